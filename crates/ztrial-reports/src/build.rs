@@ -1,0 +1,155 @@
+//! The one step from raw results to a document: disclosure, redaction, cleaning and limits.
+
+use std::io;
+
+use ztrial_schema::{
+    Artifact, CoverageRecord, Document, Location, RunSummary, Status, TestError, TestResult,
+};
+
+use crate::budget::Budget;
+use crate::text::{is_safe_relative_path, is_xml_char, opaque_id};
+use crate::{ErrorCode, Field, Limit, ReportError, ReportOptions};
+
+const MAX_COVERAGE_RECORDS: usize = 1000;
+
+/// Makes the document that every export format shows.
+///
+/// Each text is checked for length, redacted, checked again, and rid of characters that XML
+/// cannot hold. What `options` does not disclose is left out or replaced by an opaque ID.
+///
+/// # Errors
+/// A text, the rows or the artifacts are over their limit, or an artifact's path is unsafe.
+pub fn build_document(
+    summary: &RunSummary,
+    options: &ReportOptions,
+) -> Result<Document, ReportError> {
+    Budget::new(Limit::Results, options).spend(summary.results().len())?;
+    let mut builder = Builder {
+        options,
+        input_bytes: Budget::new(Limit::InputBytes, options),
+        attachments: Budget::new(Limit::Attachments, options),
+        attachment_bytes: Budget::new(Limit::AttachmentBytes, options),
+    };
+    let rows = summary.results().iter().map(|row| builder.row(row)).collect::<Result<_, _>>()?;
+    let redacted = RunSummary::new(rows, summary.duration()).with_shard(summary.shard());
+    let document = Document::from_redacted(redacted);
+    // A sink cannot fail, so the budget's verdict is the only one.
+    let _ = Budget::new(Limit::InputBytes, options)
+        .meter(io::sink(), |out| document.write_compact_json(out))?;
+    Ok(document)
+}
+
+struct Builder<'a> {
+    options: &'a ReportOptions,
+    input_bytes: Budget,
+    attachments: Budget,
+    attachment_bytes: Budget,
+}
+
+impl Builder<'_> {
+    fn row(&mut self, row: &TestResult) -> Result<TestResult, ReportError> {
+        let disclosed = self.options.include_errors;
+        let reason = match row.reason() {
+            None if row.status() == Status::Skipped => Some("intentional-or-filtered"),
+            reason => reason.filter(|reason| !reason.is_empty()),
+        };
+        // A path outside the project can hold a user's name.
+        let location = row.location().filter(|at| disclosed || is_safe_relative_path(at.file()));
+        let error = row.error().filter(|_| disclosed);
+        Ok(TestResult::new(self.text(row.name(), Field::Name)?, row.status())
+            .with_suite(self.optional_text(row.suite(), Field::Suite)?)
+            .with_environment(row.environment())
+            .with_duration(row.duration())
+            .with_reason(self.optional_text(reason, Field::Reason)?)
+            .with_attempts(row.attempts().max(1))
+            .with_flaky(row.is_flaky())
+            .with_location(location.map(|at| self.location(at)).transpose()?)
+            .with_proof(self.optional_text(row.proof(), Field::Proof)?)
+            .with_coverage(row.coverage().map(|records| self.coverage(records)).transpose()?)
+            .with_artifacts(self.artifacts(row.artifacts())?)
+            .with_output(self.optional_text(row.output().filter(|_| disclosed), Field::Output)?)
+            .with_error(error.map(|error| self.error(error)).transpose()?))
+    }
+
+    fn text(&mut self, text: &str, field: Field) -> Result<String, ReportError> {
+        let too_long = |code| {
+            ReportError::new(code, format!("`{field}` is over {} UTF-16 units", field.max_length()))
+        };
+        if !field.fits(text) {
+            return Err(too_long(ErrorCode::InvalidText));
+        }
+        let mut text = match &self.options.redactor {
+            Some(redact) => redact(text, field),
+            None => text.to_owned(),
+        };
+        if !field.fits(&text) {
+            return Err(too_long(ErrorCode::InvalidRedaction));
+        }
+        text.retain(is_xml_char);
+        self.input_bytes.spend(text.len())?;
+        Ok(text)
+    }
+
+    fn optional_text(
+        &mut self,
+        text: Option<&str>,
+        field: Field,
+    ) -> Result<Option<String>, ReportError> {
+        text.map(|text| self.text(text, field)).transpose()
+    }
+
+    fn location(&mut self, at: &Location) -> Result<Location, ReportError> {
+        Ok(Location::new(self.text(at.file(), Field::LocationFile)?, at.line(), at.column()))
+    }
+
+    fn error(&mut self, error: &TestError) -> Result<TestError, ReportError> {
+        let name = self.text(error.name(), Field::ErrorName)?;
+        Ok(TestError::new(name, self.text(error.message(), Field::ErrorMessage)?))
+    }
+
+    fn coverage(&mut self, records: &[CoverageRecord]) -> Result<Vec<CoverageRecord>, ReportError> {
+        if records.len() > MAX_COVERAGE_RECORDS {
+            let detail = format!("a row has over {MAX_COVERAGE_RECORDS} coverage records");
+            return Err(ReportError::new(ErrorCode::CoverageLimit, detail));
+        }
+        records.iter().map(|record| self.coverage_record(record)).collect()
+    }
+
+    fn coverage_record(&mut self, record: &CoverageRecord) -> Result<CoverageRecord, ReportError> {
+        let mut source = self.text(record.source(), Field::CoverageSource)?;
+        if !self.options.include_source_labels {
+            source = opaque_id("source", &source);
+        }
+        let runtime = self.text(record.runtime(), Field::CoverageRuntime)?;
+        let reason = record.reason().filter(|reason| !reason.is_empty());
+        let reason = self.optional_text(reason, Field::CoverageReason)?;
+        for range in record.ranges() {
+            let _ = self.input_bytes.meter(io::sink(), |out| serde_json::to_writer(out, range))?;
+        }
+        Ok(record.relabelled(runtime, source)?.with_reason(reason))
+    }
+
+    fn artifacts(&mut self, artifacts: &[Artifact]) -> Result<Vec<Artifact>, ReportError> {
+        self.attachments.spend(artifacts.len())?;
+        artifacts.iter().map(|artifact| self.artifact(artifact)).collect()
+    }
+
+    fn artifact(&mut self, artifact: &Artifact) -> Result<Artifact, ReportError> {
+        let check = |path: &str| {
+            is_safe_relative_path(path).then_some(()).ok_or_else(|| {
+                let detail = "an artifact's path must be relative, with no `.`, `..`, empty \
+                              segment, backslash or control character";
+                ReportError::new(ErrorCode::UnsafeAttachmentReference, detail)
+            })
+        };
+        check(artifact.path())?;
+        let mut path = self.text(artifact.path(), Field::ArtifactPath)?;
+        // Redacting or cleaning can itself produce a `..`.
+        check(&path)?;
+        self.attachment_bytes.spend(path.len())?;
+        if !self.options.include_artifact_paths {
+            path = opaque_id("artifact", &path);
+        }
+        Ok(Artifact::new(artifact.kind(), path))
+    }
+}

@@ -1,0 +1,54 @@
+//! The formats with a line per row: TAP, and the plain listing.
+
+use std::io::{self, Write};
+
+use ztrial_schema::{Document, Status, TestResult};
+
+pub(super) fn write_tap(document: &Document, out: &mut dyn Write) -> io::Result<()> {
+    writeln!(out, "TAP version 13")?;
+    for ((new_suite, row), number) in with_suite_changes(document).zip(1..) {
+        if let Some(suite) = new_suite {
+            writeln!(out, "# {}", tap_text(suite))?;
+        }
+        let verdict = if row.status().is_green() { "ok" } else { "not ok" };
+        write!(out, "{verdict} {number} - {}", tap_text(row.name()))?;
+        match (row.status(), row.reason().filter(|reason| !reason.is_empty())) {
+            (Status::Skipped, Some(reason)) => writeln!(out, " # SKIP {}", tap_text(reason))?,
+            (Status::Skipped, None) => writeln!(out, " # SKIP")?,
+            (Status::Unavailable, _) => writeln!(out, " # environment-unavailable")?,
+            _ => writeln!(out)?,
+        }
+    }
+    writeln!(out, "1..{}", document.results().len())
+}
+
+/// Keeps text on one line, and keeps a `#` in it from starting a directive such as `# TODO`.
+fn tap_text(text: &str) -> String {
+    text.replace(['\r', '\n'], " ").replace('\\', r"\\").replace('#', r"\#")
+}
+
+pub(super) fn write_pretty(document: &Document, out: &mut dyn Write) -> io::Result<()> {
+    for (new_suite, row) in with_suite_changes(document) {
+        if let Some(suite) = new_suite {
+            writeln!(out, "{suite}")?;
+        }
+        let mark = match row.status() {
+            Status::Passed => '✓',
+            Status::Skipped => '○',
+            _ => '✗',
+        };
+        writeln!(out, "{mark} {} ({}ms)", row.name(), row.duration())?;
+        if let Some(error) = row.error() {
+            writeln!(out, "  {}", error.message())?;
+        }
+    }
+    writeln!(out, "\n{} ({}ms)", document.counts(), document.duration())
+}
+
+/// Each row, with its suite if that differs from the row before. Names repeat across suites.
+fn with_suite_changes(document: &Document) -> impl Iterator<Item = (Option<&str>, &TestResult)> {
+    document.results().iter().scan(None, |previous, row| {
+        let changed = std::mem::replace(previous, row.suite()) != row.suite();
+        Some((row.suite().filter(|_| changed), row))
+    })
+}

@@ -1,0 +1,93 @@
+//! Errors that end a test with a status other than "failed".
+
+use std::error::Error;
+use std::fmt;
+
+/// Ends a test as skipped on purpose.
+///
+/// ```
+/// use ztrial_schema::{BoxError, Skip};
+///
+/// let error: BoxError = Skip::new("needs a database").into();
+/// assert_eq!(Skip::find(&*error).unwrap().reason(), "needs a database");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Skip(SkipMarker);
+
+/// Ends a test as unable to run, for want of something outside it. A run with such a test is
+/// not green.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unavailable(UnavailableMarker);
+
+// Boxing an `anyhow::Error` hides the type of the error inside from a downcast, but forwards
+// `source()`. So each outcome keeps its text in a marker that it gives as its source.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("skipped on purpose")]
+struct SkipMarker(String);
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the test could not run")]
+struct UnavailableMarker(String);
+
+fn find_in_chain<M: Error + Clone + 'static>(error: &(dyn Error + 'static)) -> Option<M> {
+    std::iter::successors(Some(error), |&error| error.source())
+        .find_map(|error| error.downcast_ref::<M>().cloned())
+}
+
+impl Skip {
+    /// A skip for the given reason, which every report shows.
+    pub fn new(reason: impl Into<String>) -> Self {
+        Self(SkipMarker(reason.into()))
+    }
+
+    /// The skip that `error` is or was caused by, however it was wrapped.
+    pub fn find(error: &(dyn Error + 'static)) -> Option<Self> {
+        find_in_chain(error).map(Self)
+    }
+
+    /// Why the test was skipped.
+    pub fn reason(&self) -> &str {
+        &self.0.0
+    }
+}
+
+impl Unavailable {
+    /// Says what is missing and, ideally, how to get it. Every report shows this text.
+    pub fn new(what: impl Into<String>) -> Self {
+        Self(UnavailableMarker(what.into()))
+    }
+
+    /// The unavailability that `error` is or was caused by, however it was wrapped.
+    pub fn find(error: &(dyn Error + 'static)) -> Option<Self> {
+        find_in_chain(error).map(Self)
+    }
+
+    /// What is missing.
+    pub fn what(&self) -> &str {
+        &self.0.0
+    }
+}
+
+impl fmt::Display for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.reason())
+    }
+}
+
+impl fmt::Display for Unavailable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Test environment unavailable: {}", self.what())
+    }
+}
+
+impl Error for Skip {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&self.0)
+    }
+}
+
+impl Error for Unavailable {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&self.0)
+    }
+}

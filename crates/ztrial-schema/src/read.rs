@@ -1,0 +1,277 @@
+//! Reads rows from JSON: first into loose shapes, then into checked types, so that a bad value
+//! gets a typed error and its row number.
+
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserialize, Deserializer};
+
+use crate::{
+    Artifact, CoverageRange, CoverageRecord, Document, Environment, Instrumentation, Location,
+    Millis, RunSummary, Shard, TestError, TestResult,
+};
+
+/// Why stored results or events could not be read.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The text ends before its JSON does.
+    #[error("the JSON is cut short at line {line}, column {column}")]
+    Truncated {
+        /// The last line.
+        line: usize,
+        /// The last column of that line.
+        column: usize,
+    },
+    /// The text is not JSON, or a field is missing or of the wrong type.
+    #[error("invalid JSON: {0}")]
+    Malformed(String),
+    /// The JSON is some other kind of document.
+    #[error("not a results document: its `schema` is not `{}`", Document::SCHEMA)]
+    ForeignSchema,
+    /// This release does not know the format's version.
+    #[error("format version {found} is not supported; this ztrial reads up to version {newest}")]
+    UnsupportedVersion {
+        /// The version in the input.
+        found: u64,
+        /// The newest version that can be read.
+        newest: u32,
+    },
+    /// The run's own duration or shard is invalid.
+    #[error("{0}")]
+    InvalidRun(InvalidValue),
+    /// A row holds an invalid value.
+    #[error("row {row}: {fault}")]
+    InvalidRow {
+        /// The row's position, from 1.
+        row: usize,
+        /// What is wrong with it.
+        fault: InvalidValue,
+    },
+}
+
+/// A value that the results format does not allow.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum InvalidValue {
+    /// An unknown status.
+    #[error("unknown status {0:?}")]
+    Status(String),
+    /// An unknown environment.
+    #[error("unknown environment {0:?}")]
+    Environment(String),
+    /// A negative or infinite duration.
+    #[error("{0} is not a duration in milliseconds")]
+    Duration(f64),
+    /// An unknown artifact type.
+    #[error("unknown artifact type {0:?}")]
+    ArtifactKind(String),
+    /// A malformed source hash.
+    #[error("a source hash must be 64 lowercase hexadecimal digits")]
+    SourceHash,
+    /// A coverage record that breaks the named rule.
+    #[error("invalid coverage: {0}")]
+    Coverage(&'static str),
+    /// A shard outside its run.
+    #[error("there is no shard {index} of {count}")]
+    Shard {
+        /// The part's number.
+        index: u32,
+        /// The number of parts.
+        count: u32,
+    },
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, ReadError> {
+    // Editors on Windows add a byte-order mark, which JSON parsers may ignore (RFC 8259, 8.1).
+    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+    serde_json::from_slice(json).map_err(|error| {
+        if error.is_eof() {
+            ReadError::Truncated { line: error.line(), column: error.column() }
+        } else {
+            ReadError::Malformed(error.to_string())
+        }
+    })
+}
+
+/// The fields that say what a file is. They are read first, since a later version may give the
+/// other fields any shape.
+#[derive(Deserialize)]
+pub(crate) struct Header {
+    schema: Option<serde_json::Value>,
+    version: Option<serde_json::Value>,
+}
+
+impl Header {
+    pub(crate) fn check_version(&self, newest: u32) -> Result<(), ReadError> {
+        match self.version.as_ref().and_then(serde_json::Value::as_u64) {
+            Some(found) if (1..=u64::from(newest)).contains(&found) => Ok(()),
+            Some(found) => Err(ReadError::UnsupportedVersion { found, newest }),
+            None => Err(ReadError::Malformed("`version` is not a whole number".into())),
+        }
+    }
+}
+
+pub(crate) fn document(json: &[u8]) -> Result<RunSummary, ReadError> {
+    let header: Header = parse(json)?;
+    if header.schema.as_ref().is_none_or(|schema| schema != Document::SCHEMA) {
+        return Err(ReadError::ForeignSchema);
+    }
+    header.check_version(Document::VERSION)?;
+    summary(json)
+}
+
+pub(crate) fn summary(json: &[u8]) -> Result<RunSummary, ReadError> {
+    let run: LooseRun = parse(json)?;
+    let duration = Millis::try_from(run.duration_ms).map_err(ReadError::InvalidRun)?;
+    let shard = run.shard.map(|shard| Shard::new(shard.index, shard.count)).transpose();
+    let rows = run.results.into_iter().zip(1..).map(|(loose, row)| {
+        TestResult::try_from(loose).map_err(|fault| ReadError::InvalidRow { row, fault })
+    });
+    Ok(RunSummary::new(rows.collect::<Result<_, _>>()?, duration)
+        .with_shard(shard.map_err(ReadError::InvalidRun)?))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LooseRun {
+    duration_ms: f64,
+    shard: Option<LooseShard>,
+    results: Vec<LooseRow>,
+}
+
+#[derive(Deserialize)]
+struct LooseShard {
+    index: u32,
+    count: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LooseRow {
+    name: String,
+    suite: Option<String>,
+    environment: Option<String>,
+    status: String,
+    duration_ms: f64,
+    reason: Option<String>,
+    attempts: Option<u32>,
+    #[serde(default)]
+    flaky: bool,
+    location: Option<Location>,
+    proof: Option<String>,
+    coverage_status: Option<String>,
+    coverage: Option<Vec<LooseRecord>>,
+    #[serde(default)]
+    artifacts: Vec<LooseArtifact>,
+    output: Option<String>,
+    error: Option<TestError>,
+}
+
+impl TryFrom<LooseRow> for TestResult {
+    type Error = InvalidValue;
+
+    fn try_from(row: LooseRow) -> Result<Self, InvalidValue> {
+        let not_collected = row.coverage_status.as_deref() == Some("not-collected");
+        let coverage = row.coverage.filter(|records| !(not_collected && records.is_empty()));
+        Ok(Self::new(row.name, row.status.parse()?)
+            .with_suite(row.suite)
+            .with_environment(row.environment.map_or(Ok(Environment::Node), |text| text.parse())?)
+            .with_duration(Millis::try_from(row.duration_ms)?)
+            .with_reason(row.reason)
+            .with_attempts(row.attempts.unwrap_or(1))
+            .with_flaky(row.flaky)
+            .with_location(row.location)
+            .with_proof(row.proof)
+            .with_coverage(coverage.map(convert_all).transpose()?)
+            .with_artifacts(convert_all(row.artifacts)?)
+            .with_output(row.output)
+            .with_error(row.error))
+    }
+}
+
+fn convert_all<Loose, Checked>(items: Vec<Loose>) -> Result<Vec<Checked>, InvalidValue>
+where
+    Checked: TryFrom<Loose, Error = InvalidValue>,
+{
+    items.into_iter().map(Checked::try_from).collect()
+}
+
+#[derive(Deserialize)]
+struct LooseArtifact {
+    #[serde(rename = "type")]
+    kind: String,
+    path: String,
+}
+
+impl TryFrom<LooseArtifact> for Artifact {
+    type Error = InvalidValue;
+
+    fn try_from(artifact: LooseArtifact) -> Result<Self, InvalidValue> {
+        Ok(Self::new(artifact.kind.parse()?, artifact.path))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LooseRecord {
+    version: u32,
+    format: String,
+    runtime: String,
+    source: String,
+    status: Instrumentation,
+    source_hash: Option<String>,
+    reason: Option<String>,
+    ranges: Vec<LooseRange>,
+}
+
+impl TryFrom<LooseRecord> for CoverageRecord {
+    type Error = InvalidValue;
+
+    fn try_from(record: LooseRecord) -> Result<Self, InvalidValue> {
+        if record.version != Self::VERSION || record.format != Self::FORMAT {
+            return Err(InvalidValue::Coverage("unknown record version or format"));
+        }
+        let hash = record.source_hash.map(|text| text.parse()).transpose()?;
+        let ranges = convert_all(record.ranges)?;
+        let checked = Self::checked(record.runtime, record.source, record.status, hash, ranges)?;
+        Ok(checked.with_reason(record.reason))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct LooseRange {
+    function_index: u64,
+    range_index: u64,
+    start_offset: u64,
+    end_offset: u64,
+    count: u64,
+    block: bool,
+}
+
+impl TryFrom<LooseRange> for CoverageRange {
+    type Error = InvalidValue;
+
+    fn try_from(range: LooseRange) -> Result<Self, InvalidValue> {
+        let offsets = range.start_offset..range.end_offset;
+        Self::new(range.function_index, range.range_index, offsets, range.count, range.block)
+    }
+}
+
+/// Lets each checked type be deserialised through its loose shape.
+macro_rules! deserialize_checked {
+    ($($checked:ty: $loose:ty),*) => {$(
+        impl<'de> Deserialize<'de> for $checked {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                <$loose>::deserialize(deserializer)?.try_into().map_err(D::Error::custom)
+            }
+        }
+    )*};
+}
+
+deserialize_checked!(TestResult: LooseRow, Artifact: LooseArtifact, CoverageRecord: LooseRecord);
+
+impl<'de> Deserialize<'de> for Environment {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,317 @@
+//! One test's row.
+
+use std::fmt;
+
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{Artifact, CoverageRecord, Environment, Millis, Status};
+
+/// What became of one test.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TestResult {
+    name: String,
+    suite: Option<String>,
+    environment: Environment,
+    status: Status,
+    duration: Millis,
+    reason: Option<String>,
+    attempts: u32,
+    flaky: bool,
+    location: Option<Location>,
+    proof: Option<String>,
+    coverage: Option<Vec<CoverageRecord>>,
+    artifacts: Vec<Artifact>,
+    output: Option<String>,
+    error: Option<TestError>,
+}
+
+impl TestResult {
+    /// A row for a native test that took no time and one attempt.
+    pub fn new(name: impl Into<String>, status: Status) -> Self {
+        Self {
+            name: name.into(),
+            suite: None,
+            environment: Environment::Native,
+            status,
+            duration: Millis::default(),
+            reason: None,
+            attempts: 1,
+            flaky: false,
+            location: None,
+            proof: None,
+            coverage: None,
+            artifacts: Vec::new(),
+            output: None,
+            error: None,
+        }
+    }
+
+    /// Replaces the name.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Replaces the status.
+    #[must_use]
+    pub fn with_status(self, status: Status) -> Self {
+        Self { status, ..self }
+    }
+
+    /// Sets or clears the group that the test belongs to.
+    #[must_use]
+    pub fn with_suite(self, suite: impl Into<Option<String>>) -> Self {
+        Self { suite: suite.into(), ..self }
+    }
+
+    /// Says where the test's code ran.
+    #[must_use]
+    pub fn with_environment(self, environment: Environment) -> Self {
+        Self { environment, ..self }
+    }
+
+    /// Sets the time taken, over all attempts.
+    #[must_use]
+    pub fn with_duration(self, duration: impl Into<Millis>) -> Self {
+        Self { duration: duration.into(), ..self }
+    }
+
+    /// Sets or clears the short reason for the status. Every report shows it.
+    #[must_use]
+    pub fn with_reason(self, reason: impl Into<Option<String>>) -> Self {
+        Self { reason: reason.into(), ..self }
+    }
+
+    /// Sets how often the test was started.
+    #[must_use]
+    pub fn with_attempts(self, attempts: u32) -> Self {
+        Self { attempts, ..self }
+    }
+
+    /// Says whether the test passed only on a retry.
+    #[must_use]
+    pub fn with_flaky(self, flaky: bool) -> Self {
+        Self { flaky, ..self }
+    }
+
+    /// Sets or clears where the test failed.
+    #[must_use]
+    pub fn with_location(self, location: impl Into<Option<Location>>) -> Self {
+        Self { location: location.into(), ..self }
+    }
+
+    /// Sets or clears the label of what really ran.
+    #[must_use]
+    pub fn with_proof(self, proof: impl Into<Option<String>>) -> Self {
+        Self { proof: proof.into(), ..self }
+    }
+
+    /// Sets the coverage. `None` means "not collected", and an empty list "no sources".
+    #[must_use]
+    pub fn with_coverage(self, coverage: impl Into<Option<Vec<CoverageRecord>>>) -> Self {
+        Self { coverage: coverage.into(), ..self }
+    }
+
+    /// Replaces the artifacts.
+    #[must_use]
+    pub fn with_artifacts(self, artifacts: Vec<Artifact>) -> Self {
+        Self { artifacts, ..self }
+    }
+
+    /// Sets or clears what the test printed. Reports show it only on request.
+    #[must_use]
+    pub fn with_output(self, output: impl Into<Option<String>>) -> Self {
+        Self { output: output.into(), ..self }
+    }
+
+    /// Sets or clears the error. Reports show it only on request.
+    #[must_use]
+    pub fn with_error(self, error: impl Into<Option<TestError>>) -> Self {
+        Self { error: error.into(), ..self }
+    }
+
+    /// The test's full name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The group that the test belongs to, such as `PACKAGE::TARGET`.
+    pub fn suite(&self) -> Option<&str> {
+        self.suite.as_deref()
+    }
+
+    /// Where the test's code ran.
+    pub fn environment(&self) -> Environment {
+        self.environment
+    }
+
+    /// How the test ended.
+    pub fn status(&self) -> Status {
+        self.status
+    }
+
+    /// The time taken, over all attempts.
+    pub fn duration(&self) -> Millis {
+        self.duration
+    }
+
+    /// The short reason for the status.
+    pub fn reason(&self) -> Option<&str> {
+        self.reason.as_deref()
+    }
+
+    /// How often the test was started. A document records only counts above 1.
+    pub fn attempts(&self) -> u32 {
+        self.attempts
+    }
+
+    /// Whether the test passed only on a retry.
+    pub fn is_flaky(&self) -> bool {
+        self.flaky
+    }
+
+    /// Where the test failed.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref()
+    }
+
+    /// The label of what really ran.
+    pub fn proof(&self) -> Option<&str> {
+        self.proof.as_deref()
+    }
+
+    /// The coverage records, or `None` if none were collected.
+    pub fn coverage(&self) -> Option<&[CoverageRecord]> {
+        self.coverage.as_deref()
+    }
+
+    /// `not-collected`, `no-sources` or `reported`, as a document words [`Self::coverage`].
+    pub fn coverage_status(&self) -> &'static str {
+        match self.coverage() {
+            None => "not-collected",
+            Some([]) => "no-sources",
+            Some(_) => "reported",
+        }
+    }
+
+    /// The files that the test left behind.
+    pub fn artifacts(&self) -> &[Artifact] {
+        &self.artifacts
+    }
+
+    /// What the test printed.
+    pub fn output(&self) -> Option<&str> {
+        self.output.as_deref()
+    }
+
+    /// What went wrong.
+    pub fn error(&self) -> Option<&TestError> {
+        self.error.as_ref()
+    }
+}
+
+impl Serialize for TestResult {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        fn optional<M: SerializeMap>(
+            map: &mut M,
+            key: &str,
+            value: Option<impl Serialize>,
+        ) -> Result<(), M::Error> {
+            value.map_or(Ok(()), |value| map.serialize_entry(key, &value))
+        }
+
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("version", &crate::Document::VERSION)?;
+        map.serialize_entry("name", &self.name)?;
+        optional(&mut map, "suite", self.suite())?;
+        map.serialize_entry("environment", &self.environment)?;
+        map.serialize_entry("status", &self.status)?;
+        map.serialize_entry("durationMs", &self.duration)?;
+        optional(&mut map, "reason", self.reason())?;
+        optional(&mut map, "attempts", (self.attempts > 1).then_some(self.attempts))?;
+        optional(&mut map, "flaky", self.flaky.then_some(true))?;
+        optional(&mut map, "location", self.location())?;
+        optional(&mut map, "proof", self.proof())?;
+        map.serialize_entry("coverageStatus", self.coverage_status())?;
+        map.serialize_entry("coverage", self.coverage().unwrap_or_default())?;
+        map.serialize_entry("artifacts", &self.artifacts)?;
+        optional(&mut map, "output", self.output())?;
+        optional(&mut map, "error", self.error())?;
+        map.end()
+    }
+}
+
+/// What went wrong in a test. It displays as `name: message`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestError {
+    name: String,
+    message: String,
+}
+
+impl TestError {
+    /// An error of the kind `name`, such as `Panic` or `Timeout`.
+    pub fn new(name: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { name: name.into(), message: message.into() }
+    }
+
+    /// The kind of error.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its text, which may hold private values.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+}
+
+impl fmt::Display for TestError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name, self.message)
+    }
+}
+
+/// A place in source code. It displays as `file:line:column`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    file: String,
+    line: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    column: Option<u32>,
+}
+
+impl Location {
+    /// A place in `file`. Lines and columns count from 1.
+    pub fn new(file: impl Into<String>, line: u32, column: Option<u32>) -> Self {
+        Self { file: file.into(), line, column }
+    }
+
+    /// The file, as the compiler named it.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
+    /// The column, where it is known.
+    pub fn column(&self) -> Option<u32> {
+        self.column
+    }
+}
+
+impl From<&std::panic::Location<'_>> for Location {
+    fn from(location: &std::panic::Location<'_>) -> Self {
+        Self::new(location.file(), location.line(), Some(location.column()))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)?;
+        self.column.map_or(Ok(()), |column| write!(f, ":{column}"))
+    }
+}

@@ -1,0 +1,111 @@
+//! A run's raw results.
+
+use std::fmt;
+
+use crate::{Millis, ReadError, Shard, Status, TestResult, read};
+
+/// The rows of one run, as the runner saw them. Nothing in it is redacted.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RunSummary {
+    results: Vec<TestResult>,
+    duration: Millis,
+    shard: Option<Shard>,
+}
+
+impl RunSummary {
+    /// A summary of `results`. `duration` is the run's own, not the sum of its rows.
+    pub fn new(results: Vec<TestResult>, duration: impl Into<Millis>) -> Self {
+        Self { results, duration: duration.into(), shard: None }
+    }
+
+    /// Reads a summary in the JavaScript package's shape: `{"durationMs", "results"}`.
+    /// Stated totals are ignored, and a row without an environment ran on Node.js.
+    ///
+    /// # Errors
+    /// The text is not JSON of that shape, or a value in it is invalid.
+    pub fn from_json(json: &[u8]) -> Result<Self, ReadError> {
+        read::summary(json)
+    }
+
+    /// Says which part of a split run this is.
+    #[must_use]
+    pub fn with_shard(self, shard: impl Into<Option<Shard>>) -> Self {
+        Self { shard: shard.into(), ..self }
+    }
+
+    /// The rows.
+    pub fn results(&self) -> &[TestResult] {
+        &self.results
+    }
+
+    /// The rows, by value.
+    pub fn into_results(self) -> Vec<TestResult> {
+        self.results
+    }
+
+    /// How long the run took.
+    pub fn duration(&self) -> Millis {
+        self.duration
+    }
+
+    /// Which part of a split run this is.
+    pub fn shard(&self) -> Option<Shard> {
+        self.shard
+    }
+
+    /// The totals, counted from the rows.
+    pub fn counts(&self) -> Counts {
+        self.results.iter().map(TestResult::status).collect()
+    }
+}
+
+/// How many rows have each status. It displays as `1 passed, 0 failed, 0 skipped, 0 unavailable`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Rows that passed.
+    pub passed: usize,
+    /// Rows that failed.
+    pub failed: usize,
+    /// Rows that were skipped on purpose.
+    pub skipped: usize,
+    /// Rows that could not run.
+    pub unavailable: usize,
+}
+
+impl Counts {
+    /// Counts one more row.
+    pub fn add(&mut self, status: Status) {
+        *match status {
+            Status::Passed => &mut self.passed,
+            Status::Failed => &mut self.failed,
+            Status::Skipped => &mut self.skipped,
+            Status::Unavailable => &mut self.unavailable,
+        } += 1;
+    }
+
+    /// The number of rows.
+    pub fn total(&self) -> usize {
+        self.passed + self.failed + self.skipped + self.unavailable
+    }
+
+    /// Whether no row failed or was unavailable.
+    pub fn is_green(&self) -> bool {
+        self.failed == 0 && self.unavailable == 0
+    }
+}
+
+impl FromIterator<Status> for Counts {
+    fn from_iter<I: IntoIterator<Item = Status>>(statuses: I) -> Self {
+        let mut counts = Self::default();
+        statuses.into_iter().for_each(|status| counts.add(status));
+        counts
+    }
+}
+
+impl fmt::Display for Counts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { passed, failed, skipped, unavailable } = self;
+        write!(f, "{passed} passed, {failed} failed, {skipped} skipped, {unavailable} unavailable")
+    }
+}
