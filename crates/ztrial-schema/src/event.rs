@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::read::{self, Header};
-use crate::{Artifact, CoverageRecord, Environment, ReadError};
+use crate::{Artifact, CoverageRecord, Environment, ReadError, TestResult};
 
 /// One line of an events file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +50,11 @@ pub enum EventKind {
     Coverage {
         /// The records; none if there were no sources.
         records: Vec<CoverageRecord>,
+    },
+    /// A test has its final row.
+    Finished {
+        /// The row.
+        result: Box<TestResult>,
     },
 }
 

@@ -1,0 +1,66 @@
+//! `ztrial run`.
+
+use clap::Args;
+
+use super::list::ListCommand;
+use super::reporting::ReportFlags;
+use super::{Exit, Refusal};
+use crate::engine::{Progress, Stop};
+use crate::error::Doing;
+use crate::flags::{RunFlags, Selection};
+use crate::session::Session;
+use crate::terminal::{self, DisplayFlags, Live};
+
+#[derive(Args)]
+pub(super) struct RunCommand {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// Build the tests, and run none
+    #[arg(long, help_heading = "Building")]
+    no_run: bool,
+
+    #[command(flatten)]
+    running: RunFlags,
+    #[command(flatten)]
+    display: DisplayFlags,
+    #[command(flatten)]
+    reports: ReportFlags,
+}
+
+impl RunCommand {
+    pub(super) fn execute(self) -> Result<Exit, Refusal> {
+        let Self { mut selection, no_run, mut running, mut display, reports } = self;
+        let libtest = selection.absorb_libtest_flags(&mut running.harness)?;
+        display.apply(&libtest);
+        if libtest.list {
+            return ListCommand { selection, reporter: reports.reporter, display }.execute();
+        }
+        let mut reporting = reports.prepare()?;
+        let stop = Stop::on_signals().doing("catch signals")?;
+        let session = Session::open(selection, running, stop)?;
+
+        let mut live = Live::new(&display, &session.flags);
+        let build_display = live.build_display();
+        let mut observer = |progress: Progress<'_>| {
+            if let Progress::Finished(result) = progress {
+                reporting.stream(result);
+            }
+            live.observe(&progress);
+        };
+        if no_run {
+            session.build(build_display, &mut observer)?;
+            return Ok(Exit::Green);
+        }
+        let outcome = session.run(build_display, &mut observer);
+        drop(live);
+        let outcome = outcome?;
+
+        // Stdout's listing comes first, so that where both streams meet, failures stand last.
+        let summary = outcome.summary();
+        let verdict = if outcome.interrupted { Exit::Interrupted } else { summary.counts().into() };
+        let delivery = reporting.deliver(summary, session.config.reporter);
+        terminal::conclude(&session, &outcome);
+        Ok(delivery.announce(verdict))
+    }
+}

@@ -1,0 +1,83 @@
+//! The configuration file's keys. TOML and JSON share them.
+
+mod load;
+mod pattern;
+mod values;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+pub(crate) use load::ConfigError;
+pub(crate) use pattern::{FilePattern, PartPattern, WholePattern};
+pub(crate) use values::{Isolation, Reporter, Retries, RunTimeout, TestTimeout};
+
+use crate::cargo::Harness;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a table of settings")]
+pub(crate) struct Config {
+    /// Checked before the rest is read.
+    #[serde(rename = "version")]
+    _version: Option<IgnoredAny>,
+    /// For editors.
+    #[serde(rename = "$schema")]
+    _schema: Option<String>,
+    /// The JavaScript command accepts and ignores it too.
+    #[serde(rename = "throwOnFailure")]
+    _throw_on_failure: Option<bool>,
+
+    /// Once loaded, this no longer depends on where the file is.
+    pub(crate) root: Option<PathBuf>,
+    pub(crate) files: Option<Vec<FilePattern>>,
+    #[serde(rename = "match")]
+    pub(crate) name_part: Option<String>,
+    pub(crate) reporter: Option<Reporter>,
+    pub(crate) timeout_ms: Option<RunTimeout>,
+    pub(crate) retries: Option<Retries>,
+    pub(crate) bail: bool,
+    pub(crate) allow_only: Option<bool>,
+    pub(crate) fail_flaky: bool,
+    pub(crate) jobs: Option<NonZeroUsize>,
+    pub(crate) isolate: Option<Isolation>,
+    pub(crate) overrides: Vec<Override>,
+    pub(crate) groups: BTreeMap<String, Group>,
+    /// By suite, for `harness = false` targets whose kind cannot be seen in the executable.
+    pub(crate) harnesses: BTreeMap<String, Harness>,
+}
+
+/// Settings for the tests that fit all of its patterns.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an override")]
+pub(crate) struct Override {
+    #[serde(rename = "match")]
+    name_part: Option<PartPattern>,
+    name: Option<WholePattern>,
+    suite: Option<WholePattern>,
+    pub(crate) timeout_ms: Option<TestTimeout>,
+    pub(crate) retries: Option<Retries>,
+    pub(crate) isolate: Option<Isolation>,
+    pub(crate) group: Option<String>,
+}
+
+impl Override {
+    pub(crate) fn applies_to(&self, suite: &str, name: &str) -> bool {
+        self.suite.as_ref().is_none_or(|pattern| pattern.matches(suite))
+            && self.name.as_ref().is_none_or(|pattern| pattern.matches(name))
+            && self.name_part.as_ref().is_none_or(|pattern| pattern.matches(name))
+    }
+
+    fn has_pattern(&self) -> bool {
+        self.name_part.is_some() || self.name.is_some() || self.suite.is_some()
+    }
+}
+
+/// Tests that share a resource.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a group")]
+pub(crate) struct Group {
+    pub(crate) max_concurrent: NonZeroUsize,
+}

@@ -1,0 +1,81 @@
+//! Values that are checked the same way in a flag and in the configuration.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use clap::ValueEnum;
+use serde::Deserialize;
+
+/// The time limit of a whole run's tests: up to ten minutes each.
+pub(crate) type RunTimeout = Bounded<1, 600_000>;
+/// The time limit of named tests: up to a day.
+pub(crate) type TestTimeout = Bounded<1, 86_400_000>;
+pub(crate) type Retries = Bounded<0, 100>;
+
+/// A whole number from `MIN` to `MAX`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Bounded<const MIN: u32, const MAX: u32>(u32);
+
+impl<const MIN: u32, const MAX: u32> Bounded<MIN, MAX> {
+    pub(crate) fn get(self) -> u32 {
+        self.0
+    }
+
+    pub(crate) fn millis(self) -> Duration {
+        Duration::from_millis(self.0.into())
+    }
+
+    fn checked(value: Option<u32>) -> Result<Self, String> {
+        let value = value.filter(|value| (MIN..=MAX).contains(value));
+        value.map(Self).ok_or_else(|| format!("expected a whole number from {MIN} to {MAX}"))
+    }
+}
+
+impl<const MIN: u32, const MAX: u32> FromStr for Bounded<MIN, MAX> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::checked(text.parse().ok().filter(|_| !text.starts_with('+')))
+    }
+}
+
+impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Bounded<MIN, MAX> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        // Any value is read first, so that every mistake gets the same plain message.
+        let number = serde_json::Value::deserialize(deserializer)?.as_u64();
+        Self::checked(number.and_then(|n| n.try_into().ok())).map_err(serde::de::Error::custom)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Isolation {
+    /// Many tests in each process, and several processes at once
+    Batch,
+    /// A process for each test
+    Test,
+    /// One process of a package at a time, for tests that share a static lock
+    Binary,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Reporter {
+    /// A line for each test
+    Pretty,
+    /// The results document
+    Json,
+    /// TAP version 13
+    Tap,
+}
+
+impl Reporter {
+    /// The export format that has the same text.
+    pub(crate) fn format(self) -> &'static str {
+        match self {
+            Self::Pretty => "pretty",
+            Self::Json => "json",
+            Self::Tap => "tap",
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! The loop that starts jobs and takes in what their workers report.
+
+use std::collections::HashMap;
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use super::queue::{Attempt, JobId, Queue};
+use super::rows::{Fate, Rows};
+use super::worker::{Message, Worker};
+use super::{Context, Progress, Row};
+use crate::plan::{Plan, SuiteId, TestId};
+
+const TICK: Duration = Duration::from_millis(100);
+/// A test that is still running gets a notice after this long, and again each time it has doubled.
+const SLOW_AFTER: Duration = Duration::from_secs(30);
+
+/// Runs every test of `plan`, and returns the rows in its order.
+pub(crate) fn run(
+    plan: &Plan,
+    context: &Context<'_>,
+    observer: &mut dyn FnMut(Progress<'_>),
+) -> Vec<Row> {
+    let jobs = context.jobs.get();
+    observer(Progress::Planned { plan, jobs });
+    let (queue, rows) = (Queue::new(plan, jobs), Rows::new(plan, context.policy));
+    let mut dispatcher =
+        Dispatcher { plan, context, observer, queue, rows, running: HashMap::new() };
+    for (id, suite) in plan.suites() {
+        if let Some(fault) = &suite.fault {
+            dispatcher.rows.add_fault(id, fault.clone(), dispatcher.observer);
+            dispatcher.went_red();
+        }
+    }
+
+    std::thread::scope(|threads| {
+        // Bounded, so that output under `--no-capture` waits for a slow terminal.
+        let (sender, messages) =
+            mpsc::sync_channel(if context.policy.flags.harness.no_capture { 8 } else { 1024 });
+        let mut last_tick = Instant::now();
+        let mut slot_freed = true;
+        loop {
+            while slot_freed
+                && !context.stop.is_requested()
+                && let Some((id, job)) = dispatcher.queue.start_next()
+            {
+                dispatcher.note_start(id, job.suite);
+                let worker =
+                    Worker { context, plan, suite: &plan[job.suite], id, messages: sender.clone() };
+                threads.spawn(move || worker.work(&job));
+            }
+            if dispatcher.running.is_empty() {
+                break;
+            }
+            let received = messages.recv_timeout(TICK).ok();
+            slot_freed = matches!(received, Some((_, Message::Done)));
+            if let Some((job, message)) = received {
+                dispatcher.receive(job, message);
+            }
+            if last_tick.elapsed() >= TICK {
+                last_tick = Instant::now();
+                dispatcher.tick();
+            }
+        }
+    });
+    dispatcher.rows.close(context.stop, dispatcher.observer)
+}
+
+struct Dispatcher<'a> {
+    plan: &'a Plan,
+    context: &'a Context<'a>,
+    observer: &'a mut dyn FnMut(Progress<'_>),
+    queue: Queue<'a>,
+    rows: Rows<'a>,
+    running: HashMap<JobId, RunningJob>,
+}
+
+struct RunningJob {
+    suite: SuiteId,
+    current: Option<RunningTest>,
+    overlapped: bool,
+    to_retry: Vec<TestId>,
+    /// One of its tests made the run bail, so those after it count as never started.
+    bailed: bool,
+}
+
+struct RunningTest {
+    test: TestId,
+    since: Instant,
+    next_notice: Duration,
+}
+
+impl Dispatcher<'_> {
+    fn note_start(&mut self, id: JobId, suite: SuiteId) {
+        let package = |suite: SuiteId| &self.plan[suite].target.package;
+        let mut overlapped = false;
+        for other in
+            self.running.values_mut().filter(|other| package(other.suite) == package(suite))
+        {
+            (other.overlapped, overlapped) = (true, true);
+        }
+        self.running.insert(
+            id,
+            RunningJob { suite, current: None, overlapped, to_retry: vec![], bailed: false },
+        );
+    }
+
+    fn receive(&mut self, id: JobId, message: Message) {
+        let Some(job) = self.running.get_mut(&id) else { return };
+        match message {
+            Message::Done => {
+                job.to_retry.sort();
+                self.queue.finish(id);
+                self.queue.add(job.suite, &job.to_retry, Attempt::Retry);
+                self.running.remove(&id);
+            }
+            Message::Output(bytes) => (self.observer)(Progress::Output(&bytes)),
+            Message::Running(test) if job.current.as_ref().is_some_and(|now| now.test == test) => {}
+            Message::Running(test) => {
+                job.current =
+                    Some(RunningTest { test, since: Instant::now(), next_notice: SLOW_AFTER });
+            }
+            _ if job.bailed => {}
+            Message::ProcessFault(fault) => {
+                self.rows.add_fault(job.suite, *fault, self.observer);
+                self.went_red();
+            }
+            Message::Attempted { test, result, company } => {
+                job.current.take_if(|now| now.test == test);
+                let row = Row { company, overlapped: job.overlapped, ..Row::new(*result) };
+                match self.rows.add_attempt(test, row, self.observer) {
+                    Fate::Green => {}
+                    Fate::Retry => job.to_retry.push(test),
+                    Fate::Red => {
+                        job.bailed = self.context.policy.bail();
+                        self.went_red();
+                    }
+                }
+            }
+        }
+    }
+
+    fn went_red(&self) {
+        if self.context.policy.bail() && !self.context.stop.is_interrupted() {
+            self.context.stop.bail();
+        }
+    }
+
+    fn tick(&mut self) {
+        let mut current: Vec<_> =
+            self.running.values_mut().filter_map(|job| job.current.as_mut()).collect();
+        current.sort_by_key(|running| running.since);
+        for (rank, running) in current.into_iter().enumerate() {
+            let (test, elapsed) = (&self.plan[running.test], running.since.elapsed());
+            if rank == 0 {
+                (self.observer)(Progress::Waiting { name: &test.name, elapsed });
+            }
+            if elapsed >= running.next_notice {
+                running.next_notice *= 2;
+                let suite = &self.plan[test.suite].target.suite;
+                (self.observer)(Progress::Slow { suite, name: &test.name, elapsed });
+            }
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Decides which tests run, and under which settings.
+
+mod filter;
+mod listing;
+mod policy;
+
+use std::ops::Index;
+
+use ztrial_schema::TestResult;
+
+pub(crate) use filter::Filter;
+pub(crate) use listing::{Listing, list_all};
+pub(crate) use policy::{GroupId, Policy, Settings};
+
+use crate::cargo::Target;
+
+/// The selected tests of a run. It does not change once made.
+#[derive(Default)]
+pub(crate) struct Plan {
+    suites: Vec<Suite>,
+    tests: Vec<Test>,
+}
+
+/// A target, and what listing it showed.
+pub(crate) struct Suite {
+    pub(crate) target: Target,
+    pub(crate) protocol: Protocol,
+    /// The selected tests, in the order in which the harness runs them.
+    pub(crate) tests: Vec<TestId>,
+    /// The names that the filter left out. Only kept for doctests, which are awkward to select.
+    pub(crate) unselected: Vec<String>,
+    /// The `(process)` row, if listing went wrong.
+    pub(crate) fault: Option<TestResult>,
+}
+
+/// How a target's tests are run and judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Protocol {
+    /// Many tests in a process, judged by libtest's log.
+    Batch,
+    /// One test in a process, judged by the exit status and the harness's closing line.
+    Single,
+    /// The process is the test.
+    ExitStatus,
+    Doctests,
+}
+
+pub(crate) struct Test {
+    pub(crate) suite: SuiteId,
+    pub(crate) name: String,
+    pub(crate) settings: Settings,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct SuiteId(usize);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct TestId(usize);
+
+impl Plan {
+    pub(crate) fn new(
+        listed: Vec<(Target, Listing)>,
+        filter: &Filter,
+        policy: &Policy<'_>,
+    ) -> Self {
+        let mut plan = Self::default();
+        for (target, Listing { names, protocol, fault }) in listed {
+            let id = SuiteId(plan.suites.len());
+            let mut suite = Suite { target, protocol, tests: vec![], unselected: vec![], fault };
+            for name in names {
+                if filter.selects(&name) {
+                    suite.tests.push(TestId(plan.tests.len()));
+                    let settings = policy.settings(&suite.target, &name);
+                    plan.tests.push(Test { suite: id, name, settings });
+                } else if protocol == Protocol::Doctests {
+                    suite.unselected.push(name);
+                }
+            }
+            plan.suites.push(suite);
+        }
+        plan
+    }
+
+    pub(crate) fn suites(&self) -> impl Iterator<Item = (SuiteId, &Suite)> {
+        self.suites.iter().enumerate().map(|(index, suite)| (SuiteId(index), suite))
+    }
+
+    pub(crate) fn test_count(&self) -> usize {
+        self.tests.len()
+    }
+
+    /// Whether a run of this plan would have no rows.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.tests.is_empty() && self.suites.iter().all(|suite| suite.fault.is_none())
+    }
+}
+
+impl Index<SuiteId> for Plan {
+    type Output = Suite;
+
+    fn index(&self, id: SuiteId) -> &Suite {
+        &self.suites[id.0]
+    }
+}
+
+impl Index<TestId> for Plan {
+    type Output = Test;
+
+    fn index(&self, id: TestId) -> &Test {
+        &self.tests[id.0]
+    }
+}

@@ -1,0 +1,156 @@
+//! One project under one set of flags: build it, list it, run it.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+use ztrial_schema::RunSummary;
+
+use crate::cargo::{self, BuildDisplay, Harness, Project, Target};
+use crate::config::Config;
+use crate::engine::{self, Context, Leak, Progress, Row, Stop};
+use crate::error::{Doing, Fault};
+use crate::flags::{RunFlags, Selection};
+use crate::plan::{self, Filter, Plan, Policy};
+
+pub(crate) struct Session {
+    pub(crate) project: Project,
+    pub(crate) config: Config,
+    pub(crate) selection: Selection,
+    pub(crate) flags: RunFlags,
+    filter: Filter,
+    stop: Stop,
+    scratch: TempDir,
+}
+
+/// A run that took place, if only in part.
+pub(crate) struct Outcome {
+    pub(crate) plan: Plan,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) leaks: Vec<Leak>,
+    /// From the end of the build.
+    pub(crate) duration: Duration,
+    pub(crate) interrupted: bool,
+}
+
+impl Outcome {
+    pub(crate) fn summary(&self) -> RunSummary {
+        let results = self.rows.iter().map(|row| row.result.clone()).collect();
+        RunSummary::new(results, ztrial_schema::Millis::rounded(self.duration))
+    }
+}
+
+impl Session {
+    pub(crate) fn open(selection: Selection, flags: RunFlags, stop: Stop) -> Result<Self, Fault> {
+        let located = Project::locate(&selection.cargo, selection.config.as_deref());
+        let (project, config) = located
+            .map_err(|fault| if stop.is_interrupted() { Fault::Interrupted } else { fault })?;
+        let filter = Filter::new(&selection, &config)?;
+        // Cargo splits the path of a target runner at white space, and the recorder lives here.
+        let temporary = std::path::absolute(std::env::temp_dir()).ok();
+        let temporary =
+            temporary.filter(|path| !path.to_string_lossy().contains(char::is_whitespace));
+        let scratch =
+            TempDir::with_prefix_in("ztrial-", temporary.unwrap_or_else(|| "/tmp".into()))
+                .doing("make a temporary directory")?;
+        Ok(Self { project, config, selection, flags, filter, stop, scratch })
+    }
+
+    /// Builds the tests, and returns the selected targets.
+    pub(crate) fn build(
+        &self,
+        display: BuildDisplay,
+        observer: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<Vec<Target>, Fault> {
+        let Self { project, config, selection, stop, scratch, .. } = self;
+        let show = &mut |line: &[u8]| observer(Progress::Building(line));
+        let mut targets =
+            cargo::build(project, config, &selection.cargo, display, scratch.path(), stop, show)?;
+        targets.retain(|target| !(selection.no_doc && target.harness == Harness::Doctests));
+        if let Some(patterns) = &config.files {
+            let root = config.root.as_ref().and_then(|root| root.canonicalize().ok());
+            let root = root.as_deref().unwrap_or(project.root());
+            targets.retain(|target| {
+                let path = target.source.strip_prefix(root).unwrap_or(&target.source);
+                patterns.iter().any(|pattern| pattern.matches(&path.to_string_lossy()))
+            });
+        }
+        Ok(targets)
+    }
+
+    /// The selected tests, and for each suite the names of those that are marked `ignore`.
+    pub(crate) fn list(
+        &self,
+        display: BuildDisplay,
+        observer: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<(Plan, Vec<HashSet<String>>), Fault> {
+        let targets = self.build(display, observer)?;
+        let context = self.context(&targets)?;
+        let ignored = plan::list_all(&targets, &["--ignored"], &context);
+        let plan = self.plan(targets, &context);
+        context.finish();
+        Ok((
+            plan?,
+            ignored.into_iter().map(|listing| listing.names.into_iter().collect()).collect(),
+        ))
+    }
+
+    pub(crate) fn run(
+        &self,
+        display: BuildDisplay,
+        observer: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<Outcome, Fault> {
+        let targets = match self.build(display, observer) {
+            Err(Fault::Interrupted) => Vec::new(),
+            built => built?,
+        };
+        let started = Instant::now();
+        let context = self.context(&targets)?;
+        let planned = match self.plan(targets, &context) {
+            Err(Fault::Interrupted) => Ok(Plan::default()),
+            planned => planned,
+        };
+        let ran = planned.map(|plan| (engine::run(&plan, &context, observer), plan));
+        let leaks = context.finish();
+        let (mut rows, plan) = ran?;
+
+        let interrupted = self.stop.is_interrupted();
+        if interrupted && rows.iter().all(|row| row.result.status().is_green()) {
+            let result = engine::cancelled_run();
+            observer(Progress::Finished(&result));
+            rows.push(Row::new(result));
+        }
+        let was_ignored = |row: &Row| row.result.attempts() == 0 && row.result.status().is_green();
+        if self.filter.narrows() && rows.iter().all(was_ignored) {
+            return Err(Fault::OnlyIgnored);
+        }
+        Ok(Outcome { plan, rows, leaks, duration: started.elapsed(), interrupted })
+    }
+
+    fn policy(&self) -> Policy<'_> {
+        Policy { flags: &self.flags, config: &self.config }
+    }
+
+    fn context(&self, targets: &[Target]) -> Result<Context<'_>, Fault> {
+        let (policy, harness_args) = (self.policy(), self.selection.names.harness_args());
+        Ok(Context::new(
+            policy,
+            policy.jobs(targets)?,
+            harness_args,
+            self.scratch.path(),
+            &self.stop,
+        ))
+    }
+
+    fn plan(&self, targets: Vec<Target>, context: &Context<'_>) -> Result<Plan, Fault> {
+        let listings = plan::list_all(&targets, &self.selection.names.harness_args(), context);
+        let plan =
+            Plan::new(targets.into_iter().zip(listings).collect(), &self.filter, &self.policy());
+        match (self.stop.is_interrupted(), plan.is_empty(), self.filter.narrows()) {
+            (true, ..) => Err(Fault::Interrupted),
+            (_, true, true) => Err(Fault::NothingSelected),
+            (_, true, false) => Err(Fault::NoTests),
+            _ => Ok(plan),
+        }
+    }
+}
