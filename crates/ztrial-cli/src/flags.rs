@@ -60,10 +60,6 @@ pub(crate) struct NameFlags {
     /// The ignored tests too
     #[arg(long, help_heading = "Test selection")]
     pub(crate) include_ignored: bool,
-
-    /// Leave out tests marked should_panic
-    #[arg(long, help_heading = "Test selection")]
-    pub(crate) exclude_should_panic: bool,
 }
 
 /// How they run.
@@ -165,7 +161,7 @@ impl Selection {
         self.names.exact |= names.exact;
         self.names.ignored |= names.ignored;
         self.names.include_ignored |= names.include_ignored;
-        self.names.exclude_should_panic |= names.exclude_should_panic;
+
         running.jobs = running.jobs.or(harness.jobs);
         running.bail |= harness.bail;
         running.no_capture |= harness.no_capture
@@ -182,11 +178,7 @@ impl Selection {
 impl NameFlags {
     /// The flags that a harness must apply itself, since a listing does not show attributes.
     pub(crate) fn harness_args(&self) -> Vec<&'static str> {
-        let flags = [
-            (self.ignored, "--ignored"),
-            (self.include_ignored, "--include-ignored"),
-            (self.exclude_should_panic, "--exclude-should-panic"),
-        ];
+        let flags = [(self.ignored, "--ignored"), (self.include_ignored, "--include-ignored")];
         flags.into_iter().filter_map(|(set, flag)| set.then_some(flag)).collect()
     }
 }

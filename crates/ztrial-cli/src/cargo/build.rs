@@ -38,8 +38,7 @@ pub(crate) fn build(
     let mut cargo = super::command(&project.directory);
     cargo.args(["test", "--message-format", "json-render-diagnostics", "--color"]);
     cargo.arg(if display.color { "always" } else { "never" }).args(flags.test_args());
-    // Cargo passes its own --quiet on to the tests, but not this setting.
-    cargo.args(display.quiet.then_some(["--config", "term.quiet=true"]).into_iter().flatten());
+    cargo.args(display.quiet.then_some("--quiet"));
     if let Some(width) = display.progress_width {
         cargo.args(["--config", "term.progress.when='always'", "--config"]);
         cargo.arg(format!("term.progress.width={width}"));

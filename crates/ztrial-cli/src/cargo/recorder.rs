@@ -4,6 +4,7 @@
 //! and as rustdoc. Called by either name it writes down its arguments, directory and environment,
 //! and exits. So nothing here imitates Cargo's rules.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -86,7 +87,7 @@ impl<'a> Recorder<'a> {
         File::create(directory.join(RECORDS))?;
         let mut variables = vec![
             ("RUSTDOC".to_owned(), directory.join(RUSTDOC).into()),
-            (REAL_RUSTDOC_VARIABLE.to_owned(), toolchain.rustdoc.clone().into()),
+            (REAL_RUSTDOC_VARIABLE.to_owned(), toolchain.rustdoc(&BTreeMap::new())),
         ];
         variables.extend(toolchain.platforms.iter().map(|platform| {
             let runner = directory.join(format!("{RUNNER} {}", platform.triple));
@@ -111,11 +112,18 @@ impl<'a> Recorder<'a> {
     /// Takes the recorder out of a command, and puts the user's own runner and variables back.
     fn restore(&self, record: Record) -> Option<Recorded<'a>> {
         let Record { is_rustdoc, mut args, directory, environment } = record;
+        let environment = environment.into_iter().collect();
         let platforms = &self.toolchain.platforms;
         let platform_named = |name: OsString| platforms.iter().find(|known| *known.triple == name);
+        // A quiet Cargo quietens libtest too, which would change what it prints.
+        let is_ours = |arg: &OsString| arg == SENTINEL || arg == "--quiet";
         let (platform, executable, mut words);
         if is_rustdoc {
-            take_option(&mut args, "--test-args")?;
+            while let Some(at) =
+                args.windows(2).position(|pair| pair[0] == "--test-args" && is_ours(&pair[1]))
+            {
+                args.drain(at..at + 2);
+            }
             // These would turn the compiler's messages into JSON.
             take_option(&mut args, "--error-format");
             while take_option(&mut args, "--json").is_some() {}
@@ -124,21 +132,21 @@ impl<'a> Recorder<'a> {
             let triple = take_option(&mut args, "--test-runtool-arg");
             platform = triple.map_or(platforms.first(), platform_named)?;
             executable = None;
-            words = [vec![self.toolchain.rustdoc.clone().into()], args].concat();
+            words = [vec![self.toolchain.rustdoc(&environment)], args].concat();
             let flags =
                 std::iter::once("--test-runtool").chain(std::iter::repeat("--test-runtool-arg"));
             words.extend(
                 flags.zip(&platform.runner).flat_map(|(flag, word)| [flag.into(), word.clone()]),
             );
         } else {
-            args.retain(|arg| arg != SENTINEL);
+            args.retain(|arg| !is_ours(arg));
             let mut args = args.into_iter();
             platform = platform_named(args.next()?)?;
             executable = Some(PathBuf::from(args.as_slice().first()?));
             words = platform.runner.iter().cloned().chain(args).collect();
         }
         let (program, directory) = (words.remove(0), directory.into());
-        let environment = environment.into_iter().collect();
+
         let mut invocation = Invocation { program, args: words, directory, environment };
         for (name, _) in &self.variables {
             match std::env::var_os(name) {

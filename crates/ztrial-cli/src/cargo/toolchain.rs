@@ -1,6 +1,7 @@
 //! The user's own target runners and rustdoc, which recording hides from Cargo.
 
-use std::ffi::OsString;
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use cargo_config2::{Config, TargetTriple};
@@ -11,7 +12,8 @@ use crate::error::Fault;
 pub(super) struct Toolchain {
     /// The platforms that are built for, and last the host, which runs the tests of proc-macros.
     pub(super) platforms: Vec<Platform>,
-    pub(super) rustdoc: PathBuf,
+    /// The one that the user configured, if any.
+    rustdoc: Option<PathBuf>,
 }
 
 pub(super) struct Platform {
@@ -43,8 +45,18 @@ impl Toolchain {
                 });
             }
         }
-        let rustdoc = config.build.rustdoc.clone().unwrap_or_else(|| "rustdoc".into());
-        Ok(Self { platforms, rustdoc })
+        Ok(Self { platforms, rustdoc: config.build.rustdoc.clone() })
+    }
+
+    /// The rustdoc that Cargo would call in `environment`. Under rustup that is the one beside
+    /// Cargo, and not the proxy, which is slower and changes the environment.
+    pub(super) fn rustdoc(&self, environment: &BTreeMap<OsString, OsString>) -> OsString {
+        let beside_cargo = || {
+            environment.get(OsStr::new("RUSTUP_TOOLCHAIN"))?;
+            let path = Path::new(environment.get(OsStr::new("CARGO"))?).with_file_name("rustdoc");
+            path.is_file().then_some(path)
+        };
+        self.rustdoc.clone().or_else(beside_cargo).map_or("rustdoc".into(), Into::into)
     }
 }
 

@@ -1,0 +1,12 @@
+//! The real `ztrial` binary on real Cargo projects.
+
+mod cargo_parity;
+mod configuration;
+mod doctests;
+mod ecosystem;
+mod hazards;
+mod policy;
+mod project;
+mod reports;
+mod signals;
+mod terminal;

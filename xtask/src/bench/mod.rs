@@ -1,0 +1,61 @@
+//! Benchmarks. Every figure is a ratio to a peer that ran in the same session.
+
+mod runner;
+mod timing;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use crate::shell::{command, metadata, run};
+
+#[derive(Args)]
+pub(crate) struct Bench {
+    /// Which benchmarks to run [default: all]
+    only: Vec<Subject>,
+    /// How often each command is timed
+    #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Subject {
+    /// 5,000 trivial tests
+    Many,
+    /// 20 binaries of tests that sleep
+    Sleepy,
+    /// Peak memory on tests that misbehave
+    Hostile,
+}
+
+/// What the benchmarks share.
+struct Setting {
+    ztrial: PathBuf,
+    /// Where generated projects go.
+    directory: PathBuf,
+    jobs: usize,
+    rounds: u32,
+}
+
+impl Bench {
+    pub(crate) fn run(self) -> Result<()> {
+        run(&mut command("cargo build --locked --release -p ztrial-cli"))?;
+        let target = PathBuf::from(metadata()?.target_directory);
+        let setting = Setting {
+            ztrial: target.join("release/ztrial"),
+            directory: target.join("bench"),
+            jobs: std::thread::available_parallelism()?.get(),
+            rounds: self.rounds,
+        };
+        runner::generate_workloads(&setting)?;
+        for &subject in if self.only.is_empty() { Subject::value_variants() } else { &self.only } {
+            match subject {
+                Subject::Many => runner::many(&setting)?,
+                Subject::Sleepy => runner::sleepy(&setting)?,
+                Subject::Hostile => runner::hostile(&setting)?,
+            }
+        }
+        Ok(())
+    }
+}

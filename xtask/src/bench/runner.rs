@@ -1,0 +1,89 @@
+//! `ztrial run` beside `cargo test` and cargo-nextest.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use super::Setting;
+use super::timing::{at_least, at_most, medians};
+use crate::programs::{self, NEXTEST, PYTHON};
+use crate::shell::{command, run};
+
+pub(super) fn generate_workloads(setting: &Setting) -> Result<()> {
+    programs::require(&[PYTHON, NEXTEST])?;
+    run(command("python3 fixtures/gen_workloads.py").arg(&setting.directory))
+}
+
+pub(super) fn many(setting: &Setting) -> Result<()> {
+    let [ztrial, cargo, nextest] = compare(setting, "many")?;
+    at_most("ztrial / cargo test", ztrial / cargo, 1.5);
+    at_least("nextest / ztrial", nextest / ztrial, 40.0);
+    Ok(())
+}
+
+pub(super) fn sleepy(setting: &Setting) -> Result<()> {
+    let [ztrial, _, nextest] = compare(setting, "sleepy")?;
+    at_most("ztrial / nextest", ztrial / nextest, 1.05);
+    Ok(())
+}
+
+pub(super) fn hostile(setting: &Setting) -> Result<()> {
+    println!("\nhostile: peak memory of the runner's own process");
+    // The peers have no time limit by default, so they leave out the test that never ends.
+    let ours = peak_mebibytes(ztrial(setting, "hostile", "--timeout 3000"))?;
+    let nextest = peer(setting, "hostile", "cargo nextest run --no-fail-fast -E not(test(spin))");
+    let theirs = peak_mebibytes(nextest)?;
+    println!("  {:<34}{theirs:>9.2}", "cargo nextest run, MiB");
+    at_most("ztrial run, MiB", ours, 64.0);
+    Ok(())
+}
+
+fn compare(setting: &Setting, workload: &str) -> Result<[f64; 3]> {
+    let (jobs, rounds) = (setting.jobs, setting.rounds);
+    println!("\n{workload}: medians of {rounds} runs, {jobs} at a time");
+    let line = |line: String| peer(setting, workload, &line);
+    medians(
+        rounds,
+        [
+            ("ztrial run --tests", ztrial(setting, workload, &format!("--tests -j {jobs}"))),
+            ("cargo test --tests", line(format!("cargo test --tests -- --test-threads {jobs}"))),
+            ("cargo nextest run", line(format!("cargo nextest run --tests -j {jobs}"))),
+        ],
+    )
+}
+
+fn ztrial(setting: &Setting, workload: &str, flags: &str) -> Command {
+    // Through `env`, since the path to ztrial may have spaces in it.
+    let mut command = peer(setting, workload, "env");
+    command.arg(&setting.ztrial).arg("run").args(flags.split_whitespace());
+    command
+}
+
+/// Each starts as from a shell: it finds Cargo on the path, and not through `CARGO`.
+pub(super) fn peer(setting: &Setting, workload: &str, line: &str) -> Command {
+    let mut command = command(line);
+    command
+        .current_dir(setting.directory.join(workload))
+        .env_remove("CARGO")
+        .env_remove("CARGO_TARGET_DIR");
+    command
+}
+
+/// Watches Linux's high-water mark for a process that is expected to report failures.
+fn peak_mebibytes(mut command: Command) -> Result<f64> {
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+    let mut peak = None;
+    while child.try_wait()?.is_none() {
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let mark = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+        peak = peak.max(mark.and_then(|kibibytes| kibibytes.trim().parse::<u32>().ok()));
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    ensure!(
+        matches!(child.wait()?.code(), Some(1 | 100)),
+        "{command:?} did not report its failures"
+    );
+    Ok(f64::from(peak.context("memory is measured on Linux only")?) / 1024.0)
+}

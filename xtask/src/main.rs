@@ -1,0 +1,26 @@
+//! `cargo xtask verify` and `cargo xtask bench`.
+#![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command")]
+
+mod bench;
+mod crate_rule;
+mod programs;
+mod shell;
+mod verify;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Check format, lints, docs and crate boundaries, and run the tests
+    Verify(verify::Verify),
+    /// Time ztrial beside its peers
+    Bench(bench::Bench),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Verify(task) => task.run(),
+        Task::Bench(task) => task.run(),
+    }
+}
