@@ -69,7 +69,7 @@ pub(crate) struct RunFlags {
     #[command(flatten)]
     pub(crate) harness: HarnessFlags,
 
-    /// Fail a test that takes longer than this, up to 600000 [default: 600000]
+    /// Fail a test that takes longer than this, up to 600000 [default: 600000; 5000 in a ztrial suite]
     #[arg(long, value_name = "MS")]
     pub(crate) timeout: Option<RunTimeout>,
 
@@ -80,6 +80,10 @@ pub(crate) struct RunFlags {
     /// Fail a test that passes only on a retry
     #[arg(long)]
     pub(crate) fail_flaky: bool,
+
+    /// Refuse to run if a ztrial suite marks a test `only`; the default when CI is set
+    #[arg(long)]
+    pub(crate) forbid_only: bool,
 
     /// Run every test, whatever fails; this is the default
     #[arg(long, conflicts_with = "bail")]

@@ -144,6 +144,9 @@ impl Session {
 
     fn plan(&self, targets: Vec<Target>, context: &Context<'_>) -> Result<Plan, Fault> {
         let listings = plan::list_all(&targets, &self.selection.names.harness_args(), context);
+        if let Some(refusal) = listings.iter().zip(&targets).find_map(|(it, of)| it.refusal(of)) {
+            return Err(Fault::Usage(refusal));
+        }
         let plan =
             Plan::new(targets.into_iter().zip(listings).collect(), &self.filter, &self.policy());
         match (self.stop.is_interrupted(), plan.is_empty(), self.filter.narrows()) {

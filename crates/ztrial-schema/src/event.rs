@@ -51,7 +51,23 @@ pub enum EventKind {
         /// The records; none if there were no sources.
         records: Vec<CoverageRecord>,
     },
-    /// A test has its final row.
+    /// A ztrial suite is about to call a test's body, a hook or a cleanup.
+    Started {
+        /// The test that the call is for.
+        name: String,
+        /// Which attempt, from 1; 0 in `before_all` and `after_all`.
+        attempt: u32,
+        /// How many attempts may follow this one.
+        retries_left: u32,
+        /// How long the call may take.
+        deadline_ms: u64,
+    },
+    /// An attempt failed, and another will follow.
+    Retrying {
+        /// The row of that attempt.
+        result: Box<TestResult>,
+    },
+    /// A test has ended. After [`EventKind::Retrying`], the row is that of its last attempt.
     Finished {
         /// The row.
         result: Box<TestResult>,

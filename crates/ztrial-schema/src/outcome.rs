@@ -1,5 +1,6 @@
 //! Errors that end a test with a status other than "failed".
 
+use std::cell::RefCell;
 use std::error::Error;
 use std::fmt;
 
@@ -11,12 +12,12 @@ use std::fmt;
 /// let error: BoxError = Skip::new("needs a database").into();
 /// assert_eq!(Skip::find(&*error).unwrap().reason(), "needs a database");
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Skip(SkipMarker);
 
 /// Ends a test as unable to run, for want of something outside it. A run with such a test is
 /// not green.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Unavailable(UnavailableMarker);
 
 // Boxing an `anyhow::Error` hides the type of the error inside from a downcast, but forwards
@@ -70,12 +71,14 @@ impl Unavailable {
 
 impl fmt::Display for Skip {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        note_shown(|| EarlyEnd::Skip(self.clone()));
         f.write_str(self.reason())
     }
 }
 
 impl fmt::Display for Unavailable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        note_shown(|| EarlyEnd::Unavailable(self.clone()));
         write!(f, "Test environment unavailable: {}", self.what())
     }
 }
@@ -90,4 +93,57 @@ impl Error for Unavailable {
     fn source(&self) -> Option<&(dyn Error + 'static)> {
         Some(&self.0)
     }
+}
+
+impl fmt::Debug for Skip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        note_shown(|| EarlyEnd::Skip(self.clone()));
+        f.debug_tuple("Skip").field(&self.reason()).finish()
+    }
+}
+
+impl fmt::Debug for Unavailable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        note_shown(|| EarlyEnd::Unavailable(self.clone()));
+        f.debug_tuple("Unavailable").field(&self.what()).finish()
+    }
+}
+
+/// Either way to end a test early.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EarlyEnd {
+    /// It is skipped.
+    #[error(transparent)]
+    Skip(Skip),
+    /// It cannot run.
+    #[error(transparent)]
+    Unavailable(Unavailable),
+}
+
+thread_local! {
+    /// The outer option says whether anyone is looking.
+    static SHOWN: RefCell<Option<Option<EarlyEnd>>> = const { RefCell::new(None) };
+}
+
+impl EarlyEnd {
+    /// Calls `format`, and also returns the early end that it formatted, if any. Of both kinds,
+    /// that is the unavailability.
+    ///
+    /// This finds one in a wrapper that is known only to have `Display` and `Debug`, which is all
+    /// that `std` errors, boxed errors and `anyhow`'s have in common.
+    pub fn shown_by<T>(format: impl FnOnce() -> T) -> (T, Option<Self>) {
+        let outer = SHOWN.replace(Some(None));
+        let formatted = format();
+        (formatted, SHOWN.replace(outer).flatten())
+    }
+}
+
+fn note_shown(end: impl FnOnce() -> EarlyEnd) {
+    // It fails only while the thread is ending, when nobody is looking.
+    let _ = SHOWN.try_with(|shown| {
+        if let Some(seen @ (None | Some(EarlyEnd::Skip(_)))) = &mut *shown.borrow_mut() {
+            *seen = Some(end());
+        }
+    });
 }

@@ -57,6 +57,38 @@ impl RunSummary {
     pub fn counts(&self) -> Counts {
         self.results.iter().map(TestResult::status).collect()
     }
+
+    /// This summary, if the run was green.
+    ///
+    /// # Errors
+    /// Some test failed or was unavailable.
+    pub fn into_result(self) -> Result<Self, RunFailed> {
+        if self.counts().is_green() { Ok(self) } else { Err(RunFailed(self)) }
+    }
+}
+
+/// A run that was not green. It displays as `2 tests failed, 0 environments unavailable`, and its
+/// `Debug` form adds each such row's error.
+#[derive(Clone, PartialEq, thiserror::Error)]
+#[error("{} tests failed, {} environments unavailable", .0.counts().failed, .0.counts().unavailable)]
+pub struct RunFailed(RunSummary);
+
+impl RunFailed {
+    /// The run.
+    pub fn summary(&self) -> &RunSummary {
+        &self.0
+    }
+}
+
+impl fmt::Debug for RunFailed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")?;
+        for row in self.0.results.iter().filter(|row| !row.status().is_green()) {
+            let cause = row.error().map(|error| error.message()).or(row.reason());
+            write!(f, "\n{}: {}", row.name(), cause.unwrap_or(row.status().as_str()))?;
+        }
+        Ok(())
+    }
 }
 
 /// How many rows have each status. It displays as `1 passed, 0 failed, 0 skipped, 0 unavailable`.

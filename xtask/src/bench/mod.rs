@@ -1,6 +1,7 @@
 //! Benchmarks. Every figure is a ratio to a peer that ran in the same session.
 
 mod runner;
+mod suite;
 mod timing;
 
 use std::path::PathBuf;
@@ -27,6 +28,8 @@ enum Subject {
     Sleepy,
     /// Peak memory on tests that misbehave
     Hostile,
+    /// Empty tests in a ztrial suite
+    Suite,
 }
 
 /// What the benchmarks share.
@@ -54,6 +57,7 @@ impl Bench {
                 Subject::Many => runner::many(&setting)?,
                 Subject::Sleepy => runner::sleepy(&setting)?,
                 Subject::Hostile => runner::hostile(&setting)?,
+                Subject::Suite => suite::empty_tests(&setting)?,
             }
         }
         Ok(())

@@ -15,6 +15,8 @@ pub(crate) enum Harness {
     Libtest,
     /// Lists, selects and sums up as libtest does, but has no log.
     LibtestMimic,
+    /// A suite of `ztrial-core`.
+    Ztrial,
     /// One test, judged by its exit status.
     Plain,
     #[serde(skip)]
@@ -36,8 +38,10 @@ pub(super) fn uses_libtest(manifest: &Path, kind: TargetKind, name: &str) -> io:
 /// The kind of a `harness = false` executable, by the text that each harness links in.
 pub(super) fn detect(executable: &Path) -> io::Result<Harness> {
     // Put together here, or a program that links this crate would hold the markers itself.
-    let markers =
-        [(["libtest-mimic always", "runs in no-capture mode"].join(" "), Harness::LibtestMimic)];
+    let markers = [
+        (["A ztrial suite,", "protocol"].join(" "), Harness::Ztrial),
+        (["libtest-mimic always", "runs in no-capture mode"].join(" "), Harness::LibtestMimic),
+    ];
     let overlap = markers.iter().map(|(marker, _)| marker.len()).max().unwrap_or_default();
     let (mut file, mut window) = (File::open(executable)?, Vec::new());
     while (&mut file).take(1 << 20).read_to_end(&mut window)? > 0 {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::queue::{Attempt, JobId, Queue};
 use super::rows::{Fate, Rows};
-use super::worker::{Message, Worker};
+use super::worker::{Message, Next, Worker};
 use super::{Context, Progress, Row};
 use crate::plan::{Plan, SuiteId, TestId};
 
@@ -124,14 +124,14 @@ impl Dispatcher<'_> {
                 self.rows.add_fault(job.suite, *fault, self.observer);
                 self.went_red();
             }
-            Message::Attempted { test, result, company } => {
+            Message::Attempted { test, result, company, next } => {
                 job.current.take_if(|now| now.test == test);
                 let row = Row { company, overlapped: job.overlapped, ..Row::new(*result) };
-                match self.rows.add_attempt(test, row, self.observer) {
+                match self.rows.add_attempt(test, row, next, self.observer) {
                     Fate::Green => {}
-                    Fate::Retry => job.to_retry.push(test),
+                    Fate::Retry => job.to_retry.extend((next == Next::ByPolicy).then_some(test)),
                     Fate::Red => {
-                        job.bailed = self.context.policy.bail();
+                        job.bailed = self.context.policy.bail() && next == Next::ByPolicy;
                         self.went_red();
                     }
                 }

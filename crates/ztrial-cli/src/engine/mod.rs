@@ -12,6 +12,7 @@ mod notes;
 mod queue;
 mod rows;
 mod single;
+mod suite;
 mod supervise;
 mod transcript;
 mod verdict;

@@ -70,8 +70,7 @@ impl Notes {
 
     /// Why some event could not be read. It may have said "skipped", so the run cannot be green.
     pub(super) fn unreadable(&self) -> Option<TestError> {
-        let cause = self.unreadable.as_ref()?;
-        Some(TestError::new("Events", format!("the process sent an unreadable event: {cause}")))
+        self.unreadable.as_deref().map(unreadable)
     }
 
     /// Applies a test's notes to its row.
@@ -80,7 +79,11 @@ impl Notes {
     }
 }
 
-fn apply_one(row: TestResult, note: EventKind) -> TestResult {
+pub(super) fn unreadable(cause: &str) -> TestError {
+    TestError::new("Events", format!("the process sent an unreadable event: {cause}"))
+}
+
+pub(super) fn apply_one(row: TestResult, note: EventKind) -> TestResult {
     // A crash or a timeout has a reason, and no note explains it away.
     let failed_by_itself = row.status() == Status::Failed && row.reason().is_none();
     match note {

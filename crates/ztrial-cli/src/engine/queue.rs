@@ -67,8 +67,8 @@ impl<'a> Queue<'a> {
         let mut kinds: BTreeMap<_, Vec<TestId>> = BTreeMap::new();
         for &test in tests {
             let settings = plan[test].settings;
-            let alone =
-                settings.own_process || attempt == Attempt::Retry || protocol != Protocol::Batch;
+            let shares = matches!(protocol, Protocol::Batch | Protocol::Suite);
+            let alone = settings.own_process || attempt == Attempt::Retry || !shares;
             kinds.entry((settings.exclusive, settings.group, alone)).or_default().push(test);
         }
         for ((exclusive, group, alone), tests) in kinds {
@@ -79,7 +79,9 @@ impl<'a> Queue<'a> {
                 (false, true) => 1,
                 (false, false) => at_once,
             };
-            for tests in self.deal(&tests, processes) {
+            // One process for a ztrial suite, so that its `before_all` hooks run once.
+            let whole = protocol == Protocol::Suite && !alone;
+            for tests in if whole { vec![tests] } else { self.deal(&tests, processes) } {
                 let claim = Claim { package, exclusive, group, slots: 1 };
                 self.push(claim, Job { suite, tests, threads: 1 }, attempt);
             }

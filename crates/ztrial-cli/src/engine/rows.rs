@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ztrial_schema::{Counts, Millis, Status, TestResult};
 
+use super::worker::Next;
 use super::{Capture, Progress, Stop, verdict};
 use crate::plan::{Plan, Policy, SuiteId, TestId};
 
@@ -53,8 +54,8 @@ pub(super) struct Rows<'a> {
     finished: HashMap<TestId, Row>,
     /// Failed attempts whose retry has not ended yet.
     retrying: HashMap<TestId, Row>,
-    /// A binary that is broken is so in every batch; one row says it.
-    faults: HashMap<SuiteId, Row>,
+    /// A binary that is broken is so in every batch; one row of each name says it.
+    faults: HashMap<SuiteId, Vec<Row>>,
     counts: HashMap<SuiteId, Counts>,
     kept_output: usize,
 }
@@ -71,18 +72,26 @@ impl<'a> Rows<'a> {
         fault: TestResult,
         observer: &mut dyn FnMut(Progress<'_>),
     ) {
-        if !self.faults.contains_key(&suite) {
+        if !self.faults_of(suite).iter().any(|known| known.result.name() == fault.name()) {
             let result = self.complete(fault, suite);
             observer(Progress::Finished(&result));
             self.counts.entry(suite).or_default().add(result.status());
-            self.faults.insert(suite, Row { suite: Some(suite), ..Row::new(result) });
+            self.faults
+                .entry(suite)
+                .or_default()
+                .push(Row { suite: Some(suite), ..Row::new(result) });
         }
+    }
+
+    fn faults_of(&self, suite: SuiteId) -> &[Row] {
+        self.faults.get(&suite).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn add_attempt(
         &mut self,
         test: TestId,
         mut row: Row,
+        next: Next,
         observer: &mut dyn FnMut(Progress<'_>),
     ) -> Fate {
         let planned = &self.plan[test];
@@ -93,7 +102,8 @@ impl<'a> Rows<'a> {
         (row.suite, row.test) = (Some(planned.suite), Some(test));
         let result = &row.result;
         let failed = result.status() == Status::Failed && !result.is_flaky();
-        if failed && (1..=planned.settings.retries).contains(&result.attempts()) {
+        let allowed = failed && (1..=planned.settings.retries).contains(&result.attempts());
+        if next == Next::Retry || (next == Next::ByPolicy && allowed) {
             observer(Progress::Retrying(result));
             self.retrying.insert(test, row);
             return Fate::Retry;
@@ -149,12 +159,9 @@ impl<'a> Rows<'a> {
         self.finished.insert(test, row);
         let counts = self.counts.entry(id).or_default();
         counts.add(status);
-        if counts.total() == self.plan[id].tests.len() + usize::from(self.faults.contains_key(&id))
-        {
-            observer(Progress::SuiteFinished {
-                suite: &self.plan[id].target.suite,
-                counts: *counts,
-            });
+        let counts = *counts;
+        if counts.total() == self.plan[id].tests.len() + self.faults_of(id).len() {
+            observer(Progress::SuiteFinished { suite: &self.plan[id].target.suite, counts });
         }
         if status.is_green() { Fate::Green } else { Fate::Red }
     }
@@ -182,7 +189,7 @@ impl<'a> Rows<'a> {
                 }
                 rows.extend(self.finished.remove(&test));
             }
-            rows.extend(self.faults.remove(&id));
+            rows.extend(self.faults.remove(&id).unwrap_or_default());
         }
         rows
     }

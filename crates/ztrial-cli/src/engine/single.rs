@@ -43,6 +43,10 @@ fn attempt(worker: &Worker<'_>, test: TestId, filter: &str) -> io::Result<Option
         } else {
             &["--nocapture"]
         });
+        if harness == Harness::Ztrial {
+            // The run's retries are the dispatcher's, since the suite cannot report them from here.
+            command.args(worker.context.policy.suite_args()).arg("--retries=0");
+        }
         command.args(&worker.context.harness_args).arg("--exact");
         command.args(filter.starts_with('-').then_some("--")).arg(filter);
     }

@@ -82,6 +82,8 @@ pub(crate) struct Leak {
 /// What a watcher knows of its process, and the clock that it controls.
 pub(crate) struct Watch {
     pub(super) pid: u32,
+    /// The watcher has its own way to make the process stop at a bail.
+    pub(super) outlasts_bail: bool,
     limit: Duration,
     elapsed: Duration,
 }
@@ -90,6 +92,10 @@ impl Watch {
     /// Gives the process `limit` from now.
     pub(super) fn restart(&mut self, limit: Duration) {
         (self.limit, self.elapsed) = (limit, Duration::ZERO);
+    }
+
+    pub(super) fn left(&self) -> Duration {
+        self.limit.saturating_sub(self.elapsed)
     }
 }
 
@@ -158,13 +164,14 @@ impl<'a> Context<'a> {
         limit: Duration,
         mut watcher: impl FnMut(&[u8], &mut Watch) -> ControlFlow<()>,
     ) -> io::Result<Ending> {
-        let mut watch = Watch { pid: process.id(), limit, elapsed: Duration::ZERO };
+        let mut watch =
+            Watch { pid: process.id(), outlasts_bail: false, limit, elapsed: Duration::ZERO };
         let mut last_seen = Instant::now();
         loop {
             // The exit is checked first, so that the read after it is sure to be the last. The
             // end of the output says nothing: a leaked child keeps the pipe open.
             let exit = process.try_wait()?;
-            let left = watch.limit.saturating_sub(watch.elapsed);
+            let left = watch.left();
             let output =
                 process.read(if exit.is_some() { Duration::ZERO } else { left.min(TICK) })?;
             // Time during which ztrial itself was suspended is not the test's.
@@ -174,7 +181,8 @@ impl<'a> Context<'a> {
             if let Some(status) = exit {
                 return Ok(Ending::Exited(status));
             }
-            if flow.is_break() || self.stop.is_requested() {
+            let bailed = self.stop.has_bailed() && !watch.outlasts_bail;
+            if flow.is_break() || bailed || self.stop.is_interrupted() {
                 process.terminate();
                 while process.try_wait()?.is_none() && last_seen.elapsed() < STOP_GRACE {
                     process.read(TICK)?;

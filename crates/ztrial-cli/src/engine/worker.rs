@@ -11,7 +11,7 @@ use ztrial_schema::TestResult;
 use super::queue::{Job, JobId};
 use super::supervise::Watch;
 use super::transcript::LOG_WARNING;
-use super::{Context, Ending, batch, doctest, single, verdict};
+use super::{Context, Ending, batch, doctest, single, suite, verdict};
 use crate::plan::{Plan, Protocol, Suite, TestId};
 
 pub(super) enum Message {
@@ -22,9 +22,20 @@ pub(super) enum Message {
         test: TestId,
         result: Box<TestResult>,
         company: Option<Arc<[TestId]>>,
+        next: Next,
     },
     ProcessFault(Box<TestResult>),
     Done,
+}
+
+/// What follows an attempt.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Next {
+    /// A retry in a new job, if the attempt failed and the test's settings allow one.
+    ByPolicy,
+    /// A retry by the same worker.
+    Retry,
+    Settle,
 }
 
 pub(super) struct Worker<'a> {
@@ -39,6 +50,7 @@ impl Worker<'_> {
     pub(super) fn work(self, job: &Job) {
         match self.suite.protocol {
             Protocol::Batch => batch::run(&self, &job.tests),
+            Protocol::Suite => suite::run(&self, &job.tests),
             Protocol::Doctests => doctest::run(&self, &job.tests, job.threads),
             Protocol::Single | Protocol::ExitStatus => {
                 job.tests.iter().for_each(|&test| single::run(&self, test));
@@ -81,7 +93,17 @@ impl Worker<'_> {
         result: TestResult,
         company: Option<Arc<[TestId]>>,
     ) {
-        self.send(Message::Attempted { test, result: Box::new(result), company });
+        self.send(Message::Attempted {
+            test,
+            result: Box::new(result),
+            company,
+            next: Next::ByPolicy,
+        });
+    }
+
+    /// Reports an attempt of a harness that decides on retries itself.
+    pub(super) fn decided(&self, test: TestId, result: TestResult, next: Next) {
+        self.send(Message::Attempted { test, result: Box::new(result), company: None, next });
     }
 
     pub(super) fn process_fault(&self, row: TestResult) {

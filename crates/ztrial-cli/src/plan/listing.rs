@@ -19,6 +19,17 @@ pub(crate) struct Listing {
     pub(crate) fault: Option<TestResult>,
 }
 
+impl Listing {
+    /// What a ztrial suite said when it refused to run at all, as it does for a forbidden `only`.
+    pub(crate) fn refusal(&self, target: &Target) -> Option<String> {
+        let refused = |fault: &&TestResult| {
+            target.harness == Harness::Ztrial && fault.reason() == Some("exited with code 2")
+        };
+        let (_, message) = self.fault.as_ref().filter(refused)?.output()?.rsplit_once("error: ")?;
+        Some(format!("{}: {}", target.suite, message.trim_end()))
+    }
+}
+
 /// Lists the targets side by side. `args` are libtest flags that select by attribute.
 pub(crate) fn list_all(targets: &[Target], args: &[&str], context: &Context<'_>) -> Vec<Listing> {
     let waiting = Mutex::new(targets.iter().enumerate());
@@ -58,6 +69,13 @@ fn list(target: &Target, args: &[&str], context: &Context<'_>) -> Listing {
             let mut mimic = command();
             mimic.args(["--format", "terse"]);
             lister.run(mimic, Protocol::Single, |text| Some(printed_names(text)))
+        }
+        Harness::Ztrial => {
+            let mut suite = command();
+            suite.args(context.policy.suite_args());
+            // A target runner may take the process to where our files are out of reach.
+            let protocol = if target.has_runner { Protocol::Single } else { Protocol::Suite };
+            lister.run(suite, protocol, counted_names)
         }
         Harness::Libtest => {
             let logged = (!target.has_runner).then(|| lister.run_logged(command())).flatten();

@@ -40,6 +40,8 @@ pub(crate) enum Protocol {
     Batch,
     /// One test in a process, judged by the exit status and the harness's closing line.
     Single,
+    /// Many tests in a process that times and retries them itself, judged by its events.
+    Suite,
     /// The process is the test.
     ExitStatus,
     Doctests,

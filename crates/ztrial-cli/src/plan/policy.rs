@@ -26,6 +26,15 @@ pub(crate) struct Settings {
     /// No other process of its package runs meanwhile.
     pub(crate) exclusive: bool,
     pub(crate) group: Option<GroupId>,
+    pub(crate) overridden: Overridden,
+}
+
+/// The settings that the configuration makes for this very test. In a ztrial suite, only these
+/// rank above the test's own code.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Overridden {
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) retries: Option<u32>,
 }
 
 /// A group of tests that share a resource.
@@ -59,7 +68,26 @@ impl Policy<'_> {
                 Some(Isolation::Test) | None => target.has_static_locks,
             },
             group,
+            overridden: Overridden {
+                timeout: timeout.map(|timeout| timeout.millis()),
+                retries: retries.map(|count| count.get()),
+            },
         }
+    }
+
+    /// The run's settings, as the flags of a ztrial suite. It keeps its own for those not given.
+    pub(crate) fn suite_args(&self) -> Vec<String> {
+        let Self { flags, config } = self;
+        let forbid_only = flags.forbid_only.then_some(true).or(config.allow_only.map(|it| !it));
+        let args = [
+            flags.timeout.or(config.timeout_ms).map(|limit| format!("--timeout={}", limit.get())),
+            flags.retries.or(config.retries).map(|count| format!("--retries={}", count.get())),
+            flags.harness.jobs.map(|jobs| format!("--test-threads={jobs}")),
+            forbid_only.map(|forbid| if forbid { "--forbid-only" } else { "--allow-only" }.into()),
+            self.bail().then(|| "--bail".into()),
+            flags.harness.no_capture.then(|| "--no-capture".into()),
+        ];
+        args.into_iter().flatten().collect()
     }
 
     /// The limit of a test that no override names.

@@ -9,4 +9,5 @@ mod policy;
 mod project;
 mod reports;
 mod signals;
+mod suites;
 mod terminal;
