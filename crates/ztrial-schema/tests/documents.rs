@@ -80,6 +80,13 @@ fn the_version_1_events_are_written_back_unchanged() {
 }
 
 #[test]
+fn the_version_1_request_is_written_back_unchanged() {
+    let sample = include_str!("../../../fixtures/formats/suite-request-v1.json").trim_end();
+    let request = ztrial_schema::suite::Request::from_json(sample.as_bytes()).unwrap();
+    assert_eq!(serde_json::to_string(&request).unwrap(), sample);
+}
+
+#[test]
 fn a_newer_event_is_refused() {
     let error = Event::from_json(br#"{"version":2,"pid":1,"event":"new"}"#).unwrap_err();
     assert!(matches!(error, ReadError::UnsupportedVersion { found: 2, newest: 1 }));

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::task::{Poll, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 use ztrial_schema::Cleanup;
@@ -14,6 +14,9 @@ use crate::{Context, Error, Result};
 
 /// How long a task has to end once it is cancelled, before its thread is left behind.
 const GRACE: Duration = Duration::from_millis(250);
+
+/// How long a thread looks for a message before it sleeps. Waking one costs more than a quick test.
+const EAGERNESS: Duration = Duration::from_micros(100);
 
 pub(super) enum Task {
     Call(Callback, Context),
@@ -60,7 +63,9 @@ impl Worker {
         };
         // If the thread is gone, the wait below says so.
         let _ = thread.tasks.send((task, clock, cancellation.clone()));
-        let (result, reusable) = match thread.results.recv_timeout(limit) {
+        let answer =
+            eagerly(&thread.results).map_or_else(|| thread.results.recv_timeout(limit), Ok);
+        let (result, reusable) = match answer {
             Ok(result) => (result, true),
             Err(RecvTimeoutError::Disconnected) => {
                 (Err(Error::from("the test's thread ended without a result").unplaced()), false)
@@ -82,7 +87,9 @@ impl Worker {
         let ((tasks, inbox), (outbox, results)) = (mpsc::channel(), mpsc::channel());
         let silence = self.silence_panics;
         let work = move || {
-            for (task, clock, cancellation) in inbox {
+            while let Some((task, clock, cancellation)) =
+                eagerly(&inbox).or_else(|| inbox.recv().ok())
+            {
                 let result = panics::catch(silence, move || perform(task, &clock, &cancellation));
                 if outbox.send(result).is_err() {
                     break;
@@ -94,6 +101,17 @@ impl Worker {
             Err(error) => Err(Error::from(format!("cannot start a thread: {error}")).unplaced()),
         }
     }
+}
+
+fn eagerly<T>(messages: &Receiver<T>) -> Option<T> {
+    let started = Instant::now();
+    while started.elapsed() < EAGERNESS {
+        if let Ok(message) = messages.try_recv() {
+            return Some(message);
+        }
+        std::thread::yield_now();
+    }
+    None
 }
 
 /// A future that is cancelled gives `Ok`, which the lane has already replaced with a timeout.
