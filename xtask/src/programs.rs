@@ -26,6 +26,8 @@ pub(crate) const FOR_VERIFY: &[Program] = &[
     Program { probe: "cargo clippy --version", source: Source::Rustup("clippy") },
     Program { probe: "ps --version", source: Source::Debian("procps") },
     Program { probe: "script --version", source: Source::Debian("bsdutils") },
+    Program { probe: "curl --version", source: Source::Debian("curl") },
+    Program { probe: "node --version", source: Source::Debian("nodejs") },
     PYTHON,
     NEXTEST,
 ];

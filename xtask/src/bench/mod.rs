@@ -1,5 +1,6 @@
 //! Benchmarks. Every figure is a ratio to a peer that ran in the same session.
 
+mod http;
 mod runner;
 mod suite;
 mod timing;
@@ -30,6 +31,8 @@ enum Subject {
     Hostile,
     /// Empty tests in a ztrial suite
     Suite,
+    /// HTTP fakes
+    Http,
 }
 
 /// What the benchmarks share.
@@ -43,7 +46,6 @@ struct Setting {
 
 impl Bench {
     pub(crate) fn run(self) -> Result<()> {
-        run(&mut command("cargo build --locked --release -p ztrial-cli"))?;
         let target = PathBuf::from(metadata()?.target_directory);
         let setting = Setting {
             ztrial: target.join("release/ztrial"),
@@ -51,13 +53,21 @@ impl Bench {
             jobs: std::thread::available_parallelism()?.get(),
             rounds: self.rounds,
         };
-        runner::generate_workloads(&setting)?;
-        for &subject in if self.only.is_empty() { Subject::value_variants() } else { &self.only } {
+        let subjects = if self.only.is_empty() { Subject::value_variants() } else { &self.only };
+        if subjects
+            .iter()
+            .any(|it| matches!(it, Subject::Many | Subject::Sleepy | Subject::Hostile))
+        {
+            run(&mut command("cargo build --locked --release -p ztrial-cli"))?;
+            runner::generate_workloads(&setting)?;
+        }
+        for &subject in subjects {
             match subject {
                 Subject::Many => runner::many(&setting)?,
                 Subject::Sleepy => runner::sleepy(&setting)?,
                 Subject::Hostile => runner::hostile(&setting)?,
                 Subject::Suite => suite::empty_tests(&setting)?,
+                Subject::Http => http::fakes(&setting)?,
             }
         }
         Ok(())

@@ -1,5 +1,9 @@
 //! The command line: parses it, calls a subcommand, and chooses the exit status.
 
+#[cfg(feature = "fake")]
+mod fake;
+#[cfg(feature = "fake")]
+mod input;
 mod list;
 mod reporting;
 mod run;
@@ -35,6 +39,9 @@ enum Command {
     Run(Box<run::RunCommand>),
     /// Build the tests and print their names
     List(Box<list::ListCommand>),
+    /// Serve a scripted HTTP fake until interrupted, and then check it
+    #[cfg(feature = "fake")]
+    Fake(fake::FakeCommand),
 }
 
 /// How the command ends.
@@ -73,6 +80,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     let exit = Cli::try_parse_from(args).map_err(Refusal::from).and_then(|cli| match cli.command {
         Command::Run(command) => command.execute(),
         Command::List(command) => command.execute(),
+        #[cfg(feature = "fake")]
+        Command::Fake(command) => command.execute(),
     });
     ExitCode::from(exit.unwrap_or_else(Refusal::explain) as u8)
 }

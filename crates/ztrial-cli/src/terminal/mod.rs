@@ -71,6 +71,11 @@ pub(crate) fn status(heading: &str, text: &str) {
     say(&headed(GOOD, heading, &plain(text)));
 }
 
+#[cfg(feature = "fake")]
+pub(crate) fn log(text: &str) {
+    say(&plain(text));
+}
+
 pub(crate) fn error(text: &str) {
     say(&format!("{BAD}error{BAD:#}: {}", plain(text)));
 }

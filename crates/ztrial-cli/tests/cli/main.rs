@@ -4,6 +4,8 @@ mod cargo_parity;
 mod configuration;
 mod doctests;
 mod ecosystem;
+#[cfg(feature = "fake")]
+mod fake;
 mod hazards;
 mod policy;
 mod project;

@@ -1,0 +1,21 @@
+//! Reads the files that a command is given.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::error::{Doing, Fault};
+
+/// The whole of a UTF-8 file, or of a pipe.
+pub(super) fn read_text(path: &Path, max_mebibytes: u64) -> Result<String, Fault> {
+    let read = || {
+        let (file, limit, mut bytes) = (File::open(path)?, max_mebibytes << 20, Vec::new());
+        if file.metadata()?.len() > limit
+            || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit
+        {
+            return Err(io::Error::other(format!("it is larger than {max_mebibytes} MiB")));
+        }
+        String::from_utf8(bytes).map_err(|_| io::Error::other("it must be saved as UTF-8"))
+    };
+    read().doing(format!("read {}", path.display()))
+}

@@ -1,0 +1,164 @@
+//! The way of a request, up to the head of its response.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+
+use bytes::{BufMut, Bytes, BytesMut};
+use http::request::Parts;
+use http::{HeaderMap, Method, Request, Response};
+use http_body_util::BodyExt;
+use ztrial_schema::BoxError;
+
+use super::select::select;
+use super::{Engine, Operation, Transport};
+use crate::body::Source;
+use crate::miss::{is_credential, shown_target};
+use crate::script::{Failure, Limits, origin_of};
+use crate::{Body, Error, ErrorCode, Reply};
+
+const MAX_HEADERS: usize = 64;
+const MAX_HEADER_BYTES: usize = 16 << 10;
+
+pub(crate) async fn answer<B>(
+    engine: Arc<Engine>,
+    request: Request<B>,
+    transport: Transport,
+) -> Result<Response<Body>, Error>
+where
+    B: http_body::Body<Error: Into<BoxError>>,
+{
+    let (parts, body) = request.into_parts();
+    let is_head = parts.method == Method::HEAD;
+    let mut operation = Operation::new(engine, &parts, transport);
+    match respond(&mut operation, parts, body).await {
+        Ok(response) => {
+            if let Some(exchange) = &mut operation.exchange {
+                exchange.status = Some(response.status());
+            }
+            Ok(response.map(|source| Body::new(operation, (!is_head).then_some(source))))
+        }
+        Err(error) => {
+            operation.end(Some(&error));
+            Err(error)
+        }
+    }
+}
+
+async fn respond<B>(
+    operation: &mut Operation,
+    parts: Parts,
+    body: B,
+) -> Result<Response<Source>, Error>
+where
+    B: http_body::Body<Error: Into<BoxError>>,
+{
+    operation.admit()?;
+    let (engine, transport) = (operation.engine.clone(), operation.transport);
+    let foreign = match transport {
+        Transport::InProcess => origin_of(&parts.uri).filter(|it| it != engine.settings.origin()),
+        Transport::Loopback => check_headers(&parts.headers).map(|()| None)?,
+    };
+    let delegate = foreign.map(|origin| {
+        let delegate = engine.settings.delegate.as_ref();
+        let allowed = delegate.filter(|delegate| delegate.origins().contains(&origin));
+        allowed.ok_or_else(|| foreign_origin(&engine, &parts, &origin))
+    });
+    let delegate = delegate.transpose()?;
+
+    let body = operation.guard(read_body(body, engine.limits(), transport)).await?;
+    let request = Request::from_parts(parts, body);
+    if let Some(delegate) = delegate {
+        return Ok(operation.guard(delegate.send(request)).await?.map(Source::delegated));
+    }
+
+    let routes = capture(&engine, &request);
+    // A closure that blocks must not stop the thread that every fake shares.
+    let (route, reply) = if transport == Transport::Loopback
+        && routes.iter().any(|it| it.has_closures())
+    {
+        let selected = tokio::task::spawn_blocking(move || select(&engine, &routes, &request));
+        let lost = |error| ErrorCode::InvalidScript.because("a closure failed").caused_by(error);
+        operation.guard(async { selected.await.map_err(lost)? }).await?
+    } else {
+        select(&engine, &routes, &request)?
+    };
+    if let Some(exchange) = &mut operation.exchange {
+        exchange.route = Some(route);
+    }
+    play(operation, reply).await
+}
+
+async fn play(operation: &mut Operation, reply: Arc<Reply>) -> Result<Response<Source>, Error> {
+    if !reply.delay.is_zero() {
+        let sleep = operation.sleep(reply.delay);
+        operation.guard(sleep).await?;
+        operation.update(|activity| activity.sleeping = false);
+    }
+    match reply.failure {
+        None => Ok(reply.head().map(|()| Source::scripted(reply))),
+        Some(Failure::Network) => {
+            Err(ErrorCode::ScriptedNetworkFailure.because("the script dropped the connection"))
+        }
+        Some(Failure::Stall) => poll_fn(|cx| operation.poll_guarded(cx, |it, _| it.stall())).await,
+    }
+}
+
+/// Keeps the request if the script asks for that, and gives the routes as they now stand.
+fn capture(engine: &Engine, request: &Request<Bytes>) -> Arc<Vec<Arc<crate::Route>>> {
+    let mut ledger = engine.ledger();
+    let has_room = engine.limits().calls.is_none_or(|most| ledger.captured.len() < most);
+    if engine.settings.capture && has_room {
+        let mut kept = request.clone();
+        // Extensions can hold the connection, which must not outlive the fake.
+        kept.extensions_mut().clear();
+        for (name, value) in kept.headers_mut() {
+            value.set_sensitive(value.is_sensitive() || is_credential(name.as_str()));
+        }
+        ledger.captured.push(kept);
+    }
+    ledger.routes.clone()
+}
+
+async fn read_body<B>(body: B, limits: &Limits, transport: Transport) -> Result<Bytes, Error>
+where
+    B: http_body::Body<Error: Into<BoxError>>,
+{
+    let mut body = pin!(body);
+    let mut whole = BytesMut::new();
+    while let Some(frame) = body.frame().await {
+        let code = match transport {
+            Transport::InProcess => ErrorCode::RequestBodyFailed,
+            Transport::Loopback => ErrorCode::ClientDisconnected,
+        };
+        let frame =
+            frame.map_err(|it| code.because("the request's body broke off").caused_by(it))?;
+        if let Ok(data) = frame.into_data() {
+            if bytes::Buf::remaining(&data) > limits.body_bytes - whole.len() {
+                return Err(limits.body_too_large());
+            }
+            whole.put(data);
+        }
+    }
+    Ok(whole.freeze())
+}
+
+fn check_headers(headers: &HeaderMap) -> Result<(), Error> {
+    let line_bytes = headers.iter().map(|(name, value)| name.as_str().len() + value.len() + 4);
+    if headers.len() > MAX_HEADERS || line_bytes.sum::<usize>() > MAX_HEADER_BYTES {
+        return Err(ErrorCode::RequestHeaderLimit.because(format!(
+            "a request has at most {MAX_HEADERS} headers, of {MAX_HEADER_BYTES} bytes in all"
+        )));
+    }
+    Ok(())
+}
+
+fn foreign_origin(engine: &Engine, request: &Parts, origin: &str) -> Error {
+    ErrorCode::UnhandledRequest.because(format!(
+        "no route accepted {} {origin}{}\n  the fake's origin is {}; \
+         change it with `Script::origin`, or allow another with `Script::delegate`",
+        request.method,
+        shown_target(&request.uri, &request.headers),
+        engine.settings.origin(),
+    ))
+}

@@ -1,0 +1,35 @@
+#![doc = include_str!("../README.md")]
+
+mod body;
+mod client;
+mod clock;
+mod engine;
+mod error;
+mod fake;
+mod io;
+mod miss;
+mod random;
+mod record;
+mod script;
+mod server;
+mod with;
+
+pub use body::Body;
+pub use bytes::Bytes;
+pub use client::Client;
+pub use clock::{Clock, ClockError, TestClock};
+pub use error::{Error, ErrorCode};
+pub use fake::Fake;
+pub use http;
+pub use random::{Random, RandomError, SequenceRandom};
+pub use record::{Call, Diagnostics, Exchange, Inputs};
+pub use script::{Reply, Route, Script, ServerEvent};
+pub use server::Server;
+#[cfg(feature = "tls")]
+pub use server::TlsServer;
+pub use with::{WithError, with_fake, with_fake_blocking};
+
+/// No lock here guards state that a panic can leave half changed.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,159 @@
+//! The transport on loopback.
+
+mod connection;
+#[cfg(feature = "tls")]
+mod tls;
+mod wire;
+
+use std::io;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Handle;
+
+#[cfg(feature = "tls")]
+pub use self::tls::TlsServer;
+use crate::engine::Engine;
+use crate::{Error, ErrorCode};
+
+/// Where a fake listens. It is only an address: the fake owns the port.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Server {
+    address: SocketAddr,
+    base_url: String,
+}
+
+impl Server {
+    /// Such as `http://127.0.0.1:40123`.
+    pub fn base_url(&self) -> &str {
+        &self.base_url
+    }
+
+    /// The base URL, and then `path`.
+    pub fn url(&self, path: &str) -> String {
+        [self.base_url.as_str(), if path.starts_with('/') { "" } else { "/" }, path].concat()
+    }
+
+    /// The socket's address.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    fn ensure_port(&self, port: u16) -> Result<(), Error> {
+        if port != 0 && port != self.address.port() {
+            let detail = format!("it already listens on {}", self.address);
+            return Err(ErrorCode::ListenFailed.because(detail));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Servers {
+    plain: Option<Server>,
+    #[cfg(feature = "tls")]
+    tls: Option<TlsServer>,
+}
+
+impl Servers {
+    pub(crate) fn plain(&mut self, engine: &Arc<Engine>, port: u16) -> Result<Server, Error> {
+        engine.ensure_open()?;
+        let server = match &self.plain {
+            Some(server) => server,
+            None => self.plain.insert(listen(engine, "http", port, connection::serve)?),
+        };
+        server.ensure_port(port).map(|()| server.clone())
+    }
+
+    #[cfg(feature = "tls")]
+    pub(crate) fn tls(&mut self, engine: &Arc<Engine>, port: u16) -> Result<TlsServer, Error> {
+        engine.ensure_open()?;
+        let server = match &self.tls {
+            Some(server) => server,
+            None => self.tls.insert(tls::listen(engine, port)?),
+        };
+        server.ensure_port(port).map(|()| server.clone())
+    }
+
+    pub(crate) fn any(&self) -> bool {
+        #[cfg(feature = "tls")]
+        if self.tls.is_some() {
+            return true;
+        }
+        self.plain.is_some()
+    }
+}
+
+fn listen<F: Future<Output = ()> + Send + 'static>(
+    engine: &Arc<Engine>,
+    scheme: &str,
+    port: u16,
+    serve: impl Fn(Arc<Engine>, TcpStream) -> F + Send + Sync + 'static,
+) -> Result<Server, Error> {
+    let start = || {
+        let runtime = crate::io::runtime()?;
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+        listener.set_nonblocking(true)?;
+        let address = listener.local_addr()?;
+        let listener = {
+            let _inside = runtime.enter();
+            TcpListener::from_std(listener)?
+        };
+        let own = engine.clone();
+        engine.tasks.spawn(runtime, async move {
+            let expiry = crate::io::sleep_until(own.expires);
+            tokio::select!(biased; () = accept(&own, listener, serve) => {}, () = expiry => {});
+            own.close();
+        });
+        Ok(Server { address, base_url: format!("{scheme}://{address}") })
+    };
+    start().map_err(|error: io::Error| {
+        ErrorCode::ListenFailed
+            .because(format!("cannot listen on 127.0.0.1:{port}"))
+            .caused_by(error)
+    })
+}
+
+async fn accept<F: Future<Output = ()> + Send + 'static>(
+    engine: &Arc<Engine>,
+    listener: TcpListener,
+    serve: impl Fn(Arc<Engine>, TcpStream) -> F,
+) {
+    loop {
+        let Ok((stream, _)) = listener.accept().await else {
+            // Out of file descriptors, as a rule. The connection waits in the backlog.
+            tokio::time::sleep(Duration::from_millis(10)).await;
+            continue;
+        };
+        let Some(socket) = CountedSocket::admit(engine) else { continue };
+        // Each chunk must leave at once. If this fails the peer is gone, which serving will find.
+        let _ = stream.set_nodelay(true);
+        let serving = serve(engine.clone(), stream);
+        engine.tasks.spawn(&Handle::current(), async move {
+            serving.await;
+            drop(socket);
+        });
+    }
+}
+
+struct CountedSocket(Arc<Engine>);
+
+impl CountedSocket {
+    fn admit(engine: &Arc<Engine>) -> Option<Self> {
+        let mut ledger = engine.ledger();
+        if ledger.sockets >= engine.limits().concurrent {
+            ledger.note(&engine.limits().too_many_open("connections"));
+            return None;
+        }
+        ledger.sockets += 1;
+        Some(Self(engine.clone()))
+    }
+}
+
+impl Drop for CountedSocket {
+    fn drop(&mut self) {
+        self.0.ledger().sockets -= 1;
+    }
+}
