@@ -15,6 +15,7 @@ mod embed;
 mod engine;
 mod error;
 mod flags;
+mod input;
 mod plan;
 mod platform;
 mod session;

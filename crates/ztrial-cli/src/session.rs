@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::engine::{self, Context, Leak, Progress, Row, Stop};
 use crate::error::{Doing, Fault};
 use crate::flags::{RunFlags, Selection};
-use crate::plan::{self, Filter, Plan, Policy};
+use crate::plan::{self, Filter, Listing, Plan, Policy};
 
 pub(crate) struct Session {
     pub(crate) project: Project,
@@ -70,10 +70,17 @@ impl Session {
         if let Some(patterns) = &config.files {
             let root = config.root.as_ref().and_then(|root| root.canonicalize().ok());
             let root = root.as_deref().unwrap_or(project.root());
+            let built = targets.len();
             targets.retain(|target| {
                 let path = target.source.strip_prefix(root).unwrap_or(&target.source);
                 patterns.iter().any(|pattern| pattern.matches(&path.to_string_lossy()))
             });
+            if targets.len() < built {
+                let left_out = built - targets.len();
+                let text =
+                    format!("`files` in the configuration leaves out {left_out} of {built} suites");
+                observer(Progress::Warning(&text));
+            }
         }
         Ok(targets)
     }
@@ -87,7 +94,7 @@ impl Session {
         let targets = self.build(display, observer)?;
         let context = self.context(&targets)?;
         let ignored = plan::list_all(&targets, &["--ignored"], &context);
-        let plan = self.plan(targets, &context);
+        let plan = self.plan(targets, &context, observer);
         context.finish();
         Ok((
             plan?,
@@ -106,7 +113,7 @@ impl Session {
         };
         let started = Instant::now();
         let context = self.context(&targets)?;
-        let planned = match self.plan(targets, &context) {
+        let planned = match self.plan(targets, &context, observer) {
             Err(Fault::Interrupted) => Ok(Plan::default()),
             planned => planned,
         };
@@ -142,10 +149,19 @@ impl Session {
         ))
     }
 
-    fn plan(&self, targets: Vec<Target>, context: &Context<'_>) -> Result<Plan, Fault> {
+    fn plan(
+        &self,
+        targets: Vec<Target>,
+        context: &Context<'_>,
+        observer: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<Plan, Fault> {
         let listings = plan::list_all(&targets, &self.selection.names.harness_args(), context);
         if let Some(refusal) = listings.iter().zip(&targets).find_map(|(it, of)| it.refusal(of)) {
             return Err(Fault::Usage(refusal));
+        }
+        // A listing that failed may hold the names, and fails the run by itself.
+        if !self.stop.is_interrupted() && listings.iter().all(|listing| listing.fault.is_none()) {
+            self.check_names(&listings, observer)?;
         }
         let plan =
             Plan::new(targets.into_iter().zip(listings).collect(), &self.filter, &self.policy());
@@ -155,5 +171,37 @@ impl Session {
             (_, true, false) => Err(Fault::NoTests),
             _ => Ok(plan),
         }
+    }
+
+    /// A renamed test must not drop out of a run that names it, unnoticed.
+    fn check_names(
+        &self,
+        listings: &[Listing],
+        observer: &mut dyn FnMut(Progress<'_>),
+    ) -> Result<(), Fault> {
+        let names = listings.iter().flat_map(|listing| &listing.names).map(String::as_str);
+        if let [first, others @ ..] = &self.filter.unknown_names(names.clone())[..] {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            return Err(Fault::Usage(format!(
+                "--names-from has `{first}`{more}, but the selected targets have no such test"
+            )));
+        }
+        for filter in self.filter.unmatched_filters(names) {
+            observer(Progress::Warning(&format!("no test matches `{filter}`")));
+        }
+        let Selection { names, matches, names_from, .. } = &self.selection;
+        if let Some(part) = &self.config.name_part
+            && names.filters.is_empty()
+            && matches.is_empty()
+            && names_from.is_none()
+        {
+            let text = format!("`match` in the configuration selects only names with `{part}`");
+            observer(Progress::Warning(&text));
+        }
+        Ok(())
     }
 }

@@ -59,7 +59,8 @@ impl Context {
         &self.name
     }
 
-    /// Which attempt this is, from 1. It is 0 in `before_all` and `after_all`.
+    /// Which attempt this is, from 1. It is 0 in `before_all` and `after_all`. The process that
+    /// follows a crash counts from 1 again.
     pub fn attempt(&self) -> u32 {
         self.attempt
     }

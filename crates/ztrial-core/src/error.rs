@@ -6,7 +6,7 @@ use std::time::Duration;
 use ztrial_schema::{BoxError, EarlyEnd, Location, Status, TestError, TestResult};
 
 /// What a fallible test, hook or cleanup returns.
-pub type Result<T = ()> = std::result::Result<T, Error>;
+pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
 /// Any error, with the place of the `?` that passed it on.
 ///

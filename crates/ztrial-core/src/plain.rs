@@ -10,7 +10,8 @@ use crate::execution::panics;
 /// Returns from a test as skipped, with a reason in the syntax of `format!`.
 ///
 /// `ztrial run` shows the test as skipped. `cargo test` has no such verdict at run time, and shows
-/// a pass. Call it in the test function itself, since it is a `return`.
+/// a pass. Call it in the test function itself, since it is a `return`. In a suite, prefer
+/// [`Context::skip`](crate::Context::skip). A doctest that skips shows as passed under every runner.
 ///
 /// ```
 /// fn uploads_to_the_bucket() {

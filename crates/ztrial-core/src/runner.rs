@@ -121,6 +121,7 @@ impl Runner {
 
     /// Runs as the `main` of a `harness = false` test, with libtest's command line. The
     /// [`main!`](crate::main) macro is this with the default settings.
+    #[must_use = "return this from `main`, or a failed run exits with success"]
     pub fn main(self) -> ExitCode {
         harness::main(self)
     }
@@ -141,11 +142,21 @@ impl fmt::Debug for Runner {
 }
 
 /// Writes the `main` of a `harness = false` test. It takes what [`Runner::new`] takes.
+///
+/// If the target lacks `harness = false`, a test fails and says so.
 #[macro_export]
 macro_rules! main {
     ($declare:expr $(,)?) => {
         fn main() -> ::std::process::ExitCode {
             $crate::Runner::new($declare).main()
+        }
+
+        // Only libtest keeps a `#[test]`, and it never calls `main`.
+        #[test]
+        fn the_ztrial_suite_runs() {
+            ::std::panic!(
+                "this suite did not run: give its target `harness = false` in Cargo.toml"
+            );
         }
     };
 }

@@ -6,6 +6,7 @@ use crate::{Millis, ReadError, Shard, Status, TestResult, read};
 
 /// The rows of one run, as the runner saw them. Nothing in it is redacted.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[must_use = "a summary may hold failures; `into_result` turns them into an error"]
 pub struct RunSummary {
     results: Vec<TestResult>,
     duration: Millis,
@@ -28,7 +29,6 @@ impl RunSummary {
     }
 
     /// Says which part of a split run this is.
-    #[must_use]
     pub fn with_shard(self, shard: impl Into<Option<Shard>>) -> Self {
         Self { shard: shard.into(), ..self }
     }

@@ -6,11 +6,11 @@ use std::time::Duration;
 use clap::Args;
 use ztrial_http::{Exchange, Fake, Script};
 
-use super::input::read_text;
 use super::reporting::print;
 use super::{Exit, Refusal};
 use crate::engine::Stop;
 use crate::error::{Doing, Fault, with_causes};
+use crate::input::read_text;
 use crate::terminal;
 
 /// A script holds 16 MiB of bodies, and JSON can take six bytes to spell one.

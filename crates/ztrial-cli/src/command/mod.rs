@@ -2,8 +2,6 @@
 
 #[cfg(feature = "fake")]
 mod fake;
-#[cfg(feature = "fake")]
-mod input;
 mod list;
 mod reporting;
 mod run;

@@ -46,7 +46,7 @@ pattern!(
     |text| {
         let segment = |text: &str| split_map(text, "*", "[^/]*", regex_lite::escape);
         let deep = |text: &str| split_map(text, "**", ".*", segment);
-        format!("^{}$", split_map(text, "**/", "(?:.*/)?", deep))
+        format!("^{}$", split_map(text.trim_start_matches("./"), "**/", "(?:.*/)?", deep))
     }
 );
 
@@ -78,6 +78,7 @@ mod tests {
             ("tests/*.rs", "tests/a/main.rs", false),
             ("tests/**", "tests/a/main.rs", true),
             ("a.rs", "tests/a.rs", false),
+            ("./tests/a.rs", "tests/a.rs", true),
             ("?.rs", "a.rs", false),
             ("[a].rs", "[a].rs", true),
         ] {

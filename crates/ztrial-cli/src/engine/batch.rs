@@ -15,7 +15,7 @@ use super::notes::{EventFile, Notes};
 use super::supervise::Watch;
 use super::transcript::{LOG_WARNING, Occurrence, Transcript, announced_count, without_verdict};
 use super::worker::Worker;
-use super::{Capture, Ending, verdict};
+use super::{Capture, Ending, single, verdict};
 use crate::plan::TestId;
 
 /// `--nocapture` is the older spelling, which crates that rerun the test binary know.
@@ -165,10 +165,15 @@ impl<'a> Batch<'a> {
     /// Accounts for the process's end, and returns how many tests are dealt with.
     fn conclude(mut self, ending: &Ending) -> usize {
         let (worker, total) = (self.worker, self.tests.len());
+        let intact = self.log.intact_length();
+        if self.garbled || intact < self.log.offset() {
+            self.conclude_without_log(intact);
+            return total;
+        }
         if !self.logged.is_empty() {
             self.report_finished(usize::MAX);
         }
-        let stopped = matches!(ending, Ending::Stopped) && !self.garbled;
+        let stopped = matches!(ending, Ending::Stopped);
         if let Some(error) = self.notes.unreadable() {
             worker.process_fault(verdict::protocol_fault(error, String::new()));
         }
@@ -194,17 +199,27 @@ impl<'a> Batch<'a> {
         } else {
             let (name, output) =
                 (self.name(self.reported), self.transcript.take_rest().into_text());
-            let row = if self.garbled {
-                let error =
-                    TestError::new("Protocol", "libtest's log was overwritten during this test");
-                verdict::protocol_fault(error, output).with_name(name)
-            } else {
-                verdict::died(name, ending, output)
-            };
+            let row = verdict::died(name, ending, output);
             self.report(row.with_duration(self.since.elapsed()), self.log.offset());
             return self.reported;
         }
         total
+    }
+
+    /// Something else wrote to the log, so the tests without a row run again without one.
+    fn conclude_without_log(&self, intact: u64) {
+        let relied_on = self.logged.get(self.reported).map_or(self.log.offset(), |it| it.offset);
+        if intact < relied_on {
+            let message = format!(
+                "libtest's log was overwritten, so some verdicts of this suite may be wrong. If a \
+                 test starts its binary with the same arguments, put `\"{}\" = \"libtest-mimic\"` \
+                 under `[harnesses]` in ztrial.toml, which uses no log",
+                self.worker.suite.target.suite
+            );
+            let error = TestError::new("Protocol", message);
+            self.worker.process_fault(verdict::protocol_fault(error, String::new()));
+        }
+        self.tests[self.reported..].iter().for_each(|&test| single::run(self.worker, test));
     }
 
     /// Every test has a record, so the exit code must be the one that they call for.

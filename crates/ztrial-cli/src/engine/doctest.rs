@@ -235,7 +235,10 @@ fn split_verdict(line: &str) -> Option<(&str, &str)> {
 
 fn failure(name: &str, text: Option<Capture>) -> TestResult {
     let text = text.map(Capture::into_text).unwrap_or_default().trim().to_owned();
-    let headline = text.lines().next().unwrap_or("the doctest failed, and rustdoc did not say why");
+    let headline = text
+        .lines()
+        .next()
+        .unwrap_or("the doctest failed, and rustdoc ended before it said why; rerun it alone");
     let error = TestError::new("Doctest", headline);
     let row = verdict::failed(name, None, text);
     let panicked = row.location().is_some();

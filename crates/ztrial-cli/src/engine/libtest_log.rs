@@ -39,6 +39,14 @@ impl LibtestLog {
         self.file.read_to_end(&mut self.bytes).map(drop)
     }
 
+    /// How many of the bytes read as records are still in the file. A child that a test starts
+    /// with the binary's own arguments writes a log of its own over it.
+    pub(super) fn intact_length(&self) -> u64 {
+        let now = std::fs::read(self.path()).unwrap_or_default();
+        self.bytes[..self.offset].iter().zip(now).take_while(|(then, now)| *then == now).count()
+            as u64
+    }
+
     /// How long the log was while the test without a record yet was running.
     pub(super) fn offset(&self) -> u64 {
         self.offset as u64

@@ -35,6 +35,8 @@ use crate::plan::Plan;
 pub(crate) enum Progress<'a> {
     /// A line of Cargo's own messages.
     Building(&'a [u8]),
+    /// The run is narrower than the user may think.
+    Warning(&'a str),
     Planned {
         plan: &'a Plan,
         jobs: usize,

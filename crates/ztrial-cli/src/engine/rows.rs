@@ -118,8 +118,8 @@ impl<'a> Rows<'a> {
         let attempts = earlier.result.attempts() + 1;
         let mut row = match retry.result.status() {
             Status::Failed => Row { company: None, ..retry },
-            // A retry that could not run does not undo the failure.
-            Status::Unavailable => earlier,
+            // A retry that did not run to its end does not undo the failure.
+            Status::Unavailable | Status::Skipped => earlier,
             _ if self.policy.fail_flaky() => {
                 let result = earlier.result.with_flaky(true).with_reason("flaky".to_owned());
                 Row { result, ..earlier }

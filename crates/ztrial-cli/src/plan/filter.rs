@@ -1,16 +1,15 @@
 //! Selects tests by name, as libtest does.
 
 use std::collections::HashSet;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use crate::config::Config;
-use crate::error::{Doing, Fault};
+use crate::error::Fault;
 use crate::flags::Selection;
+use crate::input;
 
 /// Room for a million long names.
-const MAX_NAMES_BYTES: u64 = 256 << 20;
+const MAX_NAMES_MEBIBYTES: u64 = 256;
 
 pub(crate) struct Filter {
     wanted: Texts,
@@ -48,10 +47,7 @@ impl Texts {
 impl Filter {
     pub(crate) fn new(selection: &Selection, config: &Config) -> Result<Self, Fault> {
         let names = &selection.names;
-        let listed = selection
-            .names_from
-            .as_ref()
-            .map(|path| read_names(path).doing(format!("read the names in {}", path.display())));
+        let listed = selection.names_from.as_deref().map(read_names);
         let mut wanted = Texts::new([&names.filters[..], &selection.matches].concat(), names.exact);
         if wanted.is_empty() && listed.is_none() {
             wanted = Texts::Parts(config.name_part.iter().cloned().collect());
@@ -68,19 +64,44 @@ impl Filter {
             && !self.skipped.matches(name)
     }
 
+    /// The filters that fit none of `names`.
+    pub(crate) fn unmatched_filters<'a>(
+        &self,
+        names: impl Iterator<Item = &'a str> + Clone,
+    ) -> Vec<&str> {
+        match &self.wanted {
+            Texts::Whole(wanted) => missing(wanted, names),
+            Texts::Parts(parts) => {
+                let fits_none = |part: &&str| !names.clone().any(|name| name.contains(part));
+                parts.iter().map(String::as_str).filter(fits_none).collect()
+            }
+        }
+    }
+
+    /// The lines of `--names-from` that are none of `names`.
+    pub(crate) fn unknown_names<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<&str> {
+        self.listed.as_ref().map(|listed| missing(listed, names.map(str::trim))).unwrap_or_default()
+    }
+
     /// Whether the user asked for particular tests.
     pub(crate) fn narrows(&self) -> bool {
         self.narrows
     }
 }
 
-fn read_names(path: &Path) -> io::Result<HashSet<String>> {
-    let mut text = String::new();
-    if File::open(path)?.take(MAX_NAMES_BYTES + 1).read_to_string(&mut text)? as u64
-        > MAX_NAMES_BYTES
-    {
-        return Err(io::Error::other("the file is larger than 256 MiB"));
-    }
+fn missing<'a, 'b>(
+    wanted: &'a HashSet<String>,
+    names: impl Iterator<Item = &'b str>,
+) -> Vec<&'a str> {
+    let names: HashSet<&str> = names.collect();
+    let mut missing: Vec<_> =
+        wanted.iter().map(String::as_str).filter(|name| !names.contains(name)).collect();
+    missing.sort_unstable();
+    missing
+}
+
+fn read_names(path: &Path) -> Result<HashSet<String>, Fault> {
+    let text = input::read_text(path, MAX_NAMES_MEBIBYTES)?;
     let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim);
     Ok(lines.filter(|line| !line.is_empty()).map(str::to_owned).collect())
 }

@@ -65,6 +65,9 @@ pub(crate) fn conclude(session: &Session, outcome: &Outcome) {
     let (tests, time) = (counted(counts.total(), "test"), duration(outcome.duration));
     let style = if counts.is_green() { GOOD } else { BAD };
     say(&headed(style, heading, &format!("{tests} in {time}: {}{flaky}", tally(counts))));
+    if results().any(|row| row.status() == Status::Skipped && row.reason() == Some("filtered")) {
+        hint("`only` or `matching` in a suite left tests out; --forbid-only names each `only`");
+    }
     if red.iter().any(|row| row.overlapped && row.result.status() == Status::Failed) {
         hint(
             "if tests share a port, file or lock, `--isolate binary` keeps a package's processes apart",

@@ -50,6 +50,7 @@ impl Live {
             Progress::Building(bytes) | Progress::Output(bytes) => {
                 drop(io::stderr().write_all(bytes))
             }
+            Progress::Warning(text) => super::warning(text),
             Progress::Planned { plan, jobs } => self.start(plan, jobs),
             Progress::Waiting { name, elapsed } => {
                 let lingering = elapsed >= Duration::from_secs(1);

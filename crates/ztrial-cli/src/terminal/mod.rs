@@ -106,11 +106,8 @@ fn row_line(result: &TestResult) -> String {
     let attempts = (result.attempts() > 1).then(|| format!("{} attempts", result.attempts()));
     let time = (result.attempts() > 0).then(|| text::duration(result.duration().to_duration()));
     let notes = [reason, attempts, time].into_iter().flatten().collect::<Vec<_>>().join(", ");
-    headed(
-        style,
-        word,
-        &format!("{} {FAINT}({notes}){FAINT:#}", title(result.suite(), result.name())),
-    )
+    let notes = if notes.is_empty() { notes } else { format!(" {FAINT}({notes}){FAINT:#}") };
+    headed(style, word, &(title(result.suite(), result.name()) + &notes))
 }
 
 /// The counts that are not zero, each in its colour.

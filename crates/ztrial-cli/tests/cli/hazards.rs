@@ -243,6 +243,8 @@ fn a_test_speaks_of_itself_through_events() {
         #[test] fn c() { say(SKIP); panic!() }
         #[test] fn d() { emit(1, 1, &SKIP.replace('\'', "\"")) }
         #[test] fn e() { say(GONE); std::process::abort() }
+        #[test] #[should_panic] fn f() { say(GONE); panic!() }
+        #[test] #[ignore] fn g() { std::fs::File::create_new("once").map_or_else(|_| say(SKIP), |_| panic!()) }
         #[test] #[ignore] fn newer() { emit(std::process::id(), 2, "\"event\":\"new\"") }"#,
     );
     project.json("-j1 --skip newer").exits(1).has(&[
@@ -251,7 +253,31 @@ fn a_test_speaks_of_itself_through_events() {
         "c: failed",
         "d: passed",
         "e: failed (killed by SIGABRT)",
+        "f: environment-unavailable (no database)",
+        "g: skipped (declared-skip)",
     ]);
+    project.json("--ignored --exact g --retries 1").exits(1).has(&["g: failed"]);
     project.json("--exact a b").exits(2);
     project.json("--ignored").exits(1).says("format version 2 is not supported");
+}
+
+#[test]
+fn a_child_with_the_same_arguments_cannot_pass_for_its_parent() {
+    let project = Project::new(
+        r#"use std::{env, process::Command, thread::sleep, time::Duration};
+        fn is_child() -> bool { env::var_os("CHILD").is_some() }
+        #[test] fn a() {
+            if is_child() { return }
+            let mut child = Command::new(env::current_exe().unwrap());
+            child.args(env::args().skip(1)).env("CHILD", "1").output().unwrap();
+            sleep(Duration::from_millis(200));
+            panic!("only in the parent");
+        }
+        #[test] fn b() { assert!(!is_child()) }"#,
+    );
+    project.json("--exact a").exits(1).has(&["a: failed"]).says("only in the parent");
+    // With a retry, the child's false failure of `b` would hide its false pass of `a`.
+    project.json("-j1 --retries 1").exits(1);
+    let project = project.file("ztrial.toml", "[harnesses]\napp = 'libtest-mimic'");
+    project.json("-j1").exits(1).has(&["a: failed", "b: passed"]);
 }

@@ -64,6 +64,20 @@ fn filters_select_as_libtest_does() {
 
     let project = project.file("names.txt", "\u{feff}add \r\n\r\n\tsub\r\n");
     project.json("--lib --names-from names.txt").exits(0).has(&["add: passed", "sub: passed"]);
+    let project = project.file("names.txt", "add\nrenamed\n");
+    project.run("--lib --names-from names.txt").exits(2).says("--names-from has `renamed`");
+    project.run("--lib --exact add ad").exits(0).says("warning: no test matches `ad`");
+}
+
+#[test]
+fn a_configuration_that_narrows_the_run_says_so() {
+    Project::new("#[test] fn add() {} #[test] fn sub() { panic!() }")
+        .file("tests/more.rs", "#[test] fn add() { panic!() }")
+        .file("ztrial.toml", "match = 'add'\nfiles = ['./src/*.rs']")
+        .json("--no-doc")
+        .exits(0)
+        .says("`files` in the configuration leaves out 1 of 2 suites")
+        .says("`match` in the configuration selects only names with `add`");
 }
 
 #[test]

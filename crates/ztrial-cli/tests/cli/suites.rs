@@ -268,3 +268,8 @@ fn a_plain_test_can_be_skipped_or_unavailable() {
     assert!(by_cargo.stdout.contains("test is_unavailable ... FAILED"));
     by_cargo.says("is_skipped skipped: no bucket");
 }
+
+#[test]
+fn a_suite_that_is_left_under_libtest_fails() {
+    Suites::new().run("--test forgotten").exits(1).says("give its target `harness = false`");
+}

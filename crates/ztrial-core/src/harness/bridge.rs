@@ -49,7 +49,8 @@ pub(super) fn serve<'a>(
         marks_output: !arguments.no_capture,
         failure: OnceLock::new(),
     };
-    execution::run(&runner.registry, &choices, &runner.settings, &bridge, &mut |_| ());
+    // The events have told of every row.
+    let _ = execution::run(&runner.registry, &choices, &runner.settings, &bridge, &mut |_| ());
     bridge.failure.into_inner().map_or(Ok(()), |error| Err(error.into()))
 }
 

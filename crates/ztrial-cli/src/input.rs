@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::error::{Doing, Fault};
 
 /// The whole of a UTF-8 file, or of a pipe.
-pub(super) fn read_text(path: &Path, max_mebibytes: u64) -> Result<String, Fault> {
+pub(crate) fn read_text(path: &Path, max_mebibytes: u64) -> Result<String, Fault> {
     let read = || {
         let (file, limit, mut bytes) = (File::open(path)?, max_mebibytes << 20, Vec::new());
         if file.metadata()?.len() > limit
