@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::future::{pending, poll_fn};
 use std::io;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard};
 use std::task::Poll;
 use std::time::Instant;
 
@@ -84,7 +84,7 @@ impl Tasks {
         };
         for (slot, task) in running {
             // A task may be closing its own fake. The abort drops that one when it next waits.
-            let held = if IS_IO_THREAD.get() { slot.try_lock().ok() } else { Some(lock(&slot)) };
+            let held = if IS_IO_THREAD.get() { slot.try_lock().ok() } else { Some(lock_soon(&slot)) };
             if let Some(mut work) = held {
                 *work = None;
             }
@@ -93,6 +93,12 @@ impl Tasks {
         // Only now, so that a second closer also waits until every socket is gone.
         let _finished = std::mem::take(&mut lock(&self.0).running);
     }
+}
+
+/// The thread is often just closing the same connection. That takes less time than a sleep.
+fn lock_soon<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    let attempt = |_| mutex.try_lock().inspect_err(|_| std::thread::yield_now()).ok();
+    (0..200).find_map(attempt).unwrap_or_else(|| lock(mutex))
 }
 
 impl<F: Future<Output = ()> + Send + 'static> hyper::rt::Executor<F> for Tasks {
