@@ -1,5 +1,7 @@
 //! The programs that the checks need, and how to get each.
 
+use std::path::Path;
+
 use anyhow::{Result, bail, ensure};
 
 use crate::shell::{command, run, succeeds};
@@ -14,6 +16,8 @@ enum Source {
     Rustup(&'static str),
     Debian(&'static str),
     CratesIo(&'static str),
+    /// Those of the compiler's own LLVM version: rustup's, or else Debian's.
+    LlvmTools,
 }
 
 pub(crate) const PYTHON: Program =
@@ -28,25 +32,55 @@ pub(crate) const FOR_VERIFY: &[Program] = &[
     Program { probe: "script --version", source: Source::Debian("bsdutils") },
     Program { probe: "curl --version", source: Source::Debian("curl") },
     Program { probe: "node --version", source: Source::Debian("nodejs") },
+    Program { probe: "pdftotext -v", source: Source::Debian("poppler-utils") },
+    Program { probe: "xmllint --version", source: Source::Debian("libxml2-utils") },
+    Program { probe: "perl -MTAP::Parser -e1", source: Source::Debian("perl") },
+    Program { probe: "llvm-cov --version", source: Source::LlvmTools },
     PYTHON,
     NEXTEST,
 ];
 
 impl Program {
+    fn is_missing(&self) -> bool {
+        if !matches!(self.source, Source::LlvmTools) {
+            return !succeeds(self.probe);
+        }
+        let in_toolchain =
+            Path::new(rustc("--print target-libdir").trim()).with_file_name("bin/llvm-cov");
+        let on_path = |name: &str| succeeds(&self.probe.replace("llvm-cov", name));
+        !(std::env::var_os("LLVM_COV").is_some()
+            || in_toolchain.exists()
+            || on_path(&format!("llvm-cov-{}", llvm_version())))
+    }
+
     fn install_line(&self) -> String {
         match self.source {
             Source::Rustup(component) => format!("rustup component add {component}"),
-            Source::Debian(package) => {
-                format!("apt-get install --yes --no-install-recommends {package}")
-            }
+            Source::LlvmTools => "rustup component add llvm-tools".into(),
+            Source::Debian(package) => apt_line(package),
             Source::CratesIo(package) => format!("cargo install --locked {package}"),
         }
     }
 }
 
+fn rustc(flags: &str) -> String {
+    let output = command(&format!("rustc {flags}")).output();
+    output.map(|it| String::from_utf8_lossy(&it.stdout).into_owned()).unwrap_or_default()
+}
+
+fn llvm_version() -> String {
+    let about = rustc("-vV");
+    let version = about.split_once("LLVM version: ").and_then(|(_, it)| it.split('.').next());
+    version.unwrap_or_default().into()
+}
+
+fn apt_line(package: &str) -> String {
+    format!("apt-get install --yes --no-install-recommends {package}")
+}
+
 /// Fails with the commands that would install what is missing.
 pub(crate) fn require(programs: &[Program]) -> Result<()> {
-    let missing = programs.iter().filter(|program| !succeeds(program.probe));
+    let missing = programs.iter().filter(|program| program.is_missing());
     let lines: Vec<String> = missing.map(Program::install_line).collect();
     if !lines.is_empty() {
         bail!("programs are missing. `cargo xtask verify --setup` runs:\n  {}", lines.join("\n  "));
@@ -55,26 +89,29 @@ pub(crate) fn require(programs: &[Program]) -> Result<()> {
 }
 
 pub(crate) fn install_missing(programs: &[Program]) -> Result<()> {
-    let mut index_is_fresh = false;
-    for program in programs.iter().filter(|program| !succeeds(program.probe)) {
-        let line = program.install_line();
-        if let Source::Debian(package) = program.source {
-            ensure!(
-                succeeds("apt-get --version"),
-                "install your system's counterpart of Debian's {package}"
-            );
-            let is_root = command("id -u").output()?.stdout == b"0\n";
-            let sudo = if is_root { "" } else { "sudo" };
-            let apt = |line: &str| {
-                run(&mut command(&format!("{sudo} env DEBIAN_FRONTEND=noninteractive {line}")))
-            };
-            if !std::mem::replace(&mut index_is_fresh, true) {
-                apt("apt-get update")?;
+    let mut packages = Vec::new();
+    for program in programs.iter().filter(|program| program.is_missing()) {
+        let install = || run(&mut command(&program.install_line()));
+        match program.source {
+            Source::Debian(package) => packages.push(package.to_owned()),
+            Source::LlvmTools => {
+                packages.extend(install().err().map(|_| format!("llvm-{}", llvm_version())))
             }
-            apt(&line)?;
-        } else {
-            run(&mut command(&line))?;
+            _ => install()?,
         }
     }
-    Ok(())
+    if packages.is_empty() {
+        return Ok(());
+    }
+    let packages = packages.join(" ");
+    ensure!(
+        succeeds("apt-get --version"),
+        "install your system's counterparts of Debian's {packages}"
+    );
+    let sudo = if command("id -u").output()?.stdout == b"0\n" { "" } else { "sudo" };
+    let apt = |line: &str| {
+        run(&mut command(&format!("{sudo} env DEBIAN_FRONTEND=noninteractive {line}")))
+    };
+    apt("apt-get update")?;
+    apt(&apt_line(&packages))
 }

@@ -18,6 +18,8 @@ pub(crate) enum Fault {
     Config(#[from] ConfigError),
     #[error(transparent)]
     Report(#[from] ztrial_reports::ReportError),
+    #[error(transparent)]
+    Coverage(#[from] ztrial_coverage::Error),
     #[error("cannot {action}")]
     Io { action: String, source: io::Error },
     #[error("Cargo cannot use the project:\n{0}")]

@@ -11,6 +11,7 @@
 mod cargo;
 mod command;
 mod config;
+mod coverage;
 mod embed;
 mod engine;
 mod error;

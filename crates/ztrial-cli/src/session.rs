@@ -1,12 +1,13 @@
 //! One project under one set of flags: build it, list it, run it.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use ztrial_schema::RunSummary;
+use ztrial_schema::{RunSummary, Status};
 
-use crate::cargo::{self, BuildDisplay, Harness, Project, Target};
+use crate::cargo::{Build, BuildDisplay, Built, Harness, Instrumented, Project, Target};
 use crate::config::Config;
 use crate::engine::{self, Context, Leak, Progress, Row, Stop};
 use crate::error::{Doing, Fault};
@@ -18,6 +19,7 @@ pub(crate) struct Session {
     pub(crate) config: Config,
     pub(crate) selection: Selection,
     pub(crate) flags: RunFlags,
+    pub(crate) instrumented: Option<Instrumented>,
     filter: Filter,
     stop: Stop,
     scratch: TempDir,
@@ -28,6 +30,7 @@ pub(crate) struct Outcome {
     pub(crate) plan: Plan,
     pub(crate) rows: Vec<Row>,
     pub(crate) leaks: Vec<Leak>,
+    pub(crate) executables: Vec<PathBuf>,
     /// From the end of the build.
     pub(crate) duration: Duration,
     pub(crate) interrupted: bool,
@@ -53,7 +56,7 @@ impl Session {
         let scratch =
             TempDir::with_prefix_in("ztrial-", temporary.unwrap_or_else(|| "/tmp".into()))
                 .doing("make a temporary directory")?;
-        Ok(Self { project, config, selection, flags, filter, stop, scratch })
+        Ok(Self { project, config, selection, flags, instrumented: None, filter, stop, scratch })
     }
 
     /// Builds the tests, and returns the selected targets.
@@ -61,11 +64,12 @@ impl Session {
         &self,
         display: BuildDisplay,
         observer: &mut dyn FnMut(Progress<'_>),
-    ) -> Result<Vec<Target>, Fault> {
+    ) -> Result<Built, Fault> {
         let Self { project, config, selection, stop, scratch, .. } = self;
         let show = &mut |line: &[u8]| observer(Progress::Building(line));
-        let mut targets =
-            cargo::build(project, config, &selection.cargo, display, scratch.path(), stop, show)?;
+        let (flags, instrumented) = (&selection.cargo, self.instrumented.as_ref());
+        let build = Build { project, config, flags, instrumented, scratch: scratch.path(), stop };
+        let Built { mut targets, executables } = build.run(display, show)?;
         targets.retain(|target| !(selection.no_doc && target.harness == Harness::Doctests));
         if let Some(patterns) = &config.files {
             let root = config.root.as_ref().and_then(|root| root.canonicalize().ok());
@@ -82,7 +86,7 @@ impl Session {
                 observer(Progress::Warning(&text));
             }
         }
-        Ok(targets)
+        Ok(Built { targets, executables })
     }
 
     /// The selected tests, and for each suite the names of those that are marked `ignore`.
@@ -91,7 +95,7 @@ impl Session {
         display: BuildDisplay,
         observer: &mut dyn FnMut(Progress<'_>),
     ) -> Result<(Plan, Vec<HashSet<String>>), Fault> {
-        let targets = self.build(display, observer)?;
+        let targets = self.build(display, observer)?.targets;
         let context = self.context(&targets)?;
         let ignored = plan::list_all(&targets, &["--ignored"], &context);
         let plan = self.plan(targets, &context, observer);
@@ -107,8 +111,8 @@ impl Session {
         display: BuildDisplay,
         observer: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Outcome, Fault> {
-        let targets = match self.build(display, observer) {
-            Err(Fault::Interrupted) => Vec::new(),
+        let Built { targets, executables } = match self.build(display, observer) {
+            Err(Fault::Interrupted) => Built::default(),
             built => built?,
         };
         let started = Instant::now();
@@ -117,7 +121,13 @@ impl Session {
             Err(Fault::Interrupted) => Ok(Plan::default()),
             planned => planned,
         };
-        let ran = planned.map(|plan| (engine::run(&plan, &context, observer), plan));
+        let ran = planned.map(|plan| {
+            let mut rows = engine::run(&plan, &context, observer);
+            if self.instrumented.is_some() {
+                recover_counts(&plan, &context, &mut rows);
+            }
+            (rows, plan)
+        });
         let leaks = context.finish();
         let (mut rows, plan) = ran?;
 
@@ -131,7 +141,7 @@ impl Session {
         if self.filter.narrows() && rows.iter().all(was_ignored) {
             return Err(Fault::OnlyIgnored);
         }
-        Ok(Outcome { plan, rows, leaks, duration: started.elapsed(), interrupted })
+        Ok(Outcome { plan, rows, leaks, executables, duration: started.elapsed(), interrupted })
     }
 
     fn policy(&self) -> Policy<'_> {
@@ -203,5 +213,26 @@ impl Session {
             observer(Progress::Warning(&text));
         }
         Ok(())
+    }
+}
+
+/// A process writes its coverage counts as it exits. So the tests that passed in one that later
+/// died run again, for their counts alone.
+fn recover_counts(plan: &Plan, context: &Context<'_>, rows: &mut [Row]) {
+    let passed = |row: &&Row| row.result.status() == Status::Passed;
+    let tests = |rows: &[Row], lost| -> HashSet<_> {
+        rows.iter()
+            .filter(passed)
+            .filter(|row| row.lost_counts == lost)
+            .filter_map(|row| row.test)
+            .collect()
+    };
+    let lost = tests(rows, true);
+    let recovered = tests(
+        &engine::run(&plan.narrowed(|test| lost.contains(&test)), context, &mut |_| ()),
+        false,
+    );
+    for row in rows {
+        row.lost_counts &= row.test.is_none_or(|test| !recovered.contains(&test));
     }
 }

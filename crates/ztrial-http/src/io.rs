@@ -84,7 +84,8 @@ impl Tasks {
         };
         for (slot, task) in running {
             // A task may be closing its own fake. The abort drops that one when it next waits.
-            let held = if IS_IO_THREAD.get() { slot.try_lock().ok() } else { Some(lock_soon(&slot)) };
+            let held =
+                if IS_IO_THREAD.get() { slot.try_lock().ok() } else { Some(lock_soon(&slot)) };
             if let Some(mut work) = held {
                 *work = None;
             }

@@ -24,14 +24,33 @@ pub fn build_document(
     options: &ReportOptions,
 ) -> Result<Document, ReportError> {
     Budget::new(Limit::Results, options).spend(summary.results().len())?;
-    let mut builder = Builder {
-        options,
-        input_bytes: Budget::new(Limit::InputBytes, options),
-        attachments: Budget::new(Limit::Attachments, options),
-        attachment_bytes: Budget::new(Limit::AttachmentBytes, options),
+    let mut builder = Builder::new(options);
+    let row = |row: &TestResult| match row.reason() {
+        None if row.status() == Status::Skipped => {
+            builder.row(row, Some("intentional-or-filtered"))
+        }
+        reason => builder.row(row, reason.filter(|reason| !reason.is_empty())),
     };
-    let rows = summary.results().iter().map(|row| builder.row(row)).collect::<Result<_, _>>()?;
-    let redacted = RunSummary::new(rows, summary.duration()).with_shard(summary.shard());
+    let rows = summary.results().iter().map(row).collect::<Result<_, _>>()?;
+    within_limits(RunSummary::new(rows, summary.duration()).with_shard(summary.shard()), options)
+}
+
+/// The rows of a document that was read from a file, which anyone may have written.
+pub(crate) fn stored_rows(
+    document: &Document,
+    options: &ReportOptions,
+) -> Result<Vec<TestResult>, ReportError> {
+    let mut builder = Builder::new(options);
+    let row = |(row, number): (&TestResult, usize)| {
+        builder.row(row, row.reason()).map_err(|error| error.about(&format!("row {number}")))
+    };
+    document.results().iter().zip(1..).map(row).collect()
+}
+
+pub(crate) fn within_limits(
+    redacted: RunSummary,
+    options: &ReportOptions,
+) -> Result<Document, ReportError> {
     let document = Document::from_redacted(redacted);
     // A sink cannot fail, so the budget's verdict is the only one.
     let _ = Budget::new(Limit::InputBytes, options)
@@ -46,13 +65,18 @@ struct Builder<'a> {
     attachment_bytes: Budget,
 }
 
-impl Builder<'_> {
-    fn row(&mut self, row: &TestResult) -> Result<TestResult, ReportError> {
+impl<'a> Builder<'a> {
+    fn new(options: &'a ReportOptions) -> Self {
+        Self {
+            options,
+            input_bytes: Budget::new(Limit::InputBytes, options),
+            attachments: Budget::new(Limit::Attachments, options),
+            attachment_bytes: Budget::new(Limit::AttachmentBytes, options),
+        }
+    }
+
+    fn row(&mut self, row: &TestResult, reason: Option<&str>) -> Result<TestResult, ReportError> {
         let disclosed = self.options.include_errors;
-        let reason = match row.reason() {
-            None if row.status() == Status::Skipped => Some("intentional-or-filtered"),
-            reason => reason.filter(|reason| !reason.is_empty()),
-        };
         // A path outside the project can hold a user's name.
         let location = row.location().filter(|at| disclosed || is_safe_relative_path(at.file()));
         let error = row.error().filter(|_| disclosed);

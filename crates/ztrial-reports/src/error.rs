@@ -22,6 +22,11 @@ impl ReportError {
         Self { source: Some(source.into()), ..self }
     }
 
+    /// Names the input that is at fault.
+    pub(crate) fn about(self, name: &str) -> Self {
+        Self { detail: format!("{name}: {}", self.detail), ..self }
+    }
+
     /// The kind of fault.
     pub fn code(&self) -> ErrorCode {
         self.code
@@ -104,6 +109,20 @@ error_codes! {
     InvalidExporter = "INVALID_EXPORTER",
     /// An exporter failed; the error's source says why.
     RenderFailed = "RENDER_FAILED",
+    /// A shard is missing or repeated.
+    ShardMismatch = "SHARD_MISMATCH",
+    /// A font file cannot be used.
+    InvalidFont = "INVALID_FONT",
+    /// A PDF needs too many pages.
+    PageLimit = "PAGE_LIMIT",
+    /// A workbook needs too many rows.
+    RowLimit = "ROW_LIMIT",
+    /// A text is too long for a workbook's cell.
+    SpreadsheetCellLimit = "SPREADSHEET_CELL_LIMIT",
+    /// A chart has too many coverage sources.
+    ImageProvenanceLimit = "IMAGE_PROVENANCE_LIMIT",
+    /// A coverage label is too long for a chart.
+    ImageLabelLimit = "IMAGE_LABEL_LIMIT",
     /// The file name prefix is not allowed.
     UnsafeOutputName = "UNSAFE_OUTPUT_NAME",
     /// The directory or the file in it is not a plain one.

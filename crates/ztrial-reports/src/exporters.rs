@@ -62,7 +62,8 @@ pub enum ReportKind {
     SummaryChart,
 }
 
-/// A set of export formats: `json`, `junit`, `csv`, `tap` and `pretty`, plus any that are added.
+/// A set of export formats: `json`, `junit`, `csv`, `tap`, `html`, `markdown` and `pretty`, plus any
+/// that are added, such as those of the features `pdf`, `xlsx` and `png`.
 pub struct Exporters {
     all: Vec<Box<dyn Exporter>>,
     custom: usize,
@@ -119,9 +120,12 @@ impl Exporters {
         let mut bytes = Vec::new();
         Budget::new(Limit::OutputBytes, options)
             .meter(&mut bytes, |out| exporter.render(document, out))?
-            .map_err(|cause| {
-                let detail = format!("the {format} exporter failed");
-                ReportError::new(ErrorCode::RenderFailed, detail).caused_by(cause)
+            .map_err(|cause| match cause.downcast() {
+                Ok(coded) => *coded,
+                Err(cause) => {
+                    let detail = format!("the {format} exporter failed");
+                    ReportError::new(ErrorCode::RenderFailed, detail).caused_by(cause)
+                }
             })?;
         Ok(Rendered { bytes, extension: exporter.extension().to_owned(), kind: exporter.kind() })
     }
@@ -181,7 +185,7 @@ fn is_format(text: &str) -> bool {
         && text.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
-fn is_extension(text: &str) -> bool {
+pub(crate) fn is_extension(text: &str) -> bool {
     let is_part = |part: &str| {
         !part.is_empty() && part.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9'))
     };

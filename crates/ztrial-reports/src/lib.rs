@@ -26,6 +26,7 @@ mod build;
 mod error;
 mod exporters;
 mod format;
+mod merge;
 mod options;
 mod publish;
 mod text;
@@ -33,6 +34,15 @@ mod text;
 pub use build::build_document;
 pub use error::{ErrorCode, ReportError};
 pub use exporters::{Exporter, Exporters, Published, Rendered, ReportKind};
+#[cfg(any(feature = "pdf", feature = "png"))]
+pub use format::drawn::Font;
+#[cfg(feature = "pdf")]
+pub use format::drawn::Pdf;
+#[cfg(feature = "png")]
+pub use format::drawn::Png;
+#[cfg(feature = "xlsx")]
+pub use format::xlsx::Xlsx;
+pub use merge::Merger;
 pub use options::{Limit, ReportOptions};
 pub use publish::Destination;
 pub use text::Field;

@@ -57,13 +57,7 @@ impl ReportOptions {
     /// # Errors
     /// `value` is outside [`Limit::range`].
     pub fn limit(mut self, limit: Limit, value: usize) -> Result<Self, ReportError> {
-        let range = limit.range();
-        if !range.contains(&value) {
-            let (least, most) = range.into_inner();
-            let detail = format!("the {limit:?} limit must be from {least} to {most}, not {value}");
-            return Err(ReportError::new(ErrorCode::InvalidLimit, detail));
-        }
-        self.limits.push((limit, value));
+        self.limits.push((limit, in_range(&format!("the {limit:?} limit"), value, limit.range())?));
         Ok(self)
     }
 
@@ -83,6 +77,19 @@ impl ReportOptions {
         }
         Ok(())
     }
+}
+
+/// `value`, if the setting that `what` names may have it.
+pub(crate) fn in_range<T: PartialOrd + fmt::Display>(
+    what: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<T, ReportError> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    let detail = format!("{what} must be from {} to {}, not {value}", range.start(), range.end());
+    Err(ReportError::new(ErrorCode::InvalidLimit, detail))
 }
 
 impl fmt::Debug for ReportOptions {

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
+use crate::exporters::is_extension;
 use crate::{ErrorCode, ReportError, ReportOptions};
 
 const CHUNK: usize = 64 << 10;
@@ -32,6 +33,24 @@ impl Destination {
     /// Allows a report to replace a regular file.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
+    }
+
+    /// Publishes `bytes`, which no exporter made, as `file_name` under the rules of a report.
+    ///
+    /// # Errors
+    /// The name is not `NAME.EXTENSION`, or the destination is unsafe, taken or cannot be written.
+    pub fn write_file(&self, file_name: &str, bytes: &[u8]) -> Result<PathBuf, ReportError> {
+        let (name, extension) =
+            file_name.split_once('.').filter(|(_, it)| is_extension(it)).ok_or_else(|| {
+                ReportError::new(
+                    ErrorCode::UnsafeOutputName,
+                    format!("{file_name:?} has no plain extension"),
+                )
+            })?;
+        let path = self.clone().name(name).path(extension)?;
+        self.check(&path)?;
+        self.publish(&path, bytes, &ReportOptions::new())?;
+        Ok(path)
     }
 
     pub(crate) fn path(&self, extension: &str) -> Result<PathBuf, ReportError> {

@@ -92,3 +92,9 @@ pub(crate) fn opaque_id(prefix: &str, text: &str) -> String {
         id
     })
 }
+
+/// Whether `text` has the form that [`opaque_id`] gives.
+pub(crate) fn is_opaque_id(prefix: &str, text: &str) -> bool {
+    let digits = text.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('-'));
+    digits.is_some_and(|it| it.len() == 24 && it.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}

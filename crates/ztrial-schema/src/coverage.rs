@@ -11,17 +11,36 @@ use crate::InvalidValue;
 /// JavaScript's largest exact integer, which bounds every number in a range.
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
 const MAX_LABEL_UNITS: usize = 2048;
-const MAX_RANGES: usize = 100_000;
+pub(crate) const MAX_RANGES: usize = 100_000;
 
 /// What one runtime observed of one source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CoverageRecord {
+    format: CoverageFormat,
     runtime: String,
     source: String,
     instrumentation: Instrumentation,
     source_hash: Option<SourceHash>,
     reason: Option<String>,
     ranges: Vec<CoverageRange>,
+}
+
+/// What a record's ranges stand for. Records of different formats never merge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum CoverageFormat {
+    /// V8's functions and blocks, which nest.
+    #[default]
+    V8Ranges,
+    /// LLVM's code regions.
+    LlvmRegions,
+}
+
+impl fmt::Display for CoverageFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// Whether a source was measured.
@@ -37,9 +56,14 @@ pub enum Instrumentation {
     Unsupported,
 }
 
+impl fmt::Display for Instrumentation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl CoverageRecord {
     pub(crate) const VERSION: u32 = 1;
-    pub(crate) const FORMAT: &'static str = "v8-ranges";
 
     /// A record of a measured source.
     ///
@@ -88,6 +112,7 @@ impl CoverageRecord {
             "a record holds at most 100000 ranges"
         } else {
             return Ok(Self {
+                format: CoverageFormat::default(),
                 runtime,
                 source,
                 instrumentation,
@@ -106,6 +131,7 @@ impl CoverageRecord {
     pub fn relabelled(&self, runtime: String, source: String) -> Result<Self, InvalidValue> {
         let Self { instrumentation, source_hash, reason, ranges, .. } = self.clone();
         Ok(Self::checked(runtime, source, instrumentation, source_hash, ranges)?
+            .with_format(self.format)
             .with_reason(reason))
     }
 
@@ -113,6 +139,17 @@ impl CoverageRecord {
     #[must_use]
     pub fn with_reason(self, reason: Option<String>) -> Self {
         Self { reason, ..self }
+    }
+
+    /// Sets the format, which is `v8-ranges` at first.
+    #[must_use]
+    pub fn with_format(self, format: CoverageFormat) -> Self {
+        Self { format, ..self }
+    }
+
+    /// What the ranges stand for.
+    pub fn format(&self) -> CoverageFormat {
+        self.format
     }
 
     /// What ran the source, such as `chromium:131.0`.
@@ -146,7 +183,7 @@ impl CoverageRecord {
     }
 }
 
-fn is_label(text: &str) -> bool {
+pub(crate) fn is_label(text: &str) -> bool {
     (1..=MAX_LABEL_UNITS).contains(&text.encode_utf16().count())
         && !text.chars().any(|c| c.is_ascii_control())
 }
@@ -155,7 +192,7 @@ impl Serialize for CoverageRecord {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("version", &Self::VERSION)?;
-        map.serialize_entry("format", Self::FORMAT)?;
+        map.serialize_entry("format", &self.format)?;
         map.serialize_entry("runtime", &self.runtime)?;
         map.serialize_entry("source", &self.source)?;
         map.serialize_entry("status", &self.instrumentation)?;
@@ -173,6 +210,15 @@ impl Serialize for CoverageRecord {
 /// A SHA-256 digest of source text, as 64 lowercase hexadecimal digits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct SourceHash(String);
+
+#[cfg(feature = "v8")]
+impl SourceHash {
+    /// The hash of `text` as it is, line endings and byte-order mark included.
+    pub fn of(text: &str) -> Self {
+        use sha2::{Digest, Sha256};
+        Self(Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect())
+    }
+}
 
 impl FromStr for SourceHash {
     type Err = InvalidValue;

@@ -31,9 +31,11 @@ mod scope;
 mod status;
 pub mod suite;
 mod summary;
+#[cfg(feature = "v8")]
+pub mod v8;
 
 pub use artifact::{Artifact, ArtifactKind};
-pub use coverage::{CoverageRange, CoverageRecord, Instrumentation, SourceHash};
+pub use coverage::{CoverageFormat, CoverageRange, CoverageRecord, Instrumentation, SourceHash};
 pub use document::{Document, Shard};
 pub use event::{Event, EventKind, EventWriter};
 pub use millis::Millis;

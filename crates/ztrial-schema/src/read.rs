@@ -5,8 +5,8 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserialize, Deserializer};
 
 use crate::{
-    Artifact, CoverageRange, CoverageRecord, Document, Environment, Instrumentation, Location,
-    Millis, RunSummary, Shard, TestError, TestResult,
+    Artifact, CoverageFormat, CoverageRange, CoverageRecord, Document, Environment,
+    Instrumentation, Location, Millis, RunSummary, Shard, TestError, TestResult,
 };
 
 /// Why stored results or events could not be read.
@@ -214,7 +214,7 @@ impl TryFrom<LooseArtifact> for Artifact {
 #[serde(rename_all = "camelCase")]
 struct LooseRecord {
     version: u32,
-    format: String,
+    format: CoverageFormat,
     runtime: String,
     source: String,
     status: Instrumentation,
@@ -227,13 +227,13 @@ impl TryFrom<LooseRecord> for CoverageRecord {
     type Error = InvalidValue;
 
     fn try_from(record: LooseRecord) -> Result<Self, InvalidValue> {
-        if record.version != Self::VERSION || record.format != Self::FORMAT {
-            return Err(InvalidValue::Coverage("unknown record version or format"));
+        if record.version != Self::VERSION {
+            return Err(InvalidValue::Coverage("unknown record version"));
         }
         let hash = record.source_hash.map(|text| text.parse()).transpose()?;
         let ranges = convert_all(record.ranges)?;
         let checked = Self::checked(record.runtime, record.source, record.status, hash, ranges)?;
-        Ok(checked.with_reason(record.reason))
+        Ok(checked.with_format(record.format).with_reason(record.reason))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Benchmarks. Every figure is a ratio to a peer that ran in the same session.
 
+mod exports;
 mod http;
 mod runner;
 mod suite;
@@ -33,6 +34,8 @@ enum Subject {
     Suite,
     /// HTTP fakes
     Http,
+    /// 100,000 rows in each format
+    Exports,
 }
 
 /// What the benchmarks share.
@@ -54,10 +57,9 @@ impl Bench {
             rounds: self.rounds,
         };
         let subjects = if self.only.is_empty() { Subject::value_variants() } else { &self.only };
-        if subjects
-            .iter()
-            .any(|it| matches!(it, Subject::Many | Subject::Sleepy | Subject::Hostile))
-        {
+        if subjects.iter().any(|it| {
+            matches!(it, Subject::Many | Subject::Sleepy | Subject::Hostile | Subject::Exports)
+        }) {
             run(&mut command("cargo build --locked --release -p ztrial-cli"))?;
             runner::generate_workloads(&setting)?;
         }
@@ -67,6 +69,7 @@ impl Bench {
                 Subject::Sleepy => runner::sleepy(&setting)?,
                 Subject::Hostile => runner::hostile(&setting)?,
                 Subject::Suite => suite::empty_tests(&setting)?,
+                Subject::Exports => exports::formats(&setting)?,
                 Subject::Http => http::fakes(&setting)?,
             }
         }

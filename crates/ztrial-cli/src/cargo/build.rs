@@ -1,7 +1,7 @@
 //! Builds the tests with one call of `cargo test`.
 
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -9,11 +9,13 @@ use std::time::Duration;
 use cargo_metadata::{Artifact, Message};
 
 use super::recorder::Recorder;
-use super::{CargoFlags, Project, Target, target};
+use super::{CargoFlags, Harness, Project, Target, target};
 use crate::config::Config;
 use crate::engine::Stop;
 use crate::error::{Doing, Fault};
 use crate::platform;
+
+const PROFILE_VARIABLE: &str = "LLVM_PROFILE_FILE";
 
 /// How Cargo's own messages should look. They go through a pipe, so Cargo cannot tell.
 #[derive(Clone, Copy, Default)]
@@ -24,29 +26,72 @@ pub(crate) struct BuildDisplay {
     pub(crate) progress_width: Option<u16>,
 }
 
-/// Returns the test targets in Cargo's order. Cargo's messages go to `show` as they come.
-pub(crate) fn build(
-    project: &Project,
-    config: &Config,
-    flags: &CargoFlags,
-    display: BuildDisplay,
-    scratch: &Path,
-    stop: &Stop,
-    show: &mut dyn FnMut(&[u8]),
-) -> Result<Vec<Target>, Fault> {
-    let recorder = Recorder::install(scratch, &project.toolchain).doing("set up the build")?;
-    let mut cargo = super::command(&project.directory);
-    cargo.args(["test", "--message-format", "json-render-diagnostics", "--color"]);
-    cargo.arg(if display.color { "always" } else { "never" }).args(flags.test_args());
-    cargo.args(display.quiet.then_some("--quiet"));
-    if let Some(width) = display.progress_width {
-        cargo.args(["--config", "term.progress.when='always'", "--config"]);
-        cargo.arg(format!("term.progress.width={width}"));
+/// A build that counts what runs. Profiles are named by patterns, as `LLVM_PROFILE_FILE` takes them.
+pub(crate) struct Instrumented {
+    pub(crate) target_directory: PathBuf,
+    pub(crate) profiles: PathBuf,
+    /// Those of build scripts, proc-macros and doctests.
+    pub(crate) other_profiles: PathBuf,
+}
+
+pub(crate) struct Build<'a> {
+    pub(crate) project: &'a Project,
+    pub(crate) config: &'a Config,
+    pub(crate) flags: &'a CargoFlags,
+    pub(crate) instrumented: Option<&'a Instrumented>,
+    pub(crate) scratch: &'a Path,
+    pub(crate) stop: &'a Stop,
+}
+
+#[derive(Default)]
+pub(crate) struct Built {
+    /// In Cargo's order.
+    pub(crate) targets: Vec<Target>,
+    /// The tests, and the programs that they may start.
+    pub(crate) executables: Vec<PathBuf>,
+}
+
+impl Build<'_> {
+    /// Cargo's messages go to `show` as they come.
+    pub(crate) fn run(
+        self,
+        display: BuildDisplay,
+        show: &mut dyn FnMut(&[u8]),
+    ) -> Result<Built, Fault> {
+        let Self { project, config, instrumented, scratch, stop, .. } = self;
+        let mut recorder =
+            Recorder::install(scratch, &project.toolchain).doing("set up the build")?;
+        let mut flags = self.flags.clone();
+        if let Some(instrumented) = instrumented {
+            flags.target_dir = Some(instrumented.target_directory.clone());
+            let rustflags = [&project.toolchain.rustflags[..], &["-Cinstrument-coverage".into()]];
+            recorder
+                .set_for_cargo("CARGO_ENCODED_RUSTFLAGS", rustflags.concat().join("\x1f").into());
+            recorder.set_for_cargo(PROFILE_VARIABLE, instrumented.other_profiles.clone().into());
+        }
+        let mut cargo = super::command(&project.directory);
+        cargo.args(["test", "--message-format", "json-render-diagnostics", "--color"]);
+        cargo.arg(if display.color { "always" } else { "never" }).args(flags.test_args());
+        cargo.args(display.quiet.then_some("--quiet"));
+        if let Some(width) = display.progress_width {
+            cargo.args(["--config", "term.progress.when='always'", "--config"]);
+            cargo.arg(format!("term.progress.width={width}"));
+        }
+        recorder.attach(&mut cargo);
+        let artifacts = run(cargo, stop, show)?;
+        let recorded = recorder.recorded().doing("read how Cargo runs the tests")?;
+        let mut targets = target::assemble(project, config, &artifacts, recorded)?;
+        if let Some(Instrumented { profiles, other_profiles, .. }) = instrumented {
+            for target in &mut targets {
+                let pattern =
+                    if target.harness == Harness::Doctests { other_profiles } else { profiles };
+                target.invocation.environment.insert(PROFILE_VARIABLE.into(), pattern.into());
+            }
+        }
+        let executables =
+            artifacts.into_iter().filter_map(|it| Some(it.executable?.into())).collect();
+        Ok(Built { targets, executables })
     }
-    recorder.attach(&mut cargo);
-    let artifacts = run(cargo, stop, show)?;
-    let recorded = recorder.recorded().doing("read how Cargo runs the tests")?;
-    target::assemble(project, config, &artifacts, recorded)
 }
 
 fn run(

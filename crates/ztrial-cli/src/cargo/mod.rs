@@ -9,7 +9,7 @@ mod recorder;
 mod target;
 mod toolchain;
 
-pub(crate) use build::{BuildDisplay, build};
+pub(crate) use build::{Build, BuildDisplay, Built, Instrumented};
 pub(crate) use flags::CargoFlags;
 pub(crate) use harness::Harness;
 pub(crate) use project::Project;

@@ -1,6 +1,7 @@
 //! Locates the workspace and its configuration.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use cargo_metadata::Metadata;
 
@@ -57,6 +58,23 @@ impl Project {
 
     pub(crate) fn root(&self) -> &Path {
         self.metadata.workspace_root.as_std_path()
+    }
+
+    /// Whether `source` is a file of the workspace, and not generated or from a dependency.
+    pub(crate) fn owns(&self, source: &Path) -> bool {
+        let is_member = |directory: &Path| {
+            self.metadata.packages.iter().any(|it| it.manifest_path == directory.join("Cargo.toml"))
+        };
+        // A vendored or excluded package may lie inside a member's directory.
+        let package = source.ancestors().find(|directory| directory.join("Cargo.toml").is_file());
+        !source.starts_with(&self.target_directory) && package.is_some_and(is_member)
+    }
+
+    /// The compiler that builds this project.
+    pub(crate) fn rustc(&self) -> Command {
+        let mut rustc = Command::new(&self.toolchain.rustc);
+        rustc.current_dir(&self.directory);
+        rustc
     }
 
     /// Where ztrial keeps files from one run to the next.

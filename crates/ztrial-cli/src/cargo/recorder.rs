@@ -96,6 +96,11 @@ impl<'a> Recorder<'a> {
         Ok(Self { directory, toolchain, variables })
     }
 
+    /// Sets a variable for the build alone.
+    pub(super) fn set_for_cargo(&mut self, name: &str, value: OsString) {
+        self.variables.push((name.into(), value));
+    }
+
     /// Completes a `cargo test` command so that it records its tests and runs none.
     pub(super) fn attach(&self, cargo: &mut Command) {
         cargo.envs(self.variables.iter().map(|(name, value)| (name, value))).args(["--", SENTINEL]);

@@ -13,7 +13,7 @@ use crate::config::Config;
 use crate::error::{Doing, Fault};
 
 /// A test executable, or a package's doctests.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Target {
     pub(crate) package: String,
     pub(crate) name: String,

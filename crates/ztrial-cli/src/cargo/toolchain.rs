@@ -14,6 +14,9 @@ pub(super) struct Toolchain {
     pub(super) platforms: Vec<Platform>,
     /// The one that the user configured, if any.
     rustdoc: Option<PathBuf>,
+    pub(super) rustc: PathBuf,
+    /// The user's, for the first platform.
+    pub(super) rustflags: Vec<String>,
 }
 
 pub(super) struct Platform {
@@ -45,7 +48,9 @@ impl Toolchain {
                 });
             }
         }
-        Ok(Self { platforms, rustdoc: config.build.rustdoc.clone() })
+        let rustflags = config.rustflags(&platforms[0].triple)?.unwrap_or_default().flags;
+        let rustc = config.build.rustc.clone().unwrap_or_else(|| "rustc".into());
+        Ok(Self { platforms, rustdoc: config.build.rustdoc.clone(), rustc, rustflags })
     }
 
     /// The rustdoc that Cargo would call in `environment`. Under rustup that is the one beside

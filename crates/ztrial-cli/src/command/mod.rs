@@ -1,8 +1,11 @@
 //! The command line: parses it, calls a subcommand, and chooses the exit status.
 
+mod coverage;
+mod exporting;
 #[cfg(feature = "fake")]
 mod fake;
 mod list;
+mod report;
 mod reporting;
 mod run;
 
@@ -37,6 +40,10 @@ enum Command {
     Run(Box<run::RunCommand>),
     /// Build the tests and print their names
     List(Box<list::ListCommand>),
+    /// Convert saved results to other formats, and merge several into one
+    Report(report::ReportCommand),
+    /// Summarise the coverage files of Node.js or llvm-cov
+    Coverage(coverage::CoverageCommand),
     /// Serve a scripted HTTP fake until interrupted, and then check it
     #[cfg(feature = "fake")]
     Fake(fake::FakeCommand),
@@ -78,6 +85,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     let exit = Cli::try_parse_from(args).map_err(Refusal::from).and_then(|cli| match cli.command {
         Command::Run(command) => command.execute(),
         Command::List(command) => command.execute(),
+        Command::Report(command) => command.execute(),
+        Command::Coverage(command) => command.execute(),
         #[cfg(feature = "fake")]
         Command::Fake(command) => command.execute(),
     });

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use ztrial_reports::{Destination, ErrorCode, Exporters, Field, ReportError, ReportOptions};
+use ztrial_reports::{Field, ReportError, ReportOptions};
 use ztrial_schema::{Document, EventKind, EventWriter, RunSummary, TestError, TestResult};
 
-use super::Exit;
+use super::exporting::{Delivery, ExportFlags, Exports};
 use crate::config::Reporter;
-use crate::error::{Doing, Fault, with_causes};
+use crate::error::{Doing, Fault};
 use crate::terminal;
 
 #[derive(Args)]
@@ -21,21 +21,8 @@ pub(super) struct ReportFlags {
     #[arg(long, value_name = "FORMAT")]
     pub(super) reporter: Option<Reporter>,
 
-    /// Write these files into --out: json, junit, csv, tap
-    #[arg(long, value_name = "FORMAT,...", value_delimiter = ',', requires = "out")]
-    export: Vec<String>,
-
-    /// The directory for --export; it is made if it is missing
-    #[arg(long, value_name = "DIR", requires = "export")]
-    out: Option<PathBuf>,
-
-    /// The start of the exported files' names
-    #[arg(long, value_name = "PREFIX", default_value = "ztrial")]
-    name: String,
-
-    /// Replace exported files that are there already
-    #[arg(long)]
-    overwrite: bool,
+    #[command(flatten)]
+    exports: ExportFlags,
 
     /// Put failure text and output into reports; they may hold secrets
     #[arg(long)]
@@ -55,32 +42,28 @@ pub(super) struct ReportFlags {
 }
 
 pub(super) struct Reporting {
-    flags: ReportFlags,
+    reporter: Option<Reporter>,
+    include_errors: bool,
     options: ReportOptions,
-    exporters: Exporters,
+    pub(super) exports: Exports,
     events: Option<EventWriter>,
-    problems: Vec<Fault>,
+    delivery: Delivery,
 }
 
 impl ReportFlags {
-    /// Refuses now what would otherwise be found wrong only after the run.
-    pub(super) fn prepare(mut self) -> Result<Reporting, Fault> {
-        let exporters = Exporters::new();
-        let mut formats: Vec<String> = Vec::new();
-        for format in self.export.iter().map(|format| format.trim().to_owned()) {
-            let path =
-                exporters.path(&format, &self.destination(self.out.clone().unwrap_or_default()))?;
-            if !self.overwrite && path.exists() {
-                terminal::warning(&format!(
-                    "{} exists, and only --overwrite replaces it",
-                    path.display()
-                ));
-            }
-            if !formats.contains(&format) {
-                formats.push(format);
-            }
+    /// Refuses now what would otherwise be found wrong only after the run. `writes_more` says that
+    /// the command has a use of its own for `--out`.
+    pub(super) fn prepare(self, writes_more: bool) -> Result<Reporting, Fault> {
+        let exports = self.exports.prepare()?;
+        if exports.out().is_some() && exports.formats().is_empty() && !writes_more {
+            return Err(Fault::Usage("--out needs --export, which says what to write".into()));
         }
-        self.export = formats;
+        for path in exports.taken()? {
+            terminal::warning(&format!(
+                "{} exists, and only --overwrite replaces it",
+                path.display()
+            ));
+        }
         let events = self.events.as_ref().map(|path| {
             let opened = fs::write(path, "").and_then(|()| EventWriter::open(path));
             opened.doing(format!("write {}", path.display()))
@@ -91,16 +74,13 @@ impl ReportFlags {
             .include_artifact_paths(self.include_artifact_paths)
             .include_source_labels(self.include_source_labels);
         Ok(Reporting {
-            flags: self,
+            reporter: self.reporter,
+            include_errors: self.include_errors,
             options,
-            exporters,
+            exports,
             events: events.transpose()?,
-            problems: vec![],
+            delivery: Delivery::default(),
         })
-    }
-
-    fn destination(&self, directory: PathBuf) -> Destination {
-        Destination::new(directory).name(&self.name).overwrite(self.overwrite)
     }
 }
 
@@ -118,36 +98,33 @@ impl Reporting {
                 .doing("write an event")
         });
         if let Err(problem) = written {
-            self.problems.push(problem);
+            self.delivery.problems.push(problem);
             self.events = None;
         }
     }
 
-    /// Prints the reporter's text and writes the exports. One that fails does not stop the others.
-    pub(super) fn deliver(mut self, summary: RunSummary, configured: Option<Reporter>) -> Delivery {
+    /// Prints the reporter's text and writes the exports.
+    pub(super) fn deliver(
+        &mut self,
+        summary: RunSummary,
+        configured: Option<Reporter>,
+    ) -> Delivery {
         let piped = (!io::stdout().is_terminal()).then_some(Reporter::Pretty);
-        let reporter = self.flags.reporter.or(configured).or(piped);
-        let (mut written, mut problems) = (Vec::new(), std::mem::take(&mut self.problems));
-        let mut lacks_failure_text = false;
-        let has_failures = summary.counts().failed > 0;
+        let reporter = self.reporter.or(configured).or(piped);
+        let mut delivery = std::mem::take(&mut self.delivery);
+        let has_junit = self.exports.formats().iter().any(|format| format == "junit");
+        if has_junit && summary.counts().failed > 0 && !self.include_errors {
+            delivery.hint =
+                Some("the JUnit report holds no failure text; --include-errors adds it");
+        }
         match self.document(summary) {
-            Err(error) => problems.push(error.into()),
+            Err(error) => delivery.problems.push(error.into()),
             Ok(document) => {
-                for format in &self.flags.export {
-                    match self.export(&document, format) {
-                        Ok(path) => {
-                            lacks_failure_text |=
-                                format == "junit" && has_failures && !self.flags.include_errors;
-                            written.push(path);
-                        }
-                        Err(problem) => problems.push(problem),
-                    }
-                }
-                problems
-                    .extend(reporter.and_then(|reporter| self.print(&document, reporter).err()));
+                self.exports.write(&document, &self.options, &mut delivery);
+                delivery.problems.extend(reporter.and_then(|it| self.print(&document, it).err()));
             }
         }
-        Delivery { written, problems, lacks_failure_text }
+        delivery
     }
 
     fn document(&self, summary: RunSummary) -> Result<Document, ReportError> {
@@ -160,41 +137,7 @@ impl Reporting {
     }
 
     fn print(&self, document: &Document, reporter: Reporter) -> Result<(), Fault> {
-        print(self.exporters.render(document, reporter.format(), &self.options)?.bytes())
-    }
-
-    fn export(&self, document: &Document, format: &str) -> Result<PathBuf, Fault> {
-        let out = self.flags.out.clone().unwrap_or_default();
-        // The library refuses symlinks. Here the user named the path, so it is resolved for them.
-        let real = fs::create_dir_all(&out).and_then(|()| out.canonicalize());
-        let destination =
-            self.flags.destination(real.doing(format!("use the directory {}", out.display()))?);
-        let published = self.exporters.write(document, format, &destination, &self.options)?;
-        Ok(out.join(published.path().file_name().unwrap_or_default()))
-    }
-}
-
-/// What became of the reports.
-pub(super) struct Delivery {
-    written: Vec<PathBuf>,
-    problems: Vec<Fault>,
-    lacks_failure_text: bool,
-}
-
-impl Delivery {
-    /// Says so on stderr. A report that is missing spoils a green run, and never mends a red one.
-    pub(super) fn announce(self, verdict: Exit) -> Exit {
-        self.written.iter().for_each(|path| terminal::status("Wrote", &path.display().to_string()));
-        if self.lacks_failure_text {
-            terminal::hint("the JUnit report holds no failure text; --include-errors adds it");
-        }
-        for problem in &self.problems {
-            terminal::error(&with_causes(problem));
-            if matches!(problem, Fault::Report(error) if error.code() == ErrorCode::OutputExists) {
-                terminal::hint("--overwrite replaces it, and --name chooses another name");
-            }
-        }
-        if verdict == Exit::Green && !self.problems.is_empty() { Exit::Trouble } else { verdict }
+        print(self.exports.exporters.render(document, reporter.format(), &self.options)?.bytes())
     }
 }
 

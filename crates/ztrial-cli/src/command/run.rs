@@ -5,6 +5,7 @@ use clap::Args;
 use super::list::ListCommand;
 use super::reporting::ReportFlags;
 use super::{Exit, Refusal};
+use crate::coverage::{Measured, Measurement};
 use crate::engine::{Progress, Stop};
 use crate::error::Doing;
 use crate::flags::{RunFlags, Selection};
@@ -20,6 +21,10 @@ pub(super) struct RunCommand {
     #[arg(long, help_heading = "Building")]
     no_run: bool,
 
+    /// Measure which regions and lines ran, and write lcov.info into --out
+    #[arg(long, conflicts_with = "no_run", help_heading = "Reports")]
+    coverage: bool,
+
     #[command(flatten)]
     running: RunFlags,
     #[command(flatten)]
@@ -30,15 +35,17 @@ pub(super) struct RunCommand {
 
 impl RunCommand {
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
-        let Self { mut selection, no_run, mut running, mut display, reports } = self;
+        let Self { mut selection, no_run, coverage, mut running, mut display, reports } = self;
         let libtest = selection.absorb_libtest_flags(&mut running.harness)?;
         display.apply(&libtest);
         if libtest.list {
             return ListCommand { selection, reporter: reports.reporter, display }.execute();
         }
-        let mut reporting = reports.prepare()?;
+        let mut reporting = reports.prepare(coverage)?;
         let stop = Stop::on_signals().doing("catch signals")?;
-        let session = Session::open(selection, running, stop)?;
+        let mut session = Session::open(selection, running, stop)?;
+        let measurement = coverage.then(|| Measurement::prepare(&session.project)).transpose()?;
+        session.instrumented = measurement.as_ref().map(Measurement::instrumented);
 
         let mut live = Live::new(&display, &session.flags);
         let build_display = live.build_display();
@@ -59,8 +66,19 @@ impl RunCommand {
         // Stdout's listing comes first, so that where both streams meet, failures stand last.
         let summary = outcome.summary();
         let verdict = if outcome.interrupted { Exit::Interrupted } else { summary.counts().into() };
-        let delivery = reporting.deliver(summary, session.config.reporter);
+        let mut delivery = reporting.deliver(summary, session.config.reporter);
         terminal::conclude(&session, &outcome);
+        if let Some(measurement) = measurement.filter(|_| !outcome.interrupted) {
+            let measured = measurement.conclude(&session.project, &outcome.executables);
+            delivery.note(measured.and_then(|Measured { files, lcov }| {
+                terminal::show_coverage(&files, &outcome.rows);
+                reporting.exports.write_other(
+                    "lcov.info",
+                    &lcov,
+                    &session.project.state_directory(),
+                )
+            }));
+        }
         Ok(delivery.announce(verdict))
     }
 }

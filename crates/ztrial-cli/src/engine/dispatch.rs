@@ -8,7 +8,7 @@ use super::queue::{Attempt, JobId, Queue};
 use super::rows::{Fate, Rows};
 use super::worker::{Message, Next, Worker};
 use super::{Context, Progress, Row};
-use crate::plan::{Plan, SuiteId, TestId};
+use crate::plan::{Plan, Protocol, SuiteId, TestId};
 
 const TICK: Duration = Duration::from_millis(100);
 /// A test that is still running gets a notice after this long, and again each time it has doubled.
@@ -81,6 +81,9 @@ struct RunningJob {
     to_retry: Vec<TestId>,
     /// One of its tests made the run bail, so those after it count as never started.
     bailed: bool,
+    /// The tests that its current process has run.
+    in_process: Vec<TestId>,
+    killed: bool,
 }
 
 struct RunningTest {
@@ -100,13 +103,31 @@ impl Dispatcher<'_> {
         }
         self.running.insert(
             id,
-            RunningJob { suite, current: None, overlapped, to_retry: vec![], bailed: false },
+            RunningJob {
+                suite,
+                current: None,
+                overlapped,
+                to_retry: vec![],
+                bailed: false,
+                in_process: vec![],
+                killed: false,
+            },
         );
     }
 
     fn receive(&mut self, id: JobId, message: Message) {
         let Some(job) = self.running.get_mut(&id) else { return };
+        if matches!(message, Message::ProcessStarts | Message::Done) {
+            let tests = std::mem::take(&mut job.in_process);
+            if std::mem::take(&mut job.killed)
+                && self.plan[job.suite].protocol != Protocol::Doctests
+            {
+                self.rows.lose_counts(tests);
+            }
+        }
         match message {
+            Message::ProcessStarts => {}
+            Message::ProcessKilled => job.killed = true,
             Message::Done => {
                 job.to_retry.sort();
                 self.queue.finish(id);
@@ -126,6 +147,7 @@ impl Dispatcher<'_> {
             }
             Message::Attempted { test, result, company, next } => {
                 job.current.take_if(|now| now.test == test);
+                job.in_process.extend((result.attempts() > 0).then_some(test));
                 let row = Row { company, overlapped: job.overlapped, ..Row::new(*result) };
                 match self.rows.add_attempt(test, row, next, self.observer) {
                     Fate::Green => {}

@@ -1,6 +1,6 @@
 //! Folds attempts into each test's one row.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use ztrial_schema::{Counts, Millis, Status, TestResult};
@@ -23,6 +23,8 @@ pub(crate) struct Row {
     pub(crate) company: Option<Arc<[TestId]>>,
     /// Another process of its package ran at the same time.
     pub(crate) overlapped: bool,
+    /// Its process was killed, and so wrote no coverage counts.
+    pub(crate) lost_counts: bool,
     /// The last failed attempt of a flaky test.
     pub(crate) earlier_failure: Option<Box<TestResult>>,
 }
@@ -35,6 +37,7 @@ impl Row {
             test: None,
             company: None,
             overlapped: false,
+            lost_counts: false,
             earlier_failure: None,
         }
     }
@@ -57,13 +60,18 @@ pub(super) struct Rows<'a> {
     /// A binary that is broken is so in every batch; one row of each name says it.
     faults: HashMap<SuiteId, Vec<Row>>,
     counts: HashMap<SuiteId, Counts>,
+    lost_counts: HashSet<TestId>,
     kept_output: usize,
 }
 
 impl<'a> Rows<'a> {
     pub(super) fn new(plan: &'a Plan, policy: Policy<'a>) -> Self {
-        let (finished, retrying, faults, counts) = Default::default();
-        Self { plan, policy, finished, retrying, faults, counts, kept_output: 0 }
+        let (finished, retrying, faults, counts, lost_counts) = Default::default();
+        Self { plan, policy, finished, retrying, faults, counts, lost_counts, kept_output: 0 }
+    }
+
+    pub(super) fn lose_counts(&mut self, tests: Vec<TestId>) {
+        self.lost_counts.extend(tests);
     }
 
     pub(super) fn add_fault(
@@ -187,7 +195,8 @@ impl<'a> Rows<'a> {
                     });
                     self.settle(test, row, observer);
                 }
-                rows.extend(self.finished.remove(&test));
+                let lost_counts = self.lost_counts.contains(&test);
+                rows.extend(self.finished.remove(&test).map(|row| Row { lost_counts, ..row }));
             }
             rows.extend(self.faults.remove(&id).unwrap_or_default());
         }

@@ -15,6 +15,10 @@ use super::{Context, Ending, batch, doctest, single, suite, verdict};
 use crate::plan::{Plan, Protocol, Suite, TestId};
 
 pub(super) enum Message {
+    /// The attempts that follow are those of a new process.
+    ProcessStarts,
+    /// That process was killed, and so ran no exit handler.
+    ProcessKilled,
     Running(TestId),
     Output(Vec<u8>),
     /// One attempt at a test is over. `company` is all that its process was given, if not it alone.
@@ -69,13 +73,18 @@ impl Worker<'_> {
         limit: Duration,
         mut watcher: impl FnMut(&[u8], &mut Watch) -> ControlFlow<()>,
     ) -> Ending {
-        self.context.supervise(&self.suite.target, command, limit, |output, watch| {
+        self.send(Message::ProcessStarts);
+        let ending = self.context.supervise(&self.suite.target, command, limit, |output, watch| {
             if self.context.policy.flags.harness.no_capture && !output.is_empty() {
                 let shown = output.strip_prefix(LOG_WARNING.as_bytes()).unwrap_or(output);
                 self.send(Message::Output(shown.to_vec()));
             }
             watcher(output, watch)
-        })
+        });
+        if !matches!(ending, Ending::Exited(status) if status.code().is_some()) {
+            self.send(Message::ProcessKilled);
+        }
+        ending
     }
 
     /// The process whose events count. Behind a target runner its ID is not known.

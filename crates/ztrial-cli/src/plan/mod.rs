@@ -22,6 +22,7 @@ pub(crate) struct Plan {
 }
 
 /// A target, and what listing it showed.
+#[derive(Clone)]
 pub(crate) struct Suite {
     pub(crate) target: Target,
     pub(crate) protocol: Protocol,
@@ -47,6 +48,7 @@ pub(crate) enum Protocol {
     Doctests,
 }
 
+#[derive(Clone)]
 pub(crate) struct Test {
     pub(crate) suite: SuiteId,
     pub(crate) name: String,
@@ -83,17 +85,31 @@ impl Plan {
         plan
     }
 
+    /// The same plan with fewer tests, which keep their IDs.
+    pub(crate) fn narrowed(&self, keep: impl Fn(TestId) -> bool) -> Self {
+        let narrow = |suite: &Suite| {
+            let (tests, dropped): (Vec<_>, Vec<_>) =
+                suite.tests.iter().partition(|&&test| keep(test));
+            let mut suite = Suite { tests, fault: None, ..suite.clone() };
+            if suite.protocol == Protocol::Doctests {
+                suite.unselected.extend(dropped.into_iter().map(|test| self[test].name.clone()));
+            }
+            suite
+        };
+        Self { suites: self.suites.iter().map(narrow).collect(), tests: self.tests.clone() }
+    }
+
     pub(crate) fn suites(&self) -> impl Iterator<Item = (SuiteId, &Suite)> {
         self.suites.iter().enumerate().map(|(index, suite)| (SuiteId(index), suite))
     }
 
     pub(crate) fn test_count(&self) -> usize {
-        self.tests.len()
+        self.suites.iter().map(|suite| suite.tests.len()).sum()
     }
 
     /// Whether a run of this plan would have no rows.
     pub(crate) fn is_empty(&self) -> bool {
-        self.tests.is_empty() && self.suites.iter().all(|suite| suite.fault.is_none())
+        self.suites.iter().all(|suite| suite.tests.is_empty() && suite.fault.is_none())
     }
 }
 

@@ -1,6 +1,7 @@
 //! What a person sees on stderr. It starts no process and decides no verdict.
 
 mod conclusion;
+mod coverage;
 mod live;
 mod rerun;
 mod text;
@@ -12,6 +13,7 @@ use clap::{Args, ColorChoice};
 use ztrial_schema::{Counts, Status, TestResult};
 
 pub(crate) use conclusion::{conclude, show_row};
+pub(crate) use coverage::show_coverage;
 pub(crate) use live::Live;
 pub(crate) use text::plain;
 

@@ -2,6 +2,8 @@
 
 mod cargo_parity;
 mod configuration;
+mod conversion;
+mod coverage;
 mod doctests;
 mod ecosystem;
 #[cfg(feature = "fake")]

@@ -1,9 +1,16 @@
 //! The built-in formats. Each is a view of the document and adds nothing to it.
 
 mod csv;
+#[cfg(any(feature = "pdf", feature = "png"))]
+pub(crate) mod drawn;
+mod html;
 mod junit;
 mod listing;
+mod markdown;
+mod outline;
 mod table;
+#[cfg(feature = "xlsx")]
+pub(crate) mod xlsx;
 
 use std::io::{self, Write};
 
@@ -20,6 +27,8 @@ pub(crate) fn built_in() -> Vec<Box<dyn Exporter>> {
         text("junit", "junit.xml", junit::write),
         text("csv", "results.csv", csv::write),
         text("tap", "tap", listing::write_tap),
+        text("html", "results.html", html::write),
+        text("markdown", "summary.md", markdown::write),
         text("pretty", "pretty.txt", listing::write_pretty),
     ]
 }

@@ -1,0 +1,8 @@
+//! Coverage: of a run's own tests, and from files that other runs left.
+
+mod collector;
+mod measurement;
+mod tools;
+
+pub(crate) use collector::Collector;
+pub(crate) use measurement::{Measured, Measurement};

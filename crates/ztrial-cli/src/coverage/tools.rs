@@ -1,0 +1,66 @@
+//! Finds and calls LLVM's `llvm-profdata` and `llvm-cov`.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::error::{Doing, Fault};
+
+pub(super) struct Tools {
+    pub(super) profdata: PathBuf,
+    pub(super) cov: PathBuf,
+}
+
+impl Tools {
+    /// `rustc` makes a command for the project's compiler.
+    pub(super) fn find(rustc: impl Fn() -> Command) -> Result<Self, Fault> {
+        let ask = |args: &[&str]| {
+            output(rustc().args(args)).map(|it| String::from_utf8_lossy(&it).into_owned())
+        };
+        let (about, libraries) = (ask(&["-vV"])?, ask(&["--print", "target-libdir"])?);
+        let version = about.lines().find_map(|line| line.strip_prefix("LLVM version: "));
+        let major = version.and_then(|it| it.split('.').next()).unwrap_or_default();
+        let find = |name: &str, variable: &str| {
+            let set = env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
+            let usual = [
+                Path::new(libraries.trim()).with_file_name("bin").join(name),
+                format!("{name}-{major}").into(),
+                name.into(),
+            ];
+            let runs = |program: &&PathBuf| output(Command::new(program).arg("--help")).is_ok();
+            let candidates = if set.is_some() { set.as_slice() } else { &usual };
+            candidates.iter().find(runs).cloned().ok_or_else(|| {
+                let fault = match &set {
+                    Some(path) => {
+                        format!("{variable} names {}, which does not run", path.display())
+                    }
+                    None => format!("it is not in {variable}, the toolchain or the path"),
+                };
+                Fault::Usage(format!(
+                    "--coverage needs {name} of LLVM {major}, and {fault}. Get it with `rustup \
+                     component add llvm-tools`, or as the package llvm-{major} of Debian or \
+                     llvm-tools of conda-forge"
+                ))
+            })
+        };
+        Ok(Self {
+            profdata: find("llvm-profdata", "LLVM_PROFDATA")?,
+            cov: find("llvm-cov", "LLVM_COV")?,
+        })
+    }
+}
+
+/// What `command` prints, if it succeeds.
+pub(super) fn output(command: &mut Command) -> Result<Vec<u8>, Fault> {
+    let program = command.get_program().display().to_string();
+    let output = command.stdin(Stdio::null()).output().doing(format!("run {program}"))?;
+    if !output.status.success() {
+        let said = String::from_utf8_lossy(&output.stderr);
+        return Err(Fault::Usage(format!(
+            "{program} ended with {}:\n{}",
+            output.status,
+            said.trim_end()
+        )));
+    }
+    Ok(output.stdout)
+}
