@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use ztrial_schema::{RunSummary, Status};
+use ztrial_schema::{EventWriter, RunSummary, Status};
 
 use crate::cargo::{Build, BuildDisplay, Built, Harness, Instrumented, Project, Target};
 use crate::config::Config;
@@ -20,6 +20,8 @@ pub(crate) struct Session {
     pub(crate) selection: Selection,
     pub(crate) flags: RunFlags,
     pub(crate) instrumented: Option<Instrumented>,
+    /// Where tests leave screenshots and their like.
+    pub(crate) artifacts: PathBuf,
     filter: Filter,
     stop: Stop,
     scratch: TempDir,
@@ -56,7 +58,18 @@ impl Session {
         let scratch =
             TempDir::with_prefix_in("ztrial-", temporary.unwrap_or_else(|| "/tmp".into()))
                 .doing("make a temporary directory")?;
-        Ok(Self { project, config, selection, flags, instrumented: None, filter, stop, scratch })
+        let artifacts = project.state_directory().join("artifacts");
+        Ok(Self {
+            artifacts,
+            project,
+            config,
+            selection,
+            flags,
+            instrumented: None,
+            filter,
+            stop,
+            scratch,
+        })
     }
 
     /// Builds the tests, and returns the selected targets.
@@ -71,6 +84,9 @@ impl Session {
         let build = Build { project, config, flags, instrumented, scratch: scratch.path(), stop };
         let Built { mut targets, executables } = build.run(display, show)?;
         targets.retain(|target| !(selection.no_doc && target.harness == Harness::Doctests));
+        for target in &mut targets {
+            target.invocation.set(EventWriter::ARTIFACTS_VARIABLE, &self.artifacts);
+        }
         if let Some(patterns) = &config.files {
             let root = config.root.as_ref().and_then(|root| root.canonicalize().ok());
             let root = root.as_deref().unwrap_or(project.root());

@@ -130,6 +130,10 @@ impl Scope for Context {
     fn cancelled(&self) -> BoxFuture<()> {
         self.own.cancelled()
     }
+
+    fn test_name(&self) -> Option<String> {
+        Some(self.name().into())
+    }
 }
 
 impl fmt::Debug for Context {

@@ -89,7 +89,7 @@ pub fn unavailable(what: String) -> ! {
     if panics::is_in_callback() {
         panics::end_early(EarlyEnd::Unavailable(unavailable));
     }
-    tell_runner(EventKind::Unavailable { what });
+    tell_runner(EventKind::Unavailable { what, fatal: true });
     panic!("{unavailable}")
 }
 

@@ -17,6 +17,8 @@ pub struct Event {
     pid: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     log_length: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    test: Option<String>,
     #[serde(flatten)]
     kind: EventKind,
 }
@@ -35,6 +37,9 @@ pub enum EventKind {
     Unavailable {
         /// What is missing.
         what: String,
+        /// Even a pass means nothing now, as when `should_panic` swallows the panic that follows.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        fatal: bool,
     },
     /// The running test's code ran somewhere else than in its own process.
     Environment {
@@ -98,6 +103,11 @@ impl Event {
         self.log_length
     }
 
+    /// The test of a suite that the event is about, if its writer knew.
+    pub fn test(&self) -> Option<&str> {
+        self.test.as_deref()
+    }
+
     /// What the event says.
     pub fn into_kind(self) -> EventKind {
         self.kind
@@ -109,6 +119,7 @@ impl Event {
 pub struct EventWriter {
     file: File,
     libtest_log: Option<PathBuf>,
+    test: Option<String>,
 }
 
 impl EventWriter {
@@ -116,6 +127,8 @@ impl EventWriter {
     pub const EVENTS_VARIABLE: &'static str = "ZTRIAL_EVENTS";
     /// The variable that names libtest's log, when tests run in a batch.
     pub const LOG_VARIABLE: &'static str = "ZTRIAL_LIBTEST_LOG";
+    /// The variable that names the directory to which the paths of artifacts should be relative.
+    pub const ARTIFACTS_VARIABLE: &'static str = "ZTRIAL_ARTIFACTS";
 
     /// The writer for this process, or `None` if `ztrial run` did not start it.
     ///
@@ -132,7 +145,17 @@ impl EventWriter {
     /// # Errors
     /// The file cannot be opened.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        Ok(Self { file: File::options().append(true).create(true).open(path)?, libtest_log: None })
+        Ok(Self {
+            file: File::options().append(true).create(true).open(path)?,
+            libtest_log: None,
+            test: None,
+        })
+    }
+
+    /// Names the test that the events are about.
+    #[must_use]
+    pub fn for_test(self, test: Option<String>) -> Self {
+        Self { test, ..self }
     }
 
     /// Appends one event in a single write, so that it survives a kill and threads do not mix.
@@ -141,7 +164,13 @@ impl EventWriter {
     /// The write failed, or libtest's log cannot be measured.
     pub fn emit(&self, kind: EventKind) -> io::Result<()> {
         let log_length = self.libtest_log.as_ref().map(fs::metadata).transpose()?.map(|m| m.len());
-        let event = Event { version: Event::VERSION, pid: std::process::id(), log_length, kind };
+        let event = Event {
+            version: Event::VERSION,
+            pid: std::process::id(),
+            log_length,
+            test: self.test.clone(),
+            kind,
+        };
         let mut line = serde_json::to_vec(&event)?;
         line.push(b'\n');
         (&self.file).write_all(&line)

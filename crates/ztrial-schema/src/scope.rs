@@ -20,6 +20,12 @@ pub trait Scope: Send + Sync {
 
     /// Resolves once the scope's work should stop.
     fn cancelled(&self) -> BoxFuture<()>;
+
+    /// The test that the scope belongs to, where several run side by side. Events are given
+    /// [to that test](crate::EventWriter::for_test).
+    fn test_name(&self) -> Option<String> {
+        None
+    }
 }
 
 /// Work that releases a resource. None of it happens before [`Cleanup::run`] is awaited.

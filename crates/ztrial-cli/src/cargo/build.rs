@@ -85,7 +85,7 @@ impl Build<'_> {
             for target in &mut targets {
                 let pattern =
                     if target.harness == Harness::Doctests { other_profiles } else { profiles };
-                target.invocation.environment.insert(PROFILE_VARIABLE.into(), pattern.into());
+                target.invocation.set(PROFILE_VARIABLE, pattern);
             }
         }
         let executables =

@@ -44,6 +44,9 @@ impl RunCommand {
         let mut reporting = reports.prepare(coverage)?;
         let stop = Stop::on_signals().doing("catch signals")?;
         let mut session = Session::open(selection, running, stop)?;
+        if let Some(out) = reporting.exports.out() {
+            session.artifacts = std::path::absolute(out).doing("find the directory for reports")?;
+        }
         let measurement = coverage.then(|| Measurement::prepare(&session.project)).transpose()?;
         session.instrumented = measurement.as_ref().map(Measurement::instrumented);
 

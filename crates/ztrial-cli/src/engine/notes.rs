@@ -90,8 +90,9 @@ pub(super) fn apply_one(row: TestResult, note: EventKind) -> TestResult {
         EventKind::Skip { reason } if row.status() == Status::Passed => {
             row.with_status(Status::Skipped).with_reason(reason)
         }
-        // `should_panic` or a spawned thread may have swallowed the panic that followed the note.
-        EventKind::Unavailable { what } if failed_by_itself || row.status().is_green() => {
+        EventKind::Unavailable { what, fatal }
+            if failed_by_itself || (fatal && row.status().is_green()) =>
+        {
             row.with_status(Status::Unavailable).with_reason(what)
         }
         EventKind::Environment { environment } => row.with_environment(environment),

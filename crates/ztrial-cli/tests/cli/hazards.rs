@@ -243,7 +243,7 @@ fn a_test_speaks_of_itself_through_events() {
         #[test] fn c() { say(SKIP); panic!() }
         #[test] fn d() { emit(1, 1, &SKIP.replace('\'', "\"")) }
         #[test] fn e() { say(GONE); std::process::abort() }
-        #[test] #[should_panic] fn f() { say(GONE); panic!() }
+        #[test] #[should_panic] fn f() { say(&format!("{GONE},'fatal':true")); panic!() }
         #[test] #[ignore] fn g() { std::fs::File::create_new("once").map_or_else(|_| say(SKIP), |_| panic!()) }
         #[test] #[ignore] fn newer() { emit(std::process::id(), 2, "\"event\":\"new\"") }"#,
     );

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use ztrial_schema::suite::{Request, RequestedTest};
-use ztrial_schema::{EventKind, TestResult};
+use ztrial_schema::{Event, EventKind, TestResult};
 
 use super::output::SplitOutput;
 use super::{Pace, Pending, report};
@@ -101,7 +101,7 @@ impl<'a> SuiteProcess<'a> {
             match events.read(worker.event_source(watch)) {
                 Err(error) => unreadable = Some(error.to_string()),
                 Ok(events) => events.into_iter().for_each(|event| match event {
-                    Ok(event) => self.take_in(event.into_kind(), watch),
+                    Ok(event) => self.take_in(event, watch),
                     Err(error) => unreadable = Some(error.to_string()),
                 }),
             }
@@ -114,8 +114,10 @@ impl<'a> SuiteProcess<'a> {
         Ok(ending)
     }
 
-    fn take_in(&mut self, event: EventKind, watch: &mut Watch) {
-        match event {
+    fn take_in(&mut self, event: Event, watch: &mut Watch) {
+        let is_subject = |flight: &Flight| event.test().is_none_or(|test| flight.name == test);
+        let subject = self.flights.iter().rposition(is_subject);
+        match event.into_kind() {
             EventKind::Started { name, retries_left, deadline_ms, .. } => {
                 let mut flight = self.take_flight(&name);
                 flight.attempted = true;
@@ -128,7 +130,9 @@ impl<'a> SuiteProcess<'a> {
             }
             EventKind::Retrying { result } => self.land(*result, true, watch),
             EventKind::Finished { result } => self.land(*result, false, watch),
-            note => self.flights.last_mut().into_iter().for_each(|it| it.notes.push(note.clone())),
+            // The suite's own row says whether its test was unavailable.
+            EventKind::Unavailable { fatal: false, .. } => {}
+            note => subject.into_iter().for_each(|at| self.flights[at].notes.push(note.clone())),
         }
     }
 
