@@ -36,6 +36,15 @@ pub(crate) const FOR_VERIFY: &[Program] = &[
     Program { probe: "xmllint --version", source: Source::Debian("libxml2-utils") },
     Program { probe: "perl -MTAP::Parser -e1", source: Source::Debian("perl") },
     Program { probe: "llvm-cov --version", source: Source::LlvmTools },
+    Program {
+        probe: "chromium-headless-shell --version",
+        source: Source::Debian("chromium-headless-shell"),
+    },
+    Program { probe: "chromedriver --version", source: Source::Debian("chromium-driver") },
+    Program { probe: "firefox-esr --version", source: Source::Debian("firefox-esr") },
+    Program { probe: "which WebKitWebDriver", source: Source::Debian("webkit2gtk-driver") },
+    Program { probe: "which Xvfb", source: Source::Debian("xvfb") },
+    Program { probe: "ffprobe -version", source: Source::Debian("ffmpeg") },
     PYTHON,
     NEXTEST,
 ];

@@ -224,10 +224,7 @@ fn settle(engine: &Engine) -> Result<(), Error> {
     note_expiry(engine);
     let mut ledger = engine.ledger();
     ledger.check_if_changed()?;
-    // An observer has had them.
-    if engine.settings.observer.is_none() {
-        ledger.take_notes().iter().for_each(remark);
-    }
+    ledger.take_notes().iter().for_each(remark);
     Ok(())
 }
 

@@ -16,9 +16,12 @@ pub struct Merger {
     options: ReportOptions,
     rows: Vec<TestResult>,
     whole_runs: f64,
-    /// By the number of parts, and then by part: its document's name and duration.
-    shards: BTreeMap<u32, BTreeMap<u32, (String, f64)>>,
+    /// By the number of parts and the selection that was split.
+    shards: BTreeMap<(u32, Option<u32>), Parts>,
 }
+
+/// By index, each part's document's name and its duration.
+type Parts = BTreeMap<u32, (String, f64)>;
 
 impl Merger {
     /// An empty merger under the limits, redactor and cancellation of `options`.
@@ -44,7 +47,7 @@ impl Merger {
         match document.shard() {
             None => self.whole_runs += duration,
             Some(shard) => {
-                let parts = self.shards.entry(shard.count()).or_default();
+                let parts = self.shards.entry((shard.count(), shard.selection())).or_default();
                 if let Some((first, _)) = parts.get(&shard.index()) {
                     let detail = format!("it repeats shard {shard}, which {first} holds");
                     return Err(ReportError::new(ErrorCode::ShardMismatch, detail).about(name));
@@ -62,7 +65,7 @@ impl Merger {
     /// A shard is missing, so the document would hide its failures; or a limit is passed.
     pub fn finish(self) -> Result<Document, ReportError> {
         let mut duration = self.whole_runs;
-        for (&count, parts) in &self.shards {
+        for (&(count, _), parts) in &self.shards {
             let mut missing = (1..=count).filter(|index| !parts.contains_key(index));
             if let (Some(index), Some((held, (name, _)))) =
                 (missing.next(), parts.first_key_value())
@@ -72,7 +75,7 @@ impl Merger {
                     more => format!(", and so are {more} more"),
                 };
                 let detail = format!(
-                    "it is shard {held}/{count}, but shard {index}/{count} is missing{more}"
+                    "it is shard {held}/{count}, but shard {index}/{count} of its run is missing{more}"
                 );
                 return Err(ReportError::new(ErrorCode::ShardMismatch, detail).about(name));
             }

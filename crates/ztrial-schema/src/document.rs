@@ -98,6 +98,8 @@ impl Serialize for Document {
 pub struct Shard {
     index: u32,
     count: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    selection: Option<u32>,
 }
 
 impl Shard {
@@ -107,10 +109,21 @@ impl Shard {
     /// `index` is 0 or above `count`.
     pub fn new(index: u32, count: u32) -> Result<Self, InvalidValue> {
         if (1..=count).contains(&index) {
-            Ok(Self { index, count })
+            Ok(Self { index, count, selection: None })
         } else {
             Err(InvalidValue::Shard { index, count })
         }
+    }
+
+    /// Sets a hash of the whole run's tests, which tells the shards of one run from another's.
+    #[must_use]
+    pub fn with_selection(self, selection: impl Into<Option<u32>>) -> Self {
+        Self { selection: selection.into(), ..self }
+    }
+
+    /// The hash of the whole run's tests.
+    pub fn selection(self) -> Option<u32> {
+        self.selection
     }
 
     /// This part's number, from 1.

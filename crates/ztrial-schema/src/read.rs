@@ -122,7 +122,10 @@ pub(crate) fn document(json: &[u8]) -> Result<RunSummary, ReadError> {
 pub(crate) fn summary(json: &[u8]) -> Result<RunSummary, ReadError> {
     let run: LooseRun = parse(json)?;
     let duration = Millis::try_from(run.duration_ms).map_err(ReadError::InvalidRun)?;
-    let shard = run.shard.map(|shard| Shard::new(shard.index, shard.count)).transpose();
+    let shard = run
+        .shard
+        .map(|it| Ok(Shard::new(it.index, it.count)?.with_selection(it.selection)))
+        .transpose();
     let rows = run.results.into_iter().zip(1..).map(|(loose, row)| {
         TestResult::try_from(loose).map_err(|fault| ReadError::InvalidRow { row, fault })
     });
@@ -142,6 +145,7 @@ struct LooseRun {
 struct LooseShard {
     index: u32,
     count: u32,
+    selection: Option<u32>,
 }
 
 #[derive(Deserialize)]

@@ -1,5 +1,6 @@
 //! Benchmarks. Every figure is a ratio to a peer that ran in the same session.
 
+mod browser;
 mod exports;
 mod http;
 mod runner;
@@ -36,6 +37,8 @@ enum Subject {
     Http,
     /// 100,000 rows in each format
     Exports,
+    /// 30 browser cases
+    Browser,
 }
 
 /// What the benchmarks share.
@@ -70,6 +73,7 @@ impl Bench {
                 Subject::Hostile => runner::hostile(&setting)?,
                 Subject::Suite => suite::empty_tests(&setting)?,
                 Subject::Exports => exports::formats(&setting)?,
+                Subject::Browser => browser::cases(&setting)?,
                 Subject::Http => http::fakes(&setting)?,
             }
         }

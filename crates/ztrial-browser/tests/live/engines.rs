@@ -46,7 +46,7 @@ async fn locators_find_what_dom_finds(page: &Page) -> Outcome {
     assert_eq!(page.css("li >").count().await.unwrap_err().kind(), ErrorKind::Script);
     assert_says(page.css("h1").fill("x").await.unwrap_err(), "is not a text field");
 
-    page.set_content("<p id=host>Inner</p><script>host.attachShadow({mode: 'open'}).innerHTML = '<button onclick=remove()><slot></button>'</script>").await?;
+    page.set_content("<p id=host>Inner</p><script>host.attachShadow({mode: 'open'}).innerHTML = '<button onclick=this.remove()><slot></button>'</script>").await?;
     page.role("button").named("Inner").click().await?;
     Ok(page.role("button").expect_count(0).await?)
 }
@@ -164,7 +164,11 @@ async fn a_restless_button_is_clicked_once(page: &Page) -> Outcome {
 #[ignore = "slow; `cargo xtask verify --full` runs it"]
 async fn a_restless_button_passes_100_runs_with_both_cores_busy() {
     static BUSY: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(true);
-    let spin = || while BUSY.load(std::sync::atomic::Ordering::Relaxed) { std::hint::spin_loop() };
+    let spin = || {
+        while BUSY.load(std::sync::atomic::Ordering::Relaxed) {
+            std::hint::spin_loop()
+        }
+    };
     let spinners = [std::thread::spawn(spin), std::thread::spawn(spin)];
     let add = |runner: Runner<'static>, run: u32| {
         runner.test(run.to_string(), async |it| a_restless_button_is_clicked_once(it.page()).await)

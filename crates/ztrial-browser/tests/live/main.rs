@@ -29,7 +29,7 @@ const GLANCE: Duration = Duration::from_secs(3);
 /// Limits that a busy machine does not reach.
 fn patient(engine: Engine) -> Options {
     let options =
-        Options::new().engine(engine).base_url(site::url("")).timeout(Duration::from_secs(20));
+        Options::new().engine(engine).base_url(site::url("")).timeout(Duration::from_secs(90));
     options.cleanup_timeout(Duration::from_secs(30)).launch_timeout(Duration::from_secs(180))
 }
 

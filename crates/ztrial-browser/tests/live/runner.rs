@@ -47,7 +47,10 @@ async fn teardown_runs_in_order_and_keeps_every_error() {
 #[tokio::test]
 async fn rows_keep_their_order_and_their_meaning() {
     let (meet, options) = (tokio::sync::Barrier::new(2), shared(Engine::Chromium).await);
-    let meets = async |_: &ztrial_browser::Session| { meet.wait().await; Ok(()) };
+    let meets = async |_: &ztrial_browser::Session| {
+        meet.wait().await;
+        Ok(())
+    };
     let runner = Runner::new(options.timeout(GLANCE * 3).cleanup_timeout(SHORT))
         .workers(3)
         .test("times out", async |it| Ok(it.page().text("Absent").click().await?))

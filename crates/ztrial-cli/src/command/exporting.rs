@@ -177,7 +177,7 @@ impl Delivery {
         for problem in &self.problems {
             terminal::error(&with_causes(problem));
             if matches!(problem, Fault::Report(error) if error.code() == ErrorCode::OutputExists) {
-                terminal::hint("--overwrite replaces it, and --name chooses another name");
+                terminal::hint("--overwrite replaces it");
             }
         }
         if verdict == Exit::Green && !self.problems.is_empty() { Exit::Trouble } else { verdict }

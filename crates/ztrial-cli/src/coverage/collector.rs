@@ -21,6 +21,7 @@ pub(crate) struct Collector<'a> {
     expected: Vec<Expected<'a>>,
     format: Option<CoverageFormat>,
     merger: Merger,
+    files_read: BTreeSet<PathBuf>,
     warnings: BTreeSet<String>,
 }
 
@@ -43,6 +44,7 @@ impl<'a> Collector<'a> {
             expected,
             format: None,
             merger: Merger::default(),
+            files_read: BTreeSet::new(),
             warnings: BTreeSet::new(),
         }
     }
@@ -62,6 +64,9 @@ impl<'a> Collector<'a> {
     }
 
     fn read_file(&mut self, path: &Path) -> Result<(), Fault> {
+        if path.canonicalize().is_ok_and(|real| !self.files_read.insert(real)) {
+            return Ok(());
+        }
         let json = input::read_text(path, MAX_CAPTURE_MEBIBYTES)?;
         let taken = Capture::from_json(json.as_bytes()).and_then(|capture| match capture {
             Capture::V8(entries) => self.take_v8(entries),
@@ -165,7 +170,9 @@ impl<'a> Collector<'a> {
         for source in std::mem::take(&mut self.expected).iter().filter(|source| !source.observed) {
             self.add(self.unmeasured(source.label, "not-observed")?)?;
         }
-        Ok((self.merger.finish(), self.warnings))
+        let records = self.merger.finish();
+        self.warnings.extend(records.is_empty().then(|| "no source file was measured".into()));
+        Ok((records, self.warnings))
     }
 }
 

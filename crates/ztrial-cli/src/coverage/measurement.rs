@@ -1,7 +1,7 @@
 //! Turns the profiles that instrumented tests write into totals and an lcov file.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -71,19 +71,35 @@ impl Measurement {
         };
         let totals = LlvmExport::from_json(&output(export().arg("--summary-only"))?)?;
         let mut files = totals.files().to_vec();
-        files.retain(|file| project.owns(file.path.as_ref()));
-        // With no sources named, the export would be of all.
-        let lcov = match files.is_empty() {
-            true => Vec::new(),
-            false => output(
-                export().args(["--format=lcov", "--sources"]).args(files.iter().map(|it| &it.path)),
-            )?,
-        };
+        files.retain(|file| project.owns(&without_dots(&file.path)));
+        let lcov = own_records(&output(export().arg("--format=lcov"))?, project).into_bytes();
         for file in &mut files {
-            if let Ok(relative) = Path::new(&file.path).strip_prefix(project.root()) {
-                file.path = relative.display().to_string();
-            }
+            let path = without_dots(&file.path);
+            file.path = path.strip_prefix(project.root()).unwrap_or(&path).display().to_string();
         }
         Ok(Measured { files, lcov })
     }
+}
+
+/// The records of the workspace's files. llvm-cov's own `--sources` misses a path with `..` in it.
+fn own_records(lcov: &[u8], project: &Project) -> String {
+    let lcov = String::from_utf8_lossy(lcov);
+    let records = lcov.split_inclusive("end_of_record\n").filter_map(|record| {
+        let (path, counts) = record.strip_prefix("SF:")?.split_once('\n')?;
+        let path = without_dots(path);
+        project.owns(&path).then(|| format!("SF:{}\n{counts}", path.display()))
+    });
+    records.collect()
+}
+
+/// `include!` and `#[path]` reach files through `..`.
+fn without_dots(path: &str) -> PathBuf {
+    Path::new(path).components().fold(PathBuf::new(), |mut plain, part| {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+        plain
+    })
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::project::{Project, Run, ZTRIAL, fixture};
 
-const NAMES: [&str; 7] = [
+pub(crate) const NAMES: [&str; 7] = [
     "=cmd|' /C calc'!A0",
     "</script><img src=x onerror=alert(1)>",
     "a | b",
@@ -77,7 +77,7 @@ fn a_bad_input_is_named_and_nothing_is_written() {
         .file("shard.json", shard);
     for (files, words) in [
         ("cut.json", "cut.json: the JSON is cut short"),
-        ("shard.json", "shard.json: it is shard 2/2, but shard 1/2 is missing"),
+        ("shard.json", "shard.json: it is shard 2/2, but shard 1/2 of its run is missing"),
         ("./whole.json", "./whole.json is given twice"),
         ("absent.json", "cannot read absent.json"),
     ] {

@@ -180,3 +180,12 @@ fn other_layouts_are_kept_apart_and_changed_text_is_not_counted() {
     let run = project.run("coverage one --runtime node").exits(0).says("is not the text that ran");
     assert!(run.stdout.contains("0 of 0 v8-ranges ran. Sources: 0 instrumented, 1 uninstrumented"));
 }
+
+#[test]
+fn a_file_that_is_reached_through_dots_is_counted() {
+    let project = Project::new("")
+        .file("extra.rs", "fn f() {}")
+        .file("tests/it.rs", "include!(\"../extra.rs\");\n#[test] fn a() { f() }");
+    project.run("--coverage").exits(0).says("1/1  extra.rs");
+    assert!(project.read("target/ztrial/lcov.info").contains("extra.rs"));
+}

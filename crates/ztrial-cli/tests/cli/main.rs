@@ -9,6 +9,7 @@ mod ecosystem;
 #[cfg(feature = "fake")]
 mod fake;
 mod hazards;
+mod html;
 mod policy;
 mod project;
 mod reports;

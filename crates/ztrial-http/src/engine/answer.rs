@@ -53,17 +53,19 @@ async fn respond<B>(
 where
     B: http_body::Body<Error: Into<BoxError>>,
 {
-    operation.admit()?;
     let (engine, transport) = (operation.engine.clone(), operation.transport);
-    let foreign = match transport {
-        Transport::InProcess => origin_of(&parts.uri).filter(|it| it != engine.settings.origin()),
-        Transport::Loopback => check_headers(&parts.headers).map(|()| None)?,
-    };
+    let origin = (transport == Transport::InProcess).then(|| origin_of(&parts.uri)).flatten();
+    let foreign = origin.filter(|it| it != engine.settings.origin());
     let delegate = foreign.map(|origin| {
         let delegate = engine.settings.delegate.as_ref();
         let allowed = delegate.filter(|delegate| delegate.origins().contains(&origin));
         allowed.ok_or_else(|| foreign_origin(&engine, &parts, &origin))
     });
+    operation.unrouted.take_if(|_| matches!(delegate, Some(Ok(_))));
+    operation.admit()?;
+    if transport == Transport::Loopback {
+        check_headers(&parts.headers)?;
+    }
     let delegate = delegate.transpose()?;
 
     let body = operation.guard(read_body(body, engine.limits(), transport)).await?;
@@ -83,6 +85,7 @@ where
     } else {
         select(&engine, &routes, &request)?
     };
+    operation.unrouted = None;
     if let Some(exchange) = &mut operation.exchange {
         exchange.route = Some(route);
     }

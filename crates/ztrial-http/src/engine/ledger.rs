@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use bytes::Bytes;
-use http::Request;
+use http::{Method, Request, Uri};
 
 use crate::script::{self, Limits};
 use crate::{Call, Diagnostics, Error, ErrorCode, Route};
@@ -97,6 +97,16 @@ impl Ledger {
     fn abandon_overdue(&mut self) {
         let now = Instant::now();
         self.abandon(|open| open.deadline.is_some_and(|deadline| deadline <= now));
+    }
+
+    /// Whether some route could still take a request with this method and target.
+    pub(super) fn awaits(&self, method: &Method, uri: &Uri) -> bool {
+        let mut request = Request::new(Bytes::new());
+        (*request.method_mut(), *request.uri_mut()) = (method.clone(), uri.clone());
+        self.routes.iter().zip(&self.calls_by_route).any(|(route, &calls)| {
+            let has_room = route.step(calls).is_some() && calls < *route.expected_calls().end();
+            has_room && route.is_addressed_by(&request)
+        })
     }
 
     pub(super) fn record_call(&mut self, call: Call) {

@@ -7,6 +7,7 @@ use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
 use http::request::Parts;
+use http::{Method, Uri};
 use ztrial_schema::BoxFuture;
 
 use super::{Activity, Engine};
@@ -33,6 +34,8 @@ pub(crate) struct Operation {
     pub(super) exchange: Option<Exchange>,
     /// The script means it to run into its deadline.
     stalled: bool,
+    /// The method and target, until the routes have been asked.
+    pub(super) unrouted: Option<(Method, Uri)>,
 }
 
 impl Operation {
@@ -54,6 +57,7 @@ impl Operation {
             alarm: None,
             exchange,
             stalled: false,
+            unrouted: Some((request.method.clone(), request.uri.clone())),
         }
     }
 
@@ -151,6 +155,18 @@ impl Operation {
             match error.code() {
                 UnhandledRequest | InvalidScript | InvalidDeterministicInput => {
                     ledger.record_fault(error);
+                }
+                // A limit must not hide a request that the script has no place for.
+                _ if let Some((method, uri)) = self.unrouted.take()
+                    && (error.code() != FixtureClosed || self.engine.has_expired())
+                    && !ledger.awaits(&method, &uri) =>
+                {
+                    let target = shown_target(&uri, &Default::default());
+                    let detail = format!(
+                        "no route awaits {method} {target}, which ended early: {}",
+                        error.detail()
+                    );
+                    ledger.record_fault(&error.code().because(detail));
                 }
                 RequestTimeout | ConcurrencyLimit | RequestBodyLimit | RequestHeaderLimit
                 | CallRecordLimit

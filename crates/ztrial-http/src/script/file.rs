@@ -153,10 +153,17 @@ struct Conditions {
 struct Pairs(BTreeMap<String, Texts>);
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "expected text, or a list of texts")]
+#[serde(untagged, expecting = "expected text, or a list of at least one text")]
 enum Texts {
     One(String),
+    #[serde(deserialize_with = "at_least_one")]
     Several(Vec<String>),
+}
+
+/// An empty list would be a condition that every request meets.
+fn at_least_one<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    let texts = Some(Vec::deserialize(from)?).filter(|texts| !texts.is_empty());
+    texts.ok_or_else(|| serde::de::Error::custom("the list is empty"))
 }
 
 impl Pairs {

@@ -27,7 +27,14 @@ where
     let service = service_fn(|request| respond(engine.clone(), wire.clone(), request));
     let builder = Builder::new(engine.tasks.clone());
     let connection = builder.serve_connection(TokioIo::new(Metered::new(stream, &wire)), service);
-    tokio::select!(biased; _ = connection => {}, () = wire.severed.notified() => {});
+    let ended =
+        tokio::select!(biased; ended = connection => ended, () = wire.severed.notified() => Ok(()));
+    if let Err(error) = ended
+        && error.downcast_ref::<hyper::Error>().is_some_and(hyper::Error::is_parse)
+    {
+        let detail = format!("a request came that cannot be read: {error}");
+        engine.ledger().record_fault(&ErrorCode::UnhandledRequest.because(detail));
+    }
 }
 
 /// An error makes hyper drop the connection, or reset the stream under HTTP/2.

@@ -129,3 +129,21 @@ async fn the_lifetime_ends_even_an_unused_fake() {
     fails(fake.listen(), FixtureClosed, "lifetime");
     assert!(fake.diagnostics().closed);
 }
+
+#[tokio::test]
+async fn a_limit_hides_no_request_that_the_script_has_no_place_for() {
+    let fake = start(any(Reply::ok()));
+    fails(fake.fetch(post("/other", "x".repeat(65_537))).await, RequestBodyLimit, "");
+    fails(fake.finish(), ExpectationFailed, "no route awaits POST /other, which ended early");
+
+    let fake = patient(root(Reply::ok()).repeat().expect_calls(1)).max_calls(1).start().unwrap();
+    fake.get("/").await.unwrap();
+    fails(fake.get("/").await, CallRecordLimit, "");
+    fails(fake.finish(), ExpectationFailed, "no route awaits GET /");
+
+    let fake = start(any(Reply::ok()));
+    let mut socket = std::net::TcpStream::connect(fake.listen().unwrap().address()).unwrap();
+    std::io::Write::write_all(&mut socket, b"GET /a b HTTP/1.1\r\n\r\n").unwrap();
+    eventually("the request is counted", || fake.diagnostics().unexpected == 1).await;
+    fails(fake.finish(), ExpectationFailed, "cannot be read");
+}

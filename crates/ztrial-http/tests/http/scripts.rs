@@ -206,13 +206,15 @@ async fn a_closure_that_goes_wrong_fails_the_check() {
 #[tokio::test]
 async fn a_request_body_that_breaks_uses_no_reply() {
     let source = start(root(Reply::ok().chunk("a").cut_after(1)));
-    let fake = start(Route::post("/").reply(Reply::ok()).expect_calls(0));
+    let fake = start(Route::post("/").reply(Reply::ok()));
     let broken = source.get("/").await.unwrap().into_body();
     fails(
         fake.fetch(Request::post("/").body(broken).unwrap()).await,
         RequestBodyFailed,
         "broke off",
     );
+    let whole = Request::post("/").body(String::new()).unwrap();
+    assert_eq!(fake.fetch(whole).await.unwrap().status(), 200);
 }
 
 #[test]

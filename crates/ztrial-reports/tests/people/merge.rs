@@ -34,7 +34,10 @@ fn what_would_hide_a_failure_is_refused_by_name() {
     let escaping = br#"{"schema": "ztrial-results", "version": 1, "durationMs": 0, "results": [
         {"name": "a", "status": "passed", "durationMs": 0, "artifacts": [{"type": "video", "path": "../x"}]}]}"#;
     for (files, words) in [
-        (&[&first[..]][..], "file1: it is shard 1/3, but shard 2/3 is missing, and so are 1 more"),
+        (
+            &[&first[..]][..],
+            "file1: it is shard 1/3, but shard 2/3 of its run is missing, and so are 1 more",
+        ),
         (&[&first, &first], "file2: it repeats shard 1/3, which file1 holds"),
         (&[&first, &first[..first.len() - 9]], "file2: the JSON is cut short"),
         (&[b"{}"], "file1: not a results document"),
@@ -44,4 +47,15 @@ fn what_would_hide_a_failure_is_refused_by_name() {
         let refusal = merge(files).unwrap_err();
         assert!(refusal.contains(words), "{refusal}");
     }
+}
+
+#[test]
+fn shards_of_different_runs_do_not_stand_in_for_each_other() {
+    let part = |index, selection: u32| {
+        let json = String::from_utf8(stored(Status::Passed, 1, Some((index, 2)))).unwrap();
+        json.replace(r#""index""#, &format!(r#""selection": {selection}, "index""#)).into_bytes()
+    };
+    assert!(merge(&[&part(1, 7), &part(2, 8)]).unwrap_err().contains("2/2 of its run is missing"));
+    let all = merge(&[&part(1, 7), &part(2, 8), &part(2, 7), &part(1, 8)]).unwrap();
+    assert_eq!(all.counts().passed, 4);
 }

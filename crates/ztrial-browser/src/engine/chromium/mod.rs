@@ -35,12 +35,7 @@ const NAMES: [&str; 7] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 
-const FLAGS: &str = "--remote-debugging-pipe --no-startup-window --no-first-run --no-default-browser-check \
-    --disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync \
-    --disable-crash-reporter --disable-dev-shm-usage --disable-popup-blocking --disable-back-forward-cache \
-    --disable-background-timer-throttling --disable-renderer-backgrounding --mute-audio --hide-scrollbars \
-    --password-store=basic --use-mock-keychain \
-    --disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PaintHolding";
+const FLAGS: &str = include_str!("flags.txt");
 
 /// A page's session of the Chrome DevTools protocol.
 #[derive(Clone)]
