@@ -1,7 +1,7 @@
 //! A concern crate depends on no ztrial crate but the schema, not even in its tests.
 
 use anyhow::{Result, ensure};
-use cargo_metadata::Metadata;
+use cargo_metadata::{DependencyKind, Metadata};
 
 const SHARED: &str = "ztrial-schema";
 const COMBINERS: [&str; 2] = ["ztrial-cli", "xtask"];
@@ -11,11 +11,11 @@ pub(crate) fn check(workspace: &Metadata) -> Result<()> {
         package
             .dependencies
             .iter()
-            .map(|dependency| (package.name.as_str(), dependency.name.as_str()))
+            .map(|dependency| (package.name.as_str(), dependency.name.as_str(), dependency.kind))
     });
     let breaches: Vec<String> = edges
-        .filter(|&(from, to)| !is_allowed(from, to))
-        .map(|(from, to)| format!("{from} on {to}"))
+        .filter(|&(from, to, kind)| !is_allowed(from, to, kind))
+        .map(|(from, to, _)| format!("{from} on {to}"))
         .collect();
     ensure!(
         breaches.is_empty(),
@@ -25,9 +25,10 @@ pub(crate) fn check(workspace: &Metadata) -> Result<()> {
     Ok(())
 }
 
-fn is_allowed(from: &str, to: &str) -> bool {
+fn is_allowed(from: &str, to: &str, kind: DependencyKind) -> bool {
     // The command must start without a browser's worth of code.
-    let links_browser = (from, to) == ("ztrial-cli", "ztrial-browser");
+    let links_browser =
+        (from, to) == ("ztrial-cli", "ztrial-browser") && kind != DependencyKind::Development;
     !to.starts_with("ztrial") || to == SHARED || (COMBINERS.contains(&from) && !links_browser)
 }
 
@@ -37,11 +38,16 @@ mod tests {
 
     #[test]
     fn only_combiners_may_use_concern_crates() {
-        assert!(
-            is_allowed("ztrial-reports", "ztrial-schema") && is_allowed("ztrial-reports", "csv")
-        );
-        assert!(is_allowed("ztrial-cli", "ztrial-reports"));
-        assert!(!is_allowed("ztrial-core", "ztrial-reports"));
-        assert!(!is_allowed("ztrial-cli", "ztrial-browser"));
+        use DependencyKind::{Development, Normal};
+        for (from, to, kind, expected) in [
+            ("ztrial-reports", "ztrial-schema", Normal, true),
+            ("ztrial-reports", "csv", Normal, true),
+            ("ztrial-cli", "ztrial-reports", Normal, true),
+            ("ztrial-core", "ztrial-reports", Development, false),
+            ("ztrial-cli", "ztrial-browser", Normal, false),
+            ("ztrial-cli", "ztrial-browser", Development, true),
+        ] {
+            assert_eq!(is_allowed(from, to, kind), expected, "{from} on {to}");
+        }
     }
 }

@@ -20,6 +20,9 @@ pub(crate) enum Fault {
     Report(#[from] ztrial_reports::ReportError),
     #[error(transparent)]
     Coverage(#[from] ztrial_coverage::Error),
+    #[cfg(feature = "experiment")]
+    #[error(transparent)]
+    Experiment(#[from] ztrial_experiments::Error),
     #[error("cannot {action}")]
     Io { action: String, source: io::Error },
     #[error("Cargo cannot use the project:\n{0}")]

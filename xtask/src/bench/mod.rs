@@ -1,6 +1,7 @@
 //! Benchmarks. Every figure is a ratio to a peer that ran in the same session.
 
 mod browser;
+mod experiments;
 mod exports;
 mod http;
 mod runner;
@@ -39,6 +40,8 @@ enum Subject {
     Exports,
     /// 30 browser cases
     Browser,
+    /// Evaluations of an experiment
+    Experiments,
 }
 
 /// What the benchmarks share.
@@ -74,6 +77,7 @@ impl Bench {
                 Subject::Suite => suite::empty_tests(&setting)?,
                 Subject::Exports => exports::formats(&setting)?,
                 Subject::Browser => browser::cases(&setting)?,
+                Subject::Experiments => experiments::evaluations(&setting)?,
                 Subject::Http => http::fakes(&setting)?,
             }
         }

@@ -1,6 +1,8 @@
 //! The command line: parses it, calls a subcommand, and chooses the exit status.
 
 mod coverage;
+#[cfg(feature = "experiment")]
+mod experiment;
 mod exporting;
 #[cfg(feature = "fake")]
 mod fake;
@@ -47,6 +49,10 @@ enum Command {
     /// Serve a scripted HTTP fake until interrupted, and then check it
     #[cfg(feature = "fake")]
     Fake(fake::FakeCommand),
+    /// Check a catalog of experiments, or assign subjects to variants
+    #[cfg(feature = "experiment")]
+    #[command(subcommand)]
+    Experiment(experiment::ExperimentCommand),
 }
 
 /// How the command ends.
@@ -89,6 +95,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Coverage(command) => command.execute(),
         #[cfg(feature = "fake")]
         Command::Fake(command) => command.execute(),
+        #[cfg(feature = "experiment")]
+        Command::Experiment(command) => command.execute(),
     });
     ExitCode::from(exit.unwrap_or_else(Refusal::explain) as u8)
 }

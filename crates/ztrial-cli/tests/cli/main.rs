@@ -6,6 +6,8 @@ mod conversion;
 mod coverage;
 mod doctests;
 mod ecosystem;
+#[cfg(feature = "experiment")]
+mod experiments;
 #[cfg(feature = "fake")]
 mod fake;
 mod hazards;

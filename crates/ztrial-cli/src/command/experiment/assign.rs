@@ -1,0 +1,159 @@
+//! `ztrial experiment assign`.
+
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use serde::Serialize;
+use tokio::runtime::Runtime;
+use ztrial_experiments::store::{Recorder, Store};
+use ztrial_experiments::{
+    Builder, Consent, Context, Evaluator, Name, OnFailure, PostgresStore, Secret, SqliteStore,
+    Token,
+};
+
+use super::{blame, read_catalog};
+use crate::command::Exit;
+use crate::error::{Doing, Fault, with_causes};
+use crate::input::read_text;
+use crate::terminal;
+
+/// A subject has at most 128 bytes; the rest is room for stray spaces.
+const MAX_LINE: u64 = 4096;
+
+#[derive(Args)]
+pub(in crate::command) struct AssignCommand {
+    /// A JSON array of definitions
+    #[arg(value_name = "CATALOG.json")]
+    catalog: PathBuf,
+
+    /// The experiment's name
+    #[arg(long, value_name = "ID")]
+    experiment: Name,
+
+    /// The tenant's token
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
+    tenant: Token,
+
+    /// The environment that the subjects are in
+    #[arg(long, value_name = "E")]
+    environment: Name,
+
+    /// A file with the tenant's secret as 64 hex digits
+    #[arg(long, value_name = "HEXFILE")]
+    secret_file: PathBuf,
+
+    /// Keep assignments in sqlite:PATH or postgres://...
+    #[arg(long, value_name = "URL", env = "ZTRIAL_EXPERIMENT_STORE", hide_env_values = true)]
+    store: Option<String>,
+
+    /// Also record each exposure in the store
+    #[arg(long, requires = "store")]
+    record: bool,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "status", rename = "error")]
+struct ErrorLine {
+    line: u64,
+    code: &'static str,
+    message: String,
+}
+
+impl AssignCommand {
+    pub(super) fn execute(self) -> Result<Exit, Fault> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.doing("start a runtime")?;
+        let evaluator = self.evaluator(&runtime)?;
+        let mut failures = 0;
+        let streamed = stream(|line, subject, out| {
+            let (tenant, environment) = (self.tenant.as_str(), self.environment.as_str());
+            let context = Context::new(tenant, subject, environment, Consent::Granted);
+            Ok(match runtime.block_on(evaluator.evaluate(self.experiment.as_str(), context)) {
+                Ok(decision) => serde_json::to_writer(out, &decision)?,
+                Err(error) => {
+                    let (code, message) = (error.code().as_str(), with_causes(&error));
+                    if failures == 0 {
+                        terminal::error(&format!("line {line}: {message}"));
+                    }
+                    failures += 1;
+                    serde_json::to_writer(out, &ErrorLine { line, code, message })?
+                }
+            })
+        });
+        if !streamed.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            streamed.doing("read subjects or write decisions")?;
+        }
+        if failures > 1 {
+            terminal::error(&format!("{failures} lines failed in all"));
+        }
+        Ok(if failures == 0 { Exit::Green } else { Exit::Failed })
+    }
+
+    fn evaluator(&self, runtime: &Runtime) -> Result<Evaluator, Fault> {
+        let catalog = read_catalog(&self.catalog)?;
+        if catalog.current(self.experiment.as_str()).is_none() {
+            let (path, name) = (self.catalog.display(), &self.experiment);
+            return Err(Fault::Usage(format!(
+                "{path} has no experiment `{name}` (UNKNOWN_EXPERIMENT)"
+            )));
+        }
+        let secret = Secret::from_hex(&read_text(&self.secret_file, 1)?);
+        let secret = secret.map_err(|error| blame(&self.secret_file, &error))?;
+        // Nobody waits for a page here, and the store may be busy with other imports.
+        let builder = Evaluator::builder(catalog, self.tenant.clone(), secret)
+            .timeout(Duration::from_secs(60))
+            .max_records(10_000_000);
+        let builder = match self.store.as_deref().map(|url| (url, url.split_once(':'))) {
+            None => builder,
+            Some((_, Some(("sqlite", path)))) => self.with_store(builder, SqliteStore::open(path)?),
+            Some((url, Some(("postgres" | "postgresql", _)))) => {
+                self.with_store(builder, runtime.block_on(PostgresStore::connect(url))?)
+            }
+            Some(_) => {
+                return Err(Fault::Usage("--store takes sqlite:PATH or postgres://...".into()));
+            }
+        };
+        Ok(builder.build()?)
+    }
+
+    fn with_store(
+        &self,
+        builder: Builder,
+        store: impl Store + Recorder + Clone + 'static,
+    ) -> Builder {
+        let builder = builder.store(store.clone());
+        if self.record { builder.recorder(store, OnFailure::Error) } else { builder }
+    }
+}
+
+/// Calls `answer` with the number and text of each line of stdin that is not blank.
+fn stream(mut answer: impl FnMut(u64, &str, &mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let (mut input, mut output) =
+        (BufReader::new(io::stdin()), BufWriter::new(io::stdout().lock()));
+    let mut bytes = Vec::new();
+    for number in 1.. {
+        // Whoever waits for an answer before writing more must get it.
+        if !input.buffer().contains(&b'\n') {
+            output.flush()?;
+        }
+        bytes.clear();
+        let length = input.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes)?;
+        if length == 0 {
+            break;
+        }
+        let text = String::from_utf8_lossy(&bytes);
+        let is_cut = length as u64 == MAX_LINE && !text.ends_with('\n');
+        // A line that was cut stays too long, whatever it starts with.
+        let subject = if is_cut { &text } else { text.trim_start_matches('\u{feff}').trim() };
+        if is_cut {
+            input.skip_until(b'\n')?;
+        }
+        if !subject.is_empty() {
+            answer(number, subject, &mut output)?;
+            output.write_all(b"\n")?;
+        }
+    }
+    output.flush()
+}
