@@ -5,6 +5,7 @@ mod bench;
 mod crate_rule;
 mod programs;
 mod shell;
+mod targets;
 mod verify;
 
 use clap::Parser;

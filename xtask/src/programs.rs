@@ -50,6 +50,11 @@ pub(crate) const FOR_VERIFY: &[Program] = &[
     NEXTEST,
 ];
 
+pub(crate) const FOR_TARGETS: &[Program] = &[
+    Program { probe: "npm --version", source: Source::Debian("npm") },
+    Program { probe: "python3 -m ensurepip --version", source: Source::Debian("python3-venv") },
+];
+
 impl Program {
     fn is_missing(&self) -> bool {
         if !matches!(self.source, Source::LlvmTools) {

@@ -24,6 +24,9 @@ impl Verify {
         if self.setup {
             programs::install_missing(programs::FOR_VERIFY)?;
         }
+        if self.setup && self.full {
+            crate::targets::install()?;
+        }
         programs::require(programs::FOR_VERIFY)?;
         let workspace = metadata()?;
         crate_rule::check(&workspace)?;

@@ -20,6 +20,9 @@ pub(crate) enum Fault {
     Report(#[from] ztrial_reports::ReportError),
     #[error(transparent)]
     Coverage(#[from] ztrial_coverage::Error),
+    #[cfg(feature = "contract")]
+    #[error(transparent)]
+    Contract(#[from] ztrial_contract::Error),
     #[cfg(feature = "experiment")]
     #[error(transparent)]
     Experiment(#[from] ztrial_experiments::Error),

@@ -130,7 +130,7 @@ struct LibtestFlags {
 }
 
 /// The libtest flags that concern only what is printed.
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct LibtestDisplay {
     /// List the tests, and run none
     #[arg(long)]

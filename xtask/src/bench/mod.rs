@@ -1,6 +1,7 @@
 //! Benchmarks. Every figure is a ratio to a peer that ran in the same session.
 
 mod browser;
+mod contract;
 mod experiments;
 mod exports;
 mod http;
@@ -42,6 +43,8 @@ enum Subject {
     Browser,
     /// Evaluations of an experiment
     Experiments,
+    /// A sweep of Kinto
+    Contract,
 }
 
 /// What the benchmarks share.
@@ -64,7 +67,7 @@ impl Bench {
         };
         let subjects = if self.only.is_empty() { Subject::value_variants() } else { &self.only };
         if subjects.iter().any(|it| {
-            matches!(it, Subject::Many | Subject::Sleepy | Subject::Hostile | Subject::Exports)
+            !matches!(it, Subject::Suite | Subject::Http | Subject::Browser | Subject::Experiments)
         }) {
             run(&mut command("cargo build --locked --release -p ztrial-cli"))?;
             runner::generate_workloads(&setting)?;
@@ -78,6 +81,7 @@ impl Bench {
                 Subject::Exports => exports::formats(&setting)?,
                 Subject::Browser => browser::cases(&setting)?,
                 Subject::Experiments => experiments::evaluations(&setting)?,
+                Subject::Contract => contract::kinto(&setting)?,
                 Subject::Http => http::fakes(&setting)?,
             }
         }

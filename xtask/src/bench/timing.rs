@@ -32,7 +32,7 @@ pub(super) fn reported_medians<const N: usize>(
 
 /// After one run to warm up, the commands take turns, so that a change in the machine's load hits
 /// all alike.
-fn take_turns<const N: usize>(
+pub(super) fn take_turns<const N: usize>(
     rounds: u32,
     mut commands: [(&str, Command); N],
     measure: impl Fn(&mut Command) -> Result<Duration>,

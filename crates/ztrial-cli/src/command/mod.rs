@@ -1,5 +1,7 @@
 //! The command line: parses it, calls a subcommand, and chooses the exit status.
 
+#[cfg(feature = "contract")]
+mod contract;
 mod coverage;
 #[cfg(feature = "experiment")]
 mod experiment;
@@ -49,6 +51,10 @@ enum Command {
     /// Serve a scripted HTTP fake until interrupted, and then check it
     #[cfg(feature = "fake")]
     Fake(fake::FakeCommand),
+    /// Sweep every endpoint of a service, or every tool of an MCP server
+    #[cfg(feature = "contract")]
+    #[command(subcommand)]
+    Contract(contract::ContractCommand),
     /// Check a catalog of experiments, or assign subjects to variants
     #[cfg(feature = "experiment")]
     #[command(subcommand)]
@@ -95,6 +101,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Coverage(command) => command.execute(),
         #[cfg(feature = "fake")]
         Command::Fake(command) => command.execute(),
+        #[cfg(feature = "contract")]
+        Command::Contract(command) => command.execute(),
         #[cfg(feature = "experiment")]
         Command::Experiment(command) => command.execute(),
     });

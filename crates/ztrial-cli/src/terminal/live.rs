@@ -29,8 +29,12 @@ pub(crate) struct Live {
 
 impl Live {
     pub(crate) fn new(display: &DisplayFlags, running: &RunFlags) -> Self {
+        Self::with_bar(display, !running.harness.no_capture)
+    }
+
+    fn with_bar(display: &DisplayFlags, has_room: bool) -> Self {
         let dumb = std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-        let drawable = !(dumb || display.quiet || running.harness.no_capture);
+        let drawable = has_room && !(dumb || display.quiet);
         Self {
             verbose: display.verbose,
             quiet: display.quiet,
@@ -89,18 +93,22 @@ impl Live {
         let suites = plan.suites().filter(|(_, suite)| !suite.tests.is_empty()).count();
         let (tests, suites) = (counted(plan.test_count(), "test"), counted(suites, "suite"));
         self.line(&headed(GOOD, "Starting", &format!("{tests} in {suites}, {jobs} at a time")));
+        self.start_bar(plan.test_count());
+    }
+
+    fn start_bar(&mut self, length: usize) {
         let heading =
             if has_color() { headed(INFO, "Running", "") } else { format!("{:>12} ", "Running") };
         let style = ProgressStyle::with_template("{prefix}[{bar:24}] {pos}/{len}: {wide_msg}");
         self.bar = self.width.and(style.ok()).map(|style| {
             let target = ProgressDrawTarget::stderr_with_hz(12);
-            ProgressBar::with_draw_target(Some(plan.test_count() as u64), target)
+            ProgressBar::with_draw_target(Some(length as u64), target)
                 .with_style(style.progress_chars("=> "))
                 .with_prefix(heading)
         });
     }
 
-    fn finished(&mut self, result: &TestResult) {
+    pub(crate) fn finished(&mut self, result: &TestResult) {
         self.counts.add(result.status());
         let rank = match (result.status(), result.reason()) {
             (Status::Passed, _) => result.is_flaky().then_some(0),
@@ -109,6 +117,8 @@ impl Live {
                 self.explained_skips += 1;
                 Some(self.explained_skips)
             }
+            // Checks that cannot reach their target all say the same, and their summary says it once.
+            (Status::Unavailable, _) if result.proof().is_some() => None,
             (Status::Unavailable, _) => (result.attempts() > 0).then_some(self.counts.unavailable),
             _ => Some(self.counts.failed),
         };
@@ -134,6 +144,28 @@ impl Live {
             _ if self.quiet => {}
             Some(bar) => bar.suspend(|| say(text)),
             None => say(text),
+        }
+    }
+}
+
+#[cfg(feature = "contract")]
+impl Live {
+    /// For a contract sweep, whose many skips are counted by their reasons at the end.
+    pub(crate) fn of_checks(display: &DisplayFlags) -> Self {
+        let mut live = Self::with_bar(display, true);
+        live.explained_skips = MAX_LINES_OF_A_KIND + 1;
+        live
+    }
+
+    pub(crate) fn start_checks(&mut self, checks: usize) {
+        self.line(&headed(GOOD, "Starting", &counted(checks, "check")));
+        self.start_bar(checks);
+    }
+
+    pub(crate) fn warning(&self, text: &str) {
+        match &self.bar {
+            Some(bar) => bar.suspend(|| super::warning(text)),
+            None => super::warning(text),
         }
     }
 }

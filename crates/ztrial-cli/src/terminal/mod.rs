@@ -1,5 +1,7 @@
 //! What a person sees on stderr. It starts no process and decides no verdict.
 
+#[cfg(feature = "contract")]
+mod checks;
 mod conclusion;
 mod coverage;
 mod live;
@@ -12,6 +14,8 @@ use anstyle::{AnsiColor, Style};
 use clap::{Args, ColorChoice};
 use ztrial_schema::{Counts, Status, TestResult};
 
+#[cfg(feature = "contract")]
+pub(crate) use checks::conclude_checks;
 pub(crate) use conclusion::{conclude, show_row};
 pub(crate) use coverage::show_coverage;
 pub(crate) use live::Live;

@@ -2,6 +2,8 @@
 
 mod cargo_parity;
 mod configuration;
+#[cfg(feature = "contract")]
+mod contract;
 mod conversion;
 mod coverage;
 mod doctests;

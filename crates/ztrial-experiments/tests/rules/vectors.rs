@@ -118,7 +118,13 @@ async fn migrations_with_overrides() {
             let builder = builder_of(catalog_at(case, &step["version"])).store(memory.clone());
             let builder = builder.overrides(overrides.map(to_override));
             let decision = evaluate(builder.recorder(memory.clone(), OnFailure::Error), case).await;
-            let assignment = decision.unwrap().assignment().unwrap().clone();
+            let assignment = match decision {
+                Ok(decision) => decision.assignment().unwrap().clone(),
+                Err(error) => {
+                    assert_eq!(error.code().as_str(), step["error"]);
+                    continue;
+                }
+            };
             let found = json!({
                 "version": assignment.version(),
                 "variant": assignment.variant(),

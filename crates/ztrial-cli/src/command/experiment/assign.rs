@@ -70,17 +70,19 @@ impl AssignCommand {
         let streamed = stream(|line, subject, out| {
             let (tenant, environment) = (self.tenant.as_str(), self.environment.as_str());
             let context = Context::new(tenant, subject, environment, Consent::Granted);
-            Ok(match runtime.block_on(evaluator.evaluate(self.experiment.as_str(), context)) {
-                Ok(decision) => serde_json::to_writer(out, &decision)?,
-                Err(error) => {
-                    let (code, message) = (error.code().as_str(), with_causes(&error));
-                    if failures == 0 {
-                        terminal::error(&format!("line {line}: {message}"));
+            let written =
+                match runtime.block_on(evaluator.evaluate(self.experiment.as_str(), context)) {
+                    Ok(decision) => serde_json::to_writer(out, &decision),
+                    Err(error) => {
+                        let (code, message) = (error.code().as_str(), with_causes(&error));
+                        if failures == 0 {
+                            terminal::error(&format!("line {line}: {message}"));
+                        }
+                        failures += 1;
+                        serde_json::to_writer(out, &ErrorLine { line, code, message })
                     }
-                    failures += 1;
-                    serde_json::to_writer(out, &ErrorLine { line, code, message })?
-                }
-            })
+                };
+            Ok(written?)
         });
         if !streamed.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             streamed.doing("read subjects or write decisions")?;

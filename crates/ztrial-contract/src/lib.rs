@@ -1,0 +1,20 @@
+#![doc = include_str!("../README.md")]
+
+mod document;
+mod error;
+#[cfg(feature = "mcp")]
+pub mod mcp;
+mod rows;
+mod validator;
+mod verdict;
+mod web;
+
+/// The attribute that an `impl` of [`Layer`] needs.
+pub use async_trait::async_trait;
+pub use error::Error;
+pub use rows::Progress;
+pub use verdict::{Passed, Proof, Unmet, Verdict};
+pub use web::{
+    Call, Endpoint, Envelope, Fixture, Inventory, Layer, Probe, Reply, Reset, Role, Rule, Sweep,
+    Target, Webhook,
+};

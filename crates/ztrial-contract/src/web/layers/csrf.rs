@@ -1,0 +1,64 @@
+//! A write that has the session's cookie is refused without the right token.
+
+use async_trait::async_trait;
+
+use super::{Layer, never_reached};
+use crate::verdict::skip;
+use crate::web::envelope::Meaning;
+use crate::web::headers::Identity;
+use crate::web::{Envelope, Probe, Reply};
+use crate::{Passed, Verdict};
+
+pub(super) struct Csrf;
+
+#[async_trait]
+impl Layer for Csrf {
+    fn name(&self) -> &str {
+        "csrf"
+    }
+
+    fn applies(&self, probe: &Probe<'_>) -> bool {
+        let endpoint = probe.endpoint;
+        let by_cookie = endpoint.takes_cookie || probe.settings.headers.has("cookie");
+        endpoint.is_mutating()
+            && endpoint.rule.csrf.unwrap_or(endpoint.is_guarded() == Some(true) && by_cookie)
+    }
+
+    async fn check(&self, probe: &Probe<'_>) -> Verdict {
+        let (headers, header) = (&probe.settings.headers, &probe.settings.csrf_header);
+        if !headers.has("cookie") {
+            return skip("it needs a Cookie header with a session");
+        }
+        let mut bare = probe.sample();
+        bare.identity = Identity::Forger;
+        let wrong = bare.clone().header(header, "ztrial-wrong-token");
+        for (call, token) in [(bare, "no"), (wrong, "a wrong")] {
+            let reply = probe.send(&call).await?;
+            match probe.require_sound(&call, &reply)? {
+                _ if is_refusal(probe, &reply) => {}
+                meaning @ (Meaning::NotSignedIn | Meaning::Forbidden | Meaning::Limited) => {
+                    return never_reached("the CSRF guard", meaning, &reply);
+                }
+                _ => {
+                    let status = probe.settings.csrf_status;
+                    let problem =
+                        format!("a write with {token} CSRF token was not refused with {status}");
+                    return Err(probe.fail(&problem, &call, &reply));
+                }
+            }
+        }
+        if !headers.has(header) {
+            return Ok(Passed::noting(format!("no {header} header was given to compare with")));
+        }
+        if is_refusal(probe, &probe.send(&probe.sample()).await?) {
+            return skip("it refuses the given token too, so its refusals show nothing");
+        }
+        Ok(Passed::new())
+    }
+}
+
+fn is_refusal(probe: &Probe, reply: &Reply) -> bool {
+    reply.status() == probe.settings.csrf_status
+        && (probe.settings.envelope != Envelope::LuckyStack
+            || probe.meaning(reply) == Meaning::BadCsrfToken)
+}

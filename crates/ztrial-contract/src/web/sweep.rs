@@ -1,0 +1,320 @@
+//! Sets a sweep up, plans its rows and runs them.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::time::{Duration, Instant};
+
+use http::Method;
+use ztrial_schema::{RunSummary, TestResult};
+
+use super::headers::Headers;
+use super::probe::Settings;
+use super::{
+    Endpoint, Envelope, Fixture, Inventory, Layer, Probe, Reset, Rule, Target, Webhook, layers,
+};
+use crate::rows::Rows;
+use crate::verdict::skip;
+use crate::{Error, Progress};
+
+/// Every layer's check of every endpoint. Mistakes in its settings are reported by [`run`](Self::run),
+/// before any request.
+#[must_use]
+pub struct Sweep {
+    pub(super) settings: Settings,
+    endpoints: Vec<Endpoint>,
+    layers: Vec<Box<dyn Layer>>,
+    chosen_layers: Option<Vec<String>>,
+    skips: Vec<String>,
+    filters: Vec<String>,
+    webhook: Option<Webhook>,
+    warnings: Vec<String>,
+    mistake: Option<Error>,
+    rows: Rows,
+}
+
+impl Sweep {
+    /// A sweep with every built-in layer, as a stranger.
+    pub fn new(inventory: Inventory, target: Target) -> Self {
+        let Inventory { endpoints, schemas, base_path, envelope, warnings } = inventory;
+        let rows = Rows::new(target.proof());
+        let settings = Settings {
+            target,
+            base_path,
+            schemas,
+            envelope,
+            fixtures: BTreeMap::new(),
+            headers: Headers::default(),
+            allow_writes: false,
+            timeout: Duration::from_secs(5),
+            max_body: 8 << 20,
+            reset: None,
+            csrf_header: "x-csrf-token".into(),
+            csrf_status: 403,
+            max_rate_limit: 50,
+            seed: 1,
+            fuzz_cases: 40,
+            outage: OnceLock::new(),
+        };
+        let (layers, skips, filters) = (layers::built_in(), Vec::new(), Vec::new());
+        Self {
+            settings,
+            endpoints,
+            layers,
+            chosen_layers: None,
+            skips,
+            filters,
+            webhook: None,
+            warnings,
+            mistake: None,
+            rows,
+        }
+    }
+
+    /// Sends a header. Any but the likes of `Accept` and `User-Agent` counts as a credential: it
+    /// signs the sweep in, a stranger lacks it, and failures mask it.
+    pub fn header(mut self, name: &str, value: &str) -> Self {
+        let added = self.settings.headers.add(name, value);
+        self.mistake = self.mistake.or(added.err());
+        self
+    }
+
+    /// Lets a signed-in sweep send POST, PUT, PATCH and DELETE, which change real data.
+    pub fn allow_writes(mut self, allow: bool) -> Self {
+        self.settings.allow_writes = allow;
+        self
+    }
+
+    /// The shape of answers. The default is none, or LuckyStack's for its maps.
+    pub fn envelope(mut self, envelope: Envelope) -> Self {
+        self.settings.envelope = envelope;
+        self
+    }
+
+    /// How long a request and its whole answer may take, by default 5 s.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.settings.timeout = timeout;
+        self
+    }
+
+    /// The largest body that is read, by default 8 MiB. A larger one fails the check.
+    pub fn max_body(mut self, bytes: usize) -> Self {
+        self.settings.max_body = bytes;
+        self
+    }
+
+    /// How to clear the rate limiter.
+    pub fn reset(mut self, reset: Reset) -> Self {
+        self.settings.reset = Some(reset);
+        self
+    }
+
+    /// The highest limit that `rate-limit` tries, by default 50.
+    pub fn max_rate_limit(mut self, requests: u32) -> Self {
+        self.settings.max_rate_limit = requests;
+        self
+    }
+
+    /// The header with the CSRF token and the status that refuses a bad one, by default
+    /// `x-csrf-token` and 403.
+    pub fn csrf(mut self, header: &str, status: u16) -> Self {
+        (self.settings.csrf_header, self.settings.csrf_status) = (header.to_lowercase(), status);
+        self
+    }
+
+    /// Chooses `fuzz`'s values, by default 1. One seed always gives the same requests.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = seed;
+        self
+    }
+
+    /// The most cases that `fuzz` makes from an endpoint's schemas, by default 40.
+    pub fn fuzz_cases(mut self, cases: usize) -> Self {
+        self.settings.fuzz_cases = cases;
+        self
+    }
+
+    /// Applies a rule to the endpoints that `selector` names: `GET /orders/{id}`, `/orders/{id}` for
+    /// every method, an `operationId`, or LuckyStack's `page/name` or `page/name/version`. A final `*`
+    /// matches any rest. Later rules win, and a selector that names nothing is a mistake.
+    pub fn endpoint(mut self, selector: &str, rule: Rule) -> Self {
+        self.require_match(selector);
+        let selected = self.endpoints.iter_mut().filter(|it| it.is_selected_by(selector.trim()));
+        selected.for_each(|endpoint| endpoint.rule.overlay(rule.clone()));
+        self
+    }
+
+    /// Sends nothing to the endpoints that a selector names, and reports them as skipped. With
+    /// `LAYER > SELECTOR`, that holds for one layer only.
+    pub fn skip(mut self, entry: &str) -> Self {
+        self.require_match(split_entry(entry).1);
+        self.skips.push(entry.into());
+        self
+    }
+
+    /// Leaves out the rows whose name holds none of the texts given this way, and their requests.
+    pub fn matching(mut self, text: &str) -> Self {
+        self.filters.push(text.into());
+        self
+    }
+
+    /// Values for a named schema, such as `Order`, or for a format, such as `uuid`.
+    pub fn fixture(mut self, type_name: &str, fixture: Fixture) -> Self {
+        self.settings.fixtures.insert(type_name.into(), fixture);
+        self
+    }
+
+    /// Adds a layer after the others, or replaces the one of its name.
+    pub fn layer(mut self, layer: impl Layer + 'static) -> Self {
+        match self.layers.iter_mut().find(|it| it.name() == layer.name()) {
+            Some(old) => *old = Box::new(layer),
+            None => self.layers.push(Box::new(layer)),
+        }
+        self
+    }
+
+    /// Runs only the layers with these names.
+    pub fn layers(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.chosen_layers = Some(names.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Calls `callback` with each row as it is settled. A panic in it changes no verdict.
+    pub fn on_result(mut self, callback: impl FnMut(&TestResult) + Send + 'static) -> Self {
+        self.rows.on_result(callback);
+        self
+    }
+
+    /// The same, with the plan and the warnings too.
+    pub fn on_progress(mut self, callback: impl FnMut(Progress<'_>) + Send + 'static) -> Self {
+        self.rows.observe(callback);
+        self
+    }
+
+    /// Posts the summary at the end.
+    pub fn webhook(mut self, webhook: Webhook) -> Self {
+        self.warnings
+            .extend(webhook.is_unencrypted().then(|| "the webhook is not encrypted".into()));
+        self.webhook = Some(webhook);
+        self
+    }
+
+    /// Stops when `signal` resolves. The checks that are left are unavailable, as `cancelled`.
+    pub fn until(mut self, signal: impl Future<Output = ()> + Send + 'static) -> Self {
+        self.rows.interrupt_on(signal);
+        self
+    }
+
+    /// Runs the checks one at a time, layer by layer. Within a layer, what creates goes first and
+    /// what deletes goes last. It needs a tokio runtime.
+    pub async fn run(mut self) -> Result<RunSummary, Error> {
+        let started = Instant::now();
+        self.prepare()?;
+        let Self { settings, endpoints, layers, skips, filters, mut rows, .. } = self;
+        let sent: Vec<_> = endpoints.iter().map(|_| AtomicU32::new(0)).collect();
+        let probes = endpoints.iter().zip(&sent).map(|(endpoint, sent)| Probe {
+            settings: &settings,
+            endpoint,
+            sent,
+        });
+        let probes: Vec<_> = probes.collect();
+        let mut plan = Vec::new();
+        for (layer, probe) in
+            layers.iter().flat_map(|layer| probes.iter().map(move |it| (layer, it)))
+        {
+            let name = format!("{} > {}", layer.name(), probe.endpoint);
+            if layer.applies(probe)
+                && (filters.is_empty() || filters.iter().any(|it| name.contains(it)))
+            {
+                plan.push((name, layer, probe));
+            }
+        }
+        if plan.is_empty() {
+            return Err(Error::Setting(
+                "no check applies to any endpoint that was selected".into(),
+            ));
+        }
+        self.warnings.iter().for_each(|warning| rows.tell(Progress::Warning(warning)));
+        rows.tell(Progress::Planned(plan.len()));
+        if let Err(silence) = settings.target.reach(settings.timeout).await {
+            settings.outage.get_or_init(|| silence.to_string());
+        }
+        let is_absent = settings.outage.get().cloned();
+        for (name, layer, probe) in plan {
+            let is_listed = skips.iter().map(|entry| split_entry(entry)).any(|(only, selector)| {
+                only.is_none_or(|only| only == layer.name())
+                    && probe.endpoint.is_selected_by(selector)
+            });
+            let check = async {
+                match &is_absent {
+                    _ if is_listed => skip("on the skip list"),
+                    Some(why) => Err(crate::Unmet::Unavailable(why.clone())),
+                    None => layer.check(probe).await,
+                }
+            };
+            rows.check(name, check).await;
+        }
+        let summary = rows.finish(started);
+        if let Some(webhook) = &self.webhook
+            && let Err(why) = webhook.post(&summary).await
+        {
+            rows.tell(Progress::Warning(&format!("the webhook failed: {why}")));
+        }
+        Ok(summary)
+    }
+
+    fn prepare(&mut self) -> Result<(), Error> {
+        self.mistake.take().map_or(Ok(()), Err)?;
+        let known: Vec<_> = self.layers.iter().map(|it| it.name()).collect();
+        let named = self.chosen_layers.iter().flatten().map(String::as_str);
+        if let Some(name) = named
+            .chain(self.skips.iter().filter_map(|it| split_entry(it).0))
+            .find(|it| !known.contains(it))
+        {
+            return Err(Error::Setting(format!(
+                "there is no layer `{name}`, only {}",
+                known.join(", ")
+            )));
+        }
+        if let Some(chosen) = &self.chosen_layers {
+            self.layers.retain(|layer| chosen.iter().any(|name| name == layer.name()));
+        }
+        match self.settings.target.base_path()? {
+            "" => {}
+            own => self.settings.base_path = own.into(),
+        }
+        self.endpoints.sort_by_key(|endpoint| {
+            let depth = endpoint.path.matches('/').count();
+            match endpoint.method {
+                Method::POST | Method::PUT => (0, depth, Reverse(0)),
+                Method::DELETE => (2, 0, Reverse(depth)),
+                _ => (1, 0, Reverse(0)),
+            }
+        });
+        Ok(())
+    }
+
+    /// A misspelt entry of a skip list would let through the very requests that it was to stop.
+    fn require_match(&mut self, selector: &str) {
+        if self.mistake.is_none()
+            && !self.endpoints.iter().any(|it| it.is_selected_by(selector.trim()))
+        {
+            self.mistake = Some(Error::Setting(format!("`{selector}` names no endpoint")));
+        }
+    }
+}
+
+/// The layer, if any, and the selector.
+fn split_entry(entry: &str) -> (Option<&str>, &str) {
+    entry
+        .split_once('>')
+        .map_or((None, entry.trim()), |(layer, rest)| (Some(layer.trim()), rest.trim()))
+}
+
+impl fmt::Debug for Sweep {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sweep").field("target", &self.settings.target).finish_non_exhaustive()
+    }
+}
