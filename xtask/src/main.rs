@@ -1,9 +1,12 @@
-//! `cargo xtask verify` and `cargo xtask bench`.
+//! The workspace's checks, benchmarks and generated files.
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command")]
 
 mod bench;
 mod crate_rule;
+mod generate;
+mod installation;
 mod programs;
+mod recipes;
 mod shell;
 mod targets;
 mod verify;
@@ -17,11 +20,14 @@ enum Task {
     Verify(verify::Verify),
     /// Time ztrial beside its peers
     Bench(bench::Bench),
+    /// Rewrite the JSON Schemas, the command reference and the dependency counts
+    Generate,
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Verify(task) => task.run(),
         Task::Bench(task) => task.run(),
+        Task::Generate => generate::write(&shell::metadata()?),
     }
 }

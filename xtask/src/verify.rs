@@ -52,6 +52,7 @@ impl Verify {
             "cargo clippy --locked --workspace --no-default-features -- -D warnings",
         ))?;
         run(&mut command("cargo test --locked --workspace --all-features --no-fail-fast"))?;
+        crate::generate::check(&workspace)?;
         if self.full {
             run_slow_checks(&workspace)?;
         }
@@ -63,6 +64,7 @@ impl Verify {
 fn fixture_projects() -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(root().join("fixtures/projects"))?;
     let mut projects = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    projects.push(root().join("fixtures/shop"));
     projects.sort();
     Ok(projects)
 }
@@ -78,7 +80,8 @@ fn run_slow_checks(workspace: &Metadata) -> Result<()> {
         }
     }
     run(&mut command("cargo test --locked --workspace --all-features --tests -- --ignored"))?;
-    run(&mut command("cargo package --locked --workspace --exclude xtask --allow-dirty"))?;
+    crate::recipes::lint(workspace)?;
+    crate::installation::check(workspace)?;
     // A release build, since the run under test rebuilds the debug one.
     run(&mut command(
         "cargo run --locked --release -p ztrial-cli -- run --locked --workspace --all-features",

@@ -1,12 +1,13 @@
 //! The flags that decide which tests run, and how.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, ColorChoice, Parser, ValueEnum};
+use ztrial_schema::Shard;
 
 use crate::cargo::CargoFlags;
-use crate::config::{Isolation, Retries, RunTimeout};
+use crate::config::{Isolation, Jobs, Repeats, Retries, RunTimeout};
+use crate::plan::parse_shard;
 
 /// Which tests.
 #[derive(Clone, Debug, Args)]
@@ -21,6 +22,14 @@ pub(crate) struct Selection {
     /// Only the tests named in FILE, one on each line
     #[arg(long, value_name = "FILE", help_heading = "Test selection")]
     pub(crate) names_from: Option<PathBuf>,
+
+    /// Only the tests that failed, or were unavailable, when they last ran
+    #[arg(long, help_heading = "Test selection")]
+    pub(crate) failed: bool,
+
+    /// Only part K of N; `ztrial report` merges the parts
+    #[arg(long, value_name = "K/N", value_parser = parse_shard, conflicts_with = "failed", help_heading = "Test selection")]
+    pub(crate) shard: Option<Shard>,
 
     /// Leave out the doctests
     #[arg(long, conflicts_with = "doc", help_heading = "Test selection")]
@@ -92,14 +101,26 @@ pub(crate) struct RunFlags {
     /// What shares a process [default: batch]
     #[arg(long, value_name = "MODE")]
     pub(crate) isolate: Option<Isolation>,
+
+    /// Run the tests N times, and report how often each fails
+    #[arg(long, value_name = "N", conflicts_with = "retries")]
+    pub(crate) repeat: Option<Repeats>,
+
+    /// Run each failure alone; if it passes, look for the earlier test that breaks it
+    #[arg(long, conflicts_with = "repeat")]
+    pub(crate) diagnose: bool,
+
+    /// Start with the tests that were red in their last run.
+    #[arg(skip)]
+    pub(crate) red_first: bool,
 }
 
 /// The running flags that are accepted both before and after `--`.
 #[derive(Clone, Debug, Default, Args)]
 pub(crate) struct HarnessFlags {
-    /// Run N test processes at once [default: the number of cores]
-    #[arg(short, long, visible_alias = "test-threads", value_name = "N")]
-    pub(crate) jobs: Option<NonZeroUsize>,
+    /// Run N test processes at once; `auto` adds more while tests only wait [default: the number of cores]
+    #[arg(short, long, visible_alias = "test-threads", value_name = "N|auto")]
+    pub(crate) jobs: Option<Jobs>,
 
     /// Stop at the first failure, and skip the rest
     #[arg(long, visible_alias = "fail-fast")]

@@ -1,12 +1,4 @@
-//! The `ztrial` command, and its process engine as a library.
-//!
-//! A run moves left to right through the modules:
-//!
-//! ```text
-//! config + flags -> cargo (build) -> plan (list, select) -> engine -> terminal, reports
-//! ```
-//!
-//! [`main`] is the whole command. [`Engine`] runs a project's tests and prints nothing.
+#![doc = include_str!("../README.md")]
 
 mod cargo;
 mod command;
@@ -16,11 +8,14 @@ mod embed;
 mod engine;
 mod error;
 mod flags;
+mod history;
 mod input;
 mod plan;
 mod platform;
+mod rerun;
 mod session;
 mod terminal;
+mod watch;
 
 pub use command::main;
 pub use embed::Engine;

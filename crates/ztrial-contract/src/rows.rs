@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use ztrial_schema::{RunSummary, Status, TestError, TestResult};
+use ztrial_schema::{Millis, RunSummary, Status, TestError, TestResult};
 
 use crate::{Passed, Proof, Unmet, Verdict};
 
@@ -70,7 +70,7 @@ impl Rows {
             }
             Some(Ok(verdict)) => verdict,
         };
-        let row = self.row(name, verdict).with_duration(started.elapsed());
+        let row = self.row(name, verdict).with_duration(Millis::rounded(started.elapsed()));
         self.tell(Progress::Result(&row));
         self.results.push(row);
     }
@@ -86,7 +86,7 @@ impl Rows {
     }
 
     pub(crate) fn finish(&mut self, started: Instant) -> RunSummary {
-        RunSummary::new(std::mem::take(&mut self.results), started.elapsed())
+        RunSummary::new(std::mem::take(&mut self.results), Millis::rounded(started.elapsed()))
     }
 
     fn row(&self, name: String, verdict: Verdict) -> TestResult {

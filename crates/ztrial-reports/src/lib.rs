@@ -1,25 +1,4 @@
-//! Turns a run's raw results into reports that are fit to share.
-//!
-//! [`build_document`] redacts a [`RunSummary`](ztrial_schema::RunSummary) into a
-//! [`Document`](ztrial_schema::Document). [`Exporters`] renders that document, or publishes it as
-//! a file in one atomic step. Error text, output, source labels and artifact paths stay out
-//! unless [`ReportOptions`] asks for them.
-//!
-//! ```
-//! use std::time::Duration;
-//! use ztrial_reports::{Destination, Exporters, ReportOptions, build_document};
-//! use ztrial_schema::{RunSummary, Status, TestResult};
-//!
-//! let summary = RunSummary::new(vec![TestResult::new("adds", Status::Passed)], Duration::ZERO);
-//! let options = ReportOptions::new();
-//! let document = build_document(&summary, &options)?;
-//!
-//! # let temporary = tempfile::tempdir()?;
-//! # let directory = temporary.path().canonicalize()?;
-//! let file = Exporters::new().write(&document, "junit", &Destination::new(directory), &options)?;
-//! assert!(file.path().ends_with("ztrial.junit.xml"));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod budget;
 mod build;

@@ -29,6 +29,7 @@ pub struct CoverageRecord {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum CoverageFormat {
     /// V8's functions and blocks, which nest.
     #[default]
@@ -47,6 +48,7 @@ impl fmt::Display for CoverageFormat {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub enum Instrumentation {
     /// It was measured, and the ranges hold its counts.
     Instrumented,

@@ -26,6 +26,12 @@ impl Document {
         Self(summary)
     }
 
+    /// The JSON Schema of a stored document.
+    #[cfg(feature = "json-schema")]
+    pub fn json_schema() -> serde_json::Value {
+        crate::read::json_schema()
+    }
+
     /// Reads a stored document. Text is kept as it is, unknown fields are ignored, and totals
     /// come from the rows.
     ///

@@ -1,22 +1,4 @@
-//! What the ztrial crates say to each other.
-//!
-//! - A runner returns a [`RunSummary`] of [`TestResult`] rows. `ztrial-reports` redacts it into a
-//!   [`Document`], the form that is stored and read back.
-//! - A test ends early with [`Skip`] or [`Unavailable`].
-//! - A resource ties its lifetime to a test through [`Scope`].
-//! - A test process talks to `ztrial run` through [`Event`]s.
-//!
-//! This crate has no runtime and starts no thread.
-//!
-//! ```
-//! use std::time::Duration;
-//! use ztrial_schema::{RunSummary, Status, TestResult};
-//!
-//! let took = Duration::from_millis(12);
-//! let row = TestResult::new("cart > adds items", Status::Passed).with_duration(took);
-//! let summary = RunSummary::new(vec![row], took);
-//! assert!(summary.counts().is_green());
-//! ```
+#![doc = include_str!("../README.md")]
 
 mod artifact;
 mod coverage;

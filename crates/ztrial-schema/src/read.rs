@@ -119,6 +119,22 @@ pub(crate) fn document(json: &[u8]) -> Result<RunSummary, ReadError> {
     summary(json)
 }
 
+/// The shapes that `summary` reads, under the header that `document` demands.
+#[cfg(feature = "json-schema")]
+pub(crate) fn json_schema() -> serde_json::Value {
+    use serde_json::json;
+
+    let mut schema = schemars::schema_for!(LooseRun).to_value();
+    schema["title"] = json!("ztrial results");
+    schema["required"] = json!(["schema", "version", "durationMs", "results"]);
+    schema["properties"]["schema"] = json!({"const": Document::SCHEMA});
+    schema["properties"]["version"] = json!({"const": Document::VERSION});
+    for total in ["passed", "failed", "skipped", "unavailable"] {
+        schema["properties"][total] = json!({"type": "integer", "minimum": 0});
+    }
+    schema
+}
+
 pub(crate) fn summary(json: &[u8]) -> Result<RunSummary, ReadError> {
     let run: LooseRun = parse(json)?;
     let duration = Millis::try_from(run.duration_ms).map_err(ReadError::InvalidRun)?;
@@ -135,6 +151,7 @@ pub(crate) fn summary(json: &[u8]) -> Result<RunSummary, ReadError> {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(rename = "Run"))]
 struct LooseRun {
     duration_ms: f64,
     shard: Option<LooseShard>,
@@ -142,6 +159,7 @@ struct LooseRun {
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(rename = "Shard"))]
 struct LooseShard {
     index: u32,
     count: u32,
@@ -150,10 +168,13 @@ struct LooseShard {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(rename = "Row"))]
 struct LooseRow {
     name: String,
     suite: Option<String>,
+    #[cfg_attr(feature = "json-schema", schemars(extend("enum" = ["native", "browser", "node"])))]
     environment: Option<String>,
+    #[cfg_attr(feature = "json-schema", schemars(extend("enum" = ["passed", "failed", "skipped", "environment-unavailable"])))]
     status: String,
     duration_ms: f64,
     reason: Option<String>,
@@ -162,6 +183,7 @@ struct LooseRow {
     flaky: bool,
     location: Option<Location>,
     proof: Option<String>,
+    #[cfg_attr(feature = "json-schema", schemars(extend("enum" = ["not-collected", "no-sources", "reported"])))]
     coverage_status: Option<String>,
     coverage: Option<Vec<LooseRecord>>,
     #[serde(default)]
@@ -200,8 +222,10 @@ where
 }
 
 #[derive(Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(rename = "Artifact"))]
 struct LooseArtifact {
     #[serde(rename = "type")]
+    #[cfg_attr(feature = "json-schema", schemars(extend("enum" = ["screenshot", "video", "trace"])))]
     kind: String,
     path: String,
 }
@@ -216,6 +240,7 @@ impl TryFrom<LooseArtifact> for Artifact {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(rename = "Record"))]
 struct LooseRecord {
     version: u32,
     format: CoverageFormat,
@@ -243,6 +268,7 @@ impl TryFrom<LooseRecord> for CoverageRecord {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(rename = "Range"))]
 struct LooseRange {
     function_index: u64,
     range_index: u64,

@@ -244,6 +244,7 @@ impl Serialize for TestResult {
 
 /// What went wrong in a test. It displays as `name: message`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct TestError {
     name: String,
     message: String,
@@ -274,6 +275,7 @@ impl fmt::Display for TestError {
 
 /// A place in source code. It displays as `file:line:column`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema))]
 pub struct Location {
     file: String,
     line: u32,

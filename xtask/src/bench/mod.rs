@@ -31,6 +31,12 @@ enum Subject {
     Many,
     /// 20 binaries of tests that sleep
     Sleepy,
+    /// 50,000 tests beside 5,000
+    Scale,
+    /// `-j auto` on tests that sleep, and on tests that compute
+    Auto,
+    /// A real crate, with its doctests
+    Itertools,
     /// Peak memory on tests that misbehave
     Hostile,
     /// Empty tests in a ztrial suite
@@ -82,6 +88,9 @@ impl Bench {
                 Subject::Browser => browser::cases(&setting)?,
                 Subject::Experiments => experiments::evaluations(&setting)?,
                 Subject::Contract => contract::kinto(&setting)?,
+                Subject::Scale => runner::scale(&setting)?,
+                Subject::Auto => runner::auto(&setting)?,
+                Subject::Itertools => runner::itertools(&setting)?,
                 Subject::Http => http::fakes(&setting)?,
             }
         }

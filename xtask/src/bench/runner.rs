@@ -17,8 +17,71 @@ pub(super) fn generate_workloads(setting: &Setting) -> Result<()> {
 
 pub(super) fn many(setting: &Setting) -> Result<()> {
     let [ztrial, cargo, nextest] = compare(setting, "many")?;
-    at_most("ztrial / cargo test", ztrial / cargo, 1.5);
+    at_most("ztrial / cargo test", ztrial / cargo, 1.15);
     at_least("nextest / ztrial", nextest / ztrial, 40.0);
+    Ok(())
+}
+
+pub(super) fn scale(setting: &Setting) -> Result<()> {
+    println!("\nscale: ztrial alone, medians of {} runs", setting.rounds);
+    let contenders = [
+        ("5,000 tests", ztrial(setting, "many", "--tests")),
+        ("50,000 tests", ztrial(setting, "huge", "--tests")),
+    ];
+    let [few, many] = medians(setting.rounds, contenders)?;
+    at_most("50,000 / 5,000", many / few, 12.0);
+    Ok(())
+}
+
+pub(super) fn auto(setting: &Setting) -> Result<()> {
+    println!(
+        "\nauto: `sleepy` with the peers at their defaults, medians of {} runs",
+        setting.rounds
+    );
+    let [ours, cargo, nextest] = medians(
+        setting.rounds,
+        [
+            ("ztrial run --tests -j auto", ztrial(setting, "sleepy", "--tests -j auto")),
+            ("cargo test --tests", peer(setting, "sleepy", "cargo test --tests")),
+            ("cargo nextest run", peer(setting, "sleepy", "cargo nextest run --tests")),
+        ],
+    )?;
+    at_least("faster peer / ztrial", cargo.min(nextest) / ours, 4.0);
+    println!("\nauto: tests that only compute, medians of {} runs", setting.rounds);
+    let busy = |jobs: &str| ztrial(setting, "busy", &format!("--tests -j {jobs}"));
+    let [auto, fixed] = medians(
+        setting.rounds,
+        [("-j auto", busy("auto")), ("-j at the core count", busy(&setting.jobs.to_string()))],
+    )?;
+    at_most("auto / fixed", auto / fixed, 1.1);
+    Ok(())
+}
+
+pub(super) fn itertools(setting: &Setting) -> Result<()> {
+    if !setting.directory.join("itertools").exists() {
+        let fetcher = setting.directory.join("fetcher");
+        let packages = cargo_metadata::MetadataCommand::new().current_dir(fetcher).exec()?.packages;
+        let package =
+            packages.iter().find(|it| it.name == "itertools").context("it was not fetched")?;
+        run(command("cp -R")
+            .arg(package.manifest_path.with_file_name(""))
+            .arg(setting.directory.join("itertools")))?;
+        let manifest = setting.directory.join("itertools/Cargo.toml");
+        std::fs::write(&manifest, std::fs::read_to_string(&manifest)? + "\n[workspace]\n")?;
+    }
+    println!("\nitertools: every test and doctest, medians of {} runs", setting.rounds);
+    let mut both = peer(setting, "itertools", "sh -c");
+    both.arg("cargo nextest run && cargo test --doc");
+    let [ours, cargo, nextest] = medians(
+        setting.rounds,
+        [
+            ("ztrial run", ztrial(setting, "itertools", "")),
+            ("cargo test", peer(setting, "itertools", "cargo test")),
+            ("nextest, then cargo test --doc", both),
+        ],
+    )?;
+    at_most("ztrial / cargo test", ours / cargo, 1.0);
+    at_most("ztrial / nextest and doctests", ours / nextest, 1.0);
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Real services and peers for the contract sweeps, installed under the target directory.
+//! Real services, peers and linters for the slow checks, installed under the target directory.
 
 pub(crate) mod kinto;
 
@@ -15,9 +15,11 @@ pub(crate) fn install() -> Result<PathBuf> {
     let directory = PathBuf::from(metadata()?.target_directory).join("targets");
     std::fs::create_dir_all(&directory)?;
     let in_directory = |line| run(command(line).current_dir(&directory));
-    if !directory.join("python/bin/st").exists() {
+    if !directory.join("python/bin/check-jsonschema").exists() {
         in_directory("python3 -m venv python")?;
-        in_directory("env python/bin/pip install --quiet kinto==26.5.0 schemathesis==4.32.5")?;
+        in_directory(
+            "env python/bin/pip install --quiet kinto==26.5.0 schemathesis==4.32.5 check-jsonschema",
+        )?;
     }
     if !directory.join("node_modules/@modelcontextprotocol/server-memory").exists() {
         in_directory(

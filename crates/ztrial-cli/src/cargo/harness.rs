@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::target::TargetKind;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Harness {
     Libtest,

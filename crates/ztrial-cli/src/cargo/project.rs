@@ -51,8 +51,10 @@ impl Project {
             (metadata, toolchain.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         });
         let metadata = metadata?;
-        let target_directory =
-            flags.target_dir.clone().unwrap_or_else(|| metadata.target_directory.clone().into());
+        let target_directory = flags
+            .target_dir
+            .as_ref()
+            .map_or_else(|| metadata.target_directory.clone().into(), |it| directory.join(it));
         Ok(Self { directory, metadata, toolchain: toolchain?, target_directory })
     }
 
@@ -75,6 +77,23 @@ impl Project {
         let mut rustc = Command::new(&self.toolchain.rustc);
         rustc.current_dir(&self.directory);
         rustc
+    }
+
+    /// The workspace, and the packages outside it that its members depend on by path.
+    pub(crate) fn source_directories(&self) -> Vec<PathBuf> {
+        let packages = self.metadata.packages.iter();
+        let members = packages.clone().filter_map(|it| it.manifest_path.parent());
+        let dependencies =
+            packages.flat_map(|it| &it.dependencies).filter_map(|it| it.path.as_deref());
+        let mut all: Vec<PathBuf> =
+            members.chain(dependencies).map(Into::into).chain([self.root().into()]).collect();
+        all.sort();
+        all.dedup_by(|inner, outer| inner.starts_with(outer));
+        all
+    }
+
+    pub(crate) fn target_directory(&self) -> &Path {
+        &self.target_directory
     }
 
     /// Where ztrial keeps files from one run to the next.

@@ -1,5 +1,6 @@
 //! Writes a document's files into `--out`.
 
+use std::cell::Cell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -38,6 +39,8 @@ pub(super) struct ExportFlags {
 pub(super) struct Exports {
     flags: ExportFlags,
     pub(super) exporters: Exporters,
+    /// Whether the last run wrote every file, which shows that the names are this command's to use.
+    has_written: Cell<bool>,
 }
 
 impl ExportFlags {
@@ -53,7 +56,7 @@ impl ExportFlags {
             }
         }
         self.export = formats;
-        Ok(Exports { flags: self, exporters })
+        Ok(Exports { flags: self, exporters, has_written: Cell::new(false) })
     }
 
     /// Every format, with limits that fit any run.
@@ -99,6 +102,10 @@ impl Exports {
         self.flags.out.as_deref()
     }
 
+    pub(super) fn replace_own_files(&mut self) {
+        self.flags.overwrite |= self.has_written.get();
+    }
+
     /// The files that are there already and may not be replaced.
     pub(super) fn taken(&self) -> Result<Vec<PathBuf>, ReportError> {
         let destination = self.flags.destination(self.flags.out.clone().unwrap_or_default());
@@ -118,6 +125,7 @@ impl Exports {
         for format in self.formats() {
             delivery.note(self.write_one(document, format, options));
         }
+        self.has_written.set(delivery.problems.is_empty());
     }
 
     fn write_one(

@@ -3,12 +3,16 @@
 #[cfg(feature = "contract")]
 mod contract;
 mod coverage;
+mod describe;
 #[cfg(feature = "experiment")]
 mod experiment;
 mod exporting;
 #[cfg(feature = "fake")]
 mod fake;
+mod github;
 mod list;
+#[cfg(all(test, feature = "contract", feature = "experiment", feature = "fake"))]
+mod manual;
 mod report;
 mod reporting;
 mod run;
@@ -59,6 +63,10 @@ enum Command {
     #[cfg(feature = "experiment")]
     #[command(subcommand)]
     Experiment(experiment::ExperimentCommand),
+    /// Print a shell's completion script
+    Completions(describe::CompletionsCommand),
+    /// Print the JSON Schema of the configuration, or of the results document
+    Schema(describe::SchemaCommand),
 }
 
 /// How the command ends.
@@ -99,6 +107,8 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::List(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Coverage(command) => command.execute(),
+        Command::Completions(command) => command.execute(),
+        Command::Schema(command) => command.execute(),
         #[cfg(feature = "fake")]
         Command::Fake(command) => command.execute(),
         #[cfg(feature = "contract")]

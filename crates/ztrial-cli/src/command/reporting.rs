@@ -10,8 +10,9 @@ use ztrial_reports::{Field, ReportError, ReportOptions};
 use ztrial_schema::{Document, EventKind, EventWriter, RunSummary, TestError, TestResult};
 
 use super::exporting::{Delivery, ExportFlags, Exports};
+use super::github;
 use crate::config::Reporter;
-use crate::error::{Doing, Fault};
+use crate::error::{Doing, Fault, with_causes};
 use crate::terminal;
 
 #[derive(Args)]
@@ -46,6 +47,8 @@ pub(super) struct Reporting {
     include_errors: bool,
     options: ReportOptions,
     pub(super) exports: Exports,
+    /// What the rows' locations are relative to.
+    pub(super) source_root: PathBuf,
     events: Option<EventWriter>,
     delivery: Delivery,
 }
@@ -78,6 +81,7 @@ impl ReportFlags {
             include_errors: self.include_errors,
             options,
             exports,
+            source_root: PathBuf::new(),
             events: events.transpose()?,
             delivery: Delivery::default(),
         })
@@ -85,6 +89,11 @@ impl ReportFlags {
 }
 
 impl Reporting {
+    /// Lets another run of the same command replace the reports of the last.
+    pub(super) fn start_again(&mut self) {
+        self.exports.replace_own_files();
+    }
+
     /// Adds a row to the `--events` file.
     pub(super) fn stream(&mut self, result: &TestResult) {
         let Some(events) = &self.events else { return };
@@ -121,10 +130,25 @@ impl Reporting {
             Err(error) => delivery.problems.push(error.into()),
             Ok(document) => {
                 self.exports.write(&document, &self.options, &mut delivery);
+                if github::is_active() {
+                    self.tell_github(&document);
+                }
                 delivery.problems.extend(reporter.and_then(|it| self.print(&document, it).err()));
             }
         }
         delivery
+    }
+
+    /// Nobody asked for the summary, so its failure spoils no run.
+    fn tell_github(&self, document: &Document) {
+        github::annotations(document, &self.source_root).lines().for_each(terminal::log);
+        let markdown = self.exports.exporters.render(document, "markdown", &self.options);
+        let added = markdown
+            .map_err(Fault::from)
+            .and_then(|it| github::add_to_summary(it.bytes()).doing("add to the job summary"));
+        if let Err(problem) = added {
+            terminal::warning(&with_causes(&problem));
+        }
     }
 
     fn document(&self, summary: RunSummary) -> Result<Document, ReportError> {

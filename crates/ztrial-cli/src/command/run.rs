@@ -3,14 +3,15 @@
 use clap::Args;
 
 use super::list::ListCommand;
-use super::reporting::ReportFlags;
+use super::reporting::{ReportFlags, Reporting};
 use super::{Exit, Refusal};
 use crate::coverage::{Measured, Measurement};
 use crate::engine::{Progress, Stop};
-use crate::error::Doing;
+use crate::error::{Doing, Fault};
 use crate::flags::{RunFlags, Selection};
 use crate::session::Session;
 use crate::terminal::{self, DisplayFlags, Live};
+use crate::watch::Watcher;
 
 #[derive(Args)]
 pub(super) struct RunCommand {
@@ -25,6 +26,10 @@ pub(super) struct RunCommand {
     #[arg(long, conflicts_with = "no_run", help_heading = "Reports")]
     coverage: bool,
 
+    /// Run again whenever a file is saved, with the last failures first
+    #[arg(long, help_heading = "Running")]
+    watch: bool,
+
     #[command(flatten)]
     running: RunFlags,
     #[command(flatten)]
@@ -33,24 +38,66 @@ pub(super) struct RunCommand {
     reports: ReportFlags,
 }
 
+/// What each run of one command does with its session.
+struct Runner {
+    no_run: bool,
+    coverage: bool,
+    display: DisplayFlags,
+    reporting: Reporting,
+}
+
 impl RunCommand {
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
-        let Self { mut selection, no_run, coverage, mut running, mut display, reports } = self;
+        let Self { mut selection, no_run, coverage, watch, mut running, mut display, reports } =
+            self;
         let libtest = selection.absorb_libtest_flags(&mut running.harness)?;
         display.apply(&libtest);
         if libtest.list {
             return ListCommand { selection, reporter: reports.reporter, display }.execute();
         }
-        let mut reporting = reports.prepare(coverage)?;
+        running.red_first = watch;
+        let mut runner =
+            Runner { no_run, coverage, display, reporting: reports.prepare(coverage)? };
         let stop = Stop::on_signals().doing("catch signals")?;
-        let mut session = Session::open(selection, running, stop)?;
+        let open = || Session::open(selection.clone(), running.clone(), stop.for_another_run());
+        let session = open()?;
+        if !watch {
+            return Ok(runner.run(session)?);
+        }
+
+        let mut roots = session.project.source_directories();
+        roots.extend(selection.config.clone());
+        let mut watcher = Watcher::new(roots, vec![session.project.target_directory().into()]);
+        let mut session = Ok(session);
+        loop {
+            // A build that fails is what the next save is meant to mend.
+            if let Err(fault) = session.and_then(|session| runner.run(session)) {
+                Refusal::from(fault).explain();
+            }
+            if stop.is_interrupted() {
+                return Ok(Exit::Interrupted);
+            }
+            terminal::status("Watching", "for changes; Ctrl-C ends this");
+            let Some(changed) = watcher.wait(&stop) else { return Ok(Exit::Interrupted) };
+            terminal::status("Changed", &changed.display().to_string());
+            runner.reporting.start_again();
+            session = open();
+        }
+    }
+}
+
+impl Runner {
+    fn run(&mut self, mut session: Session) -> Result<Exit, Fault> {
+        let reporting = &mut self.reporting;
         if let Some(out) = reporting.exports.out() {
             session.artifacts = std::path::absolute(out).doing("find the directory for reports")?;
         }
-        let measurement = coverage.then(|| Measurement::prepare(&session.project)).transpose()?;
+        reporting.source_root = session.project.root().into();
+        let measurement =
+            self.coverage.then(|| Measurement::prepare(&session.project)).transpose()?;
         session.instrumented = measurement.as_ref().map(Measurement::instrumented);
 
-        let mut live = Live::new(&display, &session.flags);
+        let mut live = Live::new(&self.display, &session.flags);
         let build_display = live.build_display();
         let mut observer = |progress: Progress<'_>| {
             if let Progress::Finished(result) = progress {
@@ -58,7 +105,7 @@ impl RunCommand {
             }
             live.observe(&progress);
         };
-        if no_run {
+        if self.no_run {
             session.build(build_display, &mut observer)?;
             return Ok(Exit::Green);
         }
@@ -71,7 +118,9 @@ impl RunCommand {
         let verdict = if outcome.interrupted { Exit::Interrupted } else { summary.counts().into() };
         let mut delivery = reporting.deliver(summary, session.config.reporter);
         terminal::conclude(&session, &outcome);
-        if let Some(measurement) = measurement.filter(|_| !outcome.interrupted) {
+        if let Some(measurement) =
+            measurement.filter(|_| !outcome.interrupted && !outcome.plan.is_empty())
+        {
             let measured = measurement.conclude(&session.project, &outcome.executables);
             delivery.note(measured.and_then(|Measured { files, lcov }| {
                 terminal::show_coverage(&files, &outcome.rows);

@@ -8,20 +8,23 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 pub(crate) use load::ConfigError;
 pub(crate) use pattern::{FilePattern, PartPattern, WholePattern};
-pub(crate) use values::{Isolation, Reporter, Retries, RunTimeout, TestTimeout};
+pub(crate) use values::{Isolation, Jobs, Repeats, Reporter, Retries, RunTimeout, TestTimeout};
 
 use crate::cargo::Harness;
 
-#[derive(Debug, Default, Deserialize)]
+/// The settings of `ztrial.toml` or `ztrial.config.json`.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a table of settings")]
 pub(crate) struct Config {
-    /// Checked before the rest is read.
+    /// The format's version.
     #[serde(rename = "version")]
+    #[schemars(with = "Option<values::Bounded<1, 1>>")]
     _version: Option<IgnoredAny>,
     /// For editors.
     #[serde(rename = "$schema")]
@@ -30,27 +33,36 @@ pub(crate) struct Config {
     #[serde(rename = "throwOnFailure")]
     _throw_on_failure: Option<bool>,
 
-    /// Once loaded, this no longer depends on where the file is.
+    /// The Cargo project's directory, relative to the file.
     pub(crate) root: Option<PathBuf>,
+    /// Only the targets whose main source file fits one of these.
     pub(crate) files: Option<Vec<FilePattern>>,
     #[serde(rename = "match")]
     pub(crate) name_part: Option<String>,
+    /// What stdout gets.
     pub(crate) reporter: Option<Reporter>,
+    /// Each test's time limit.
     pub(crate) timeout_ms: Option<RunTimeout>,
     pub(crate) retries: Option<Retries>,
+    /// Stop at the first failure.
     pub(crate) bail: bool,
+    /// Whether a ztrial suite may use `only`.
     pub(crate) allow_only: Option<bool>,
+    /// Fail a test that passes only on a retry.
     pub(crate) fail_flaky: bool,
-    pub(crate) jobs: Option<NonZeroUsize>,
+    /// How many processes run at once.
+    pub(crate) jobs: Option<Jobs>,
     pub(crate) isolate: Option<Isolation>,
+    /// Settings for some tests. The first that sets a key wins.
     pub(crate) overrides: Vec<Override>,
+    /// Limits on tests that share a resource, by name.
     pub(crate) groups: BTreeMap<String, Group>,
     /// By suite, for `harness = false` targets whose kind cannot be seen in the executable.
     pub(crate) harnesses: BTreeMap<String, Harness>,
 }
 
 /// Settings for the tests that fit all of its patterns.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "an override")]
 pub(crate) struct Override {
     #[serde(rename = "match")]
@@ -76,7 +88,7 @@ impl Override {
 }
 
 /// Tests that share a resource.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase", expecting = "a group")]
 pub(crate) struct Group {
     pub(crate) max_concurrent: NonZeroUsize,

@@ -9,9 +9,10 @@ const MAX_LENGTH: usize = 256;
 macro_rules! pattern {
     ($(#[$doc:meta])* $name:ident, $translate:expr) => {
         $(#[$doc])*
-        #[derive(Debug, Deserialize)]
+        #[derive(Debug, Deserialize, schemars::JsonSchema)]
         #[serde(try_from = "String")]
-        pub(crate) struct $name(Regex);
+        #[schemars(extend("minLength" = 1, "maxLength" = MAX_LENGTH))]
+        pub(crate) struct $name(#[schemars(with = "String")] Regex);
 
         impl $name {
             pub(crate) fn matches(&self, text: &str) -> bool {

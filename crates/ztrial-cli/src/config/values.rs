@@ -1,9 +1,12 @@
 //! Values that are checked the same way in a flag and in the configuration.
 
+use std::borrow::Cow;
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::time::Duration;
 
 use clap::ValueEnum;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 /// The time limit of a whole run's tests: up to ten minutes each.
@@ -11,6 +14,7 @@ pub(crate) type RunTimeout = Bounded<1, 600_000>;
 /// The time limit of named tests: up to a day.
 pub(crate) type TestTimeout = Bounded<1, 86_400_000>;
 pub(crate) type Retries = Bounded<0, 100>;
+pub(crate) type Repeats = Bounded<1, 1_000_000>;
 
 /// A whole number from `MIN` to `MAX`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +51,66 @@ impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Bounded<MIN, MAX>
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ValueEnum)]
+impl<const MIN: u32, const MAX: u32> JsonSchema for Bounded<MIN, MAX> {
+    fn schema_name() -> Cow<'static, str> {
+        format!("From{MIN}To{MAX}").into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"type": "integer", "minimum": MIN, "maximum": MAX})
+    }
+}
+
+/// How many processes run at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Jobs {
+    Count(NonZeroUsize),
+    Auto,
+}
+
+impl Jobs {
+    const EXPECTED: &str = "expected a whole number above 0, or auto";
+
+    pub(crate) fn count(self) -> Option<NonZeroUsize> {
+        match self {
+            Self::Count(count) => Some(count),
+            Self::Auto => None,
+        }
+    }
+}
+
+impl FromStr for Jobs {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if text == "auto" {
+            Ok(Self::Auto)
+        } else {
+            text.parse().map(Self::Count).map_err(|_| Self::EXPECTED)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Jobs {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match serde_json::Value::deserialize(deserializer)? {
+            word if word == "auto" => Ok(Self::Auto),
+            number => number.to_string().parse().map_err(serde::de::Error::custom),
+        }
+    }
+}
+
+impl JsonSchema for Jobs {
+    fn schema_name() -> Cow<'static, str> {
+        "Jobs".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"anyOf": [{"type": "integer", "minimum": 1}, {"const": "auto"}]})
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Isolation {
     /// Many tests in each process, and several processes at once
@@ -58,7 +121,7 @@ pub(crate) enum Isolation {
     Binary,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Reporter {
     /// A line for each test

@@ -11,6 +11,8 @@ use super::{Context, Progress, Row};
 use crate::plan::{Plan, Protocol, SuiteId, TestId};
 
 const TICK: Duration = Duration::from_millis(100);
+/// How often `-j auto` counts the busy threads.
+const COUNT_EVERY: Duration = Duration::from_millis(15);
 /// A test that is still running gets a notice after this long, and again each time it has doubled.
 const SLOW_AFTER: Duration = Duration::from_secs(30);
 
@@ -20,9 +22,9 @@ pub(crate) fn run(
     context: &Context<'_>,
     observer: &mut dyn FnMut(Progress<'_>),
 ) -> Vec<Row> {
-    let jobs = context.jobs.get();
-    observer(Progress::Planned { plan, jobs });
-    let (queue, rows) = (Queue::new(plan, jobs), Rows::new(plan, context.policy));
+    observer(Progress::Planned { plan, pace: context.pace });
+    let queue = Queue::new(plan, context.pace, context.policy.flags.red_first);
+    let rows = Rows::new(plan, context.policy);
     let mut dispatcher =
         Dispatcher { plan, context, observer, queue, rows, running: HashMap::new() };
     for (id, suite) in plan.suites() {
@@ -36,7 +38,8 @@ pub(crate) fn run(
         // Bounded, so that output under `--no-capture` waits for a slow terminal.
         let (sender, messages) =
             mpsc::sync_channel(if context.policy.flags.harness.no_capture { 8 } else { 1024 });
-        let mut last_tick = Instant::now();
+        let (mut last_tick, mut last_count) = (Instant::now(), Instant::now());
+        let mut between_counts = COUNT_EVERY;
         let mut slot_freed = true;
         loop {
             while slot_freed
@@ -51,10 +54,21 @@ pub(crate) fn run(
             if dispatcher.running.is_empty() {
                 break;
             }
-            let received = messages.recv_timeout(TICK).ok();
+            let is_pacing = context.pace.is_auto() && dispatcher.queue.has_waiting();
+            let received =
+                messages.recv_timeout(if is_pacing { between_counts } else { TICK }).ok();
             slot_freed = matches!(received, Some((_, Message::Done)));
             if let Some((job, message)) = received {
                 dispatcher.receive(job, message);
+            }
+            if is_pacing && last_count.elapsed() >= between_counts {
+                last_count = Instant::now();
+                if let Some(busy) = context.census.busy_threads() {
+                    dispatcher.queue.pace.adjust(busy, dispatcher.running.len());
+                }
+                // Counting must not itself become the load.
+                between_counts = (last_count.elapsed() * 10).clamp(COUNT_EVERY, TICK);
+                slot_freed = true;
             }
             if last_tick.elapsed() >= TICK {
                 last_tick = Instant::now();

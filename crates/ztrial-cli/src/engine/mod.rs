@@ -3,12 +3,14 @@
 //! Nothing in here prints. What happens is handed to an observer as [`Progress`].
 
 mod batch;
+mod batching;
 mod capture;
 mod dispatch;
 mod doctest;
 mod doctest_selection;
 mod libtest_log;
 mod notes;
+mod pace;
 mod queue;
 mod rows;
 mod single;
@@ -25,6 +27,7 @@ use ztrial_schema::{Counts, TestResult};
 pub(crate) use capture::Capture;
 pub(crate) use dispatch::run;
 pub(crate) use doctest_selection::rustdoc_args;
+pub(crate) use pace::Pace;
 pub(crate) use rows::Row;
 pub(crate) use supervise::{Context, Ending, Leak, Stop};
 pub(crate) use verdict::{cancelled_run, process_fault};
@@ -39,7 +42,7 @@ pub(crate) enum Progress<'a> {
     Warning(&'a str),
     Planned {
         plan: &'a Plan,
-        jobs: usize,
+        pace: Pace,
     },
     /// The test that has been running longest. It is sent several times a second.
     Waiting {
@@ -56,6 +59,13 @@ pub(crate) enum Progress<'a> {
     /// An attempt failed, and another will follow.
     Retrying(&'a TestResult),
     Finished(&'a TestResult),
+    /// One run of `--repeat` is over.
+    Repeated {
+        round: u32,
+        rounds: u32,
+        counts: Counts,
+    },
+    Diagnosing(&'a TestResult),
     SuiteFinished {
         suite: &'a str,
         counts: Counts,

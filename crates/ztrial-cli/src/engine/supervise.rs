@@ -1,7 +1,6 @@
 //! Runs one process under a time limit, and leaves nothing of it behind.
 
 use std::io;
-use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
@@ -11,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
 
+use super::Pace;
 use crate::cargo::Target;
 use crate::plan::Policy;
 use crate::platform::{self, Process, ProcessCensus};
@@ -42,6 +42,15 @@ impl Stop {
         self.interrupted.load(Ordering::Relaxed)
     }
 
+    /// A stop that the same signals set off.
+    pub(crate) fn for_another_run(&self) -> Self {
+        Self { interrupted: self.interrupted.clone(), ..Self::default() }
+    }
+
+    pub(crate) fn forget_bail(&self) {
+        self.bailed.store(false, Ordering::Relaxed);
+    }
+
     pub(super) fn bail(&self) {
         self.bailed.store(true, Ordering::Relaxed);
     }
@@ -50,7 +59,7 @@ impl Stop {
         self.bailed.load(Ordering::Relaxed)
     }
 
-    pub(super) fn is_requested(&self) -> bool {
+    pub(crate) fn is_requested(&self) -> bool {
         self.is_interrupted() || self.has_bailed()
     }
 }
@@ -102,25 +111,25 @@ impl Watch {
 /// What all the processes of a run share.
 pub(crate) struct Context<'a> {
     pub(crate) policy: Policy<'a>,
-    pub(crate) jobs: NonZeroUsize,
-    pub(super) stop: &'a Stop,
+    pub(crate) pace: Pace,
+    pub(crate) stop: &'a Stop,
     /// The libtest flags that select by attribute.
     pub(super) harness_args: Vec<&'static str>,
     scratch: &'a Path,
-    census: ProcessCensus,
+    pub(super) census: ProcessCensus,
     leaks: Mutex<Vec<Leak>>,
 }
 
 impl<'a> Context<'a> {
     pub(crate) fn new(
         policy: Policy<'a>,
-        jobs: NonZeroUsize,
+        pace: Pace,
         harness_args: Vec<&'static str>,
         scratch: &'a Path,
         stop: &'a Stop,
     ) -> Self {
         let (census, leaks) = (ProcessCensus::take(), Mutex::default());
-        Self { policy, jobs, stop, harness_args, scratch, census, leaks }
+        Self { policy, pace, stop, harness_args, scratch, census, leaks }
     }
 
     /// The target's command as Cargo would run it, with no arguments of ours yet.

@@ -17,6 +17,7 @@ pub(crate) struct Filter {
     /// The names in `--names-from`.
     listed: Option<HashSet<String>>,
     narrows: bool,
+    only_ignored: bool,
 }
 
 enum Texts {
@@ -55,7 +56,13 @@ impl Filter {
         let skipped = Texts::new(names.skip.clone(), names.exact);
         let narrows =
             !wanted.is_empty() || !skipped.is_empty() || listed.is_some() || names.ignored;
-        Ok(Self { wanted, skipped, listed: listed.transpose()?, narrows })
+        Ok(Self {
+            wanted,
+            skipped,
+            listed: listed.transpose()?,
+            narrows,
+            only_ignored: names.ignored,
+        })
     }
 
     pub(crate) fn selects(&self, name: &str) -> bool {
@@ -81,6 +88,11 @@ impl Filter {
     /// The lines of `--names-from` that are none of `names`.
     pub(crate) fn unknown_names<'a>(&self, names: impl Iterator<Item = &'a str>) -> Vec<&str> {
         self.listed.as_ref().map(|listed| missing(listed, names.map(str::trim))).unwrap_or_default()
+    }
+
+    /// Whether the listings themselves leave tests out.
+    pub(crate) fn is_by_attribute(&self) -> bool {
+        self.only_ignored
     }
 
     /// Whether the user asked for particular tests.

@@ -38,7 +38,7 @@ pub(crate) fn list_all(targets: &[Target], args: &[&str], context: &Context<'_>)
         std::iter::from_fn(next).map(|(at, target)| (at, list(target, args, context))).collect()
     };
     let mut listings: Vec<_> = std::thread::scope(|threads| {
-        let count = context.jobs.get().min(targets.len());
+        let count = context.pace.base.min(targets.len());
         let listers: Vec<_> = (0..count).map(|_| threads.spawn(list_some)).collect();
         let results = listers.into_iter().map(|lister| lister.join());
         results.flat_map(|result| result.unwrap_or_else(|p| std::panic::resume_unwind(p))).collect()

@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use crate::cargo::Target;
-use crate::config::{Config, Isolation, Override};
+use crate::config::{Config, Isolation, Jobs, Override};
+use crate::engine::Pace;
 use crate::error::Fault;
 use crate::flags::RunFlags;
 
@@ -82,7 +83,7 @@ impl Policy<'_> {
         let args = [
             flags.timeout.or(config.timeout_ms).map(|limit| format!("--timeout={}", limit.get())),
             flags.retries.or(config.retries).map(|count| format!("--retries={}", count.get())),
-            flags.harness.jobs.map(|jobs| format!("--test-threads={jobs}")),
+            flags.harness.jobs.and_then(Jobs::count).map(|jobs| format!("--test-threads={jobs}")),
             forbid_only.map(|forbid| if forbid { "--forbid-only" } else { "--allow-only" }.into()),
             self.bail().then(|| "--bail".into()),
             flags.harness.no_capture.then(|| "--no-capture".into()),
@@ -114,25 +115,34 @@ impl Policy<'_> {
     }
 
     pub(crate) fn fail_flaky(&self) -> bool {
-        self.flags.fail_flaky || self.config.fail_flaky
+        // A retry must not hide a failure from the rate that `--repeat` reports.
+        self.flags.fail_flaky || self.config.fail_flaky || self.flags.repeat.is_some()
     }
 
-    /// How many processes run at once. `RUST_TEST_THREADS` is taken from the tests' environment,
-    /// so that Cargo's `[env]` table counts.
-    pub(crate) fn jobs(&self, targets: &[Target]) -> Result<NonZeroUsize, Fault> {
-        if let Some(jobs) = self.flags.harness.jobs {
+    /// How many processes run at once.
+    pub(crate) fn pace(&self, targets: &[Target]) -> Result<Pace, Fault> {
+        let cores = || std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        Ok(match self.jobs(targets)? {
+            Some(Jobs::Count(count)) => Pace::fixed(count),
+            Some(Jobs::Auto) => Pace::auto(cores()),
+            None => Pace::fixed(cores()),
+        })
+    }
+
+    /// `RUST_TEST_THREADS` is taken from the tests' environment, so that Cargo's `[env]` table counts.
+    fn jobs(&self, targets: &[Target]) -> Result<Option<Jobs>, Fault> {
+        if let jobs @ Some(_) = self.flags.harness.jobs {
             return Ok(jobs);
         }
         let variable = targets.iter().find_map(|t| t.invocation.variable("RUST_TEST_THREADS"));
         if let Some(value) = variable {
-            return value.to_string_lossy().parse().map_err(|_| {
+            return value.to_string_lossy().parse().map(|it| Some(Jobs::Count(it))).map_err(|_| {
                 Fault::Usage(format!("RUST_TEST_THREADS is {value:?}, not a whole number above 0"))
             });
         }
         if self.flags.harness.no_capture {
-            return Ok(NonZeroUsize::MIN);
+            return Ok(Some(Jobs::Count(NonZeroUsize::MIN)));
         }
-        let cores = || std::thread::available_parallelism().ok();
-        Ok(self.config.jobs.or_else(cores).unwrap_or(NonZeroUsize::MIN))
+        Ok(self.config.jobs)
     }
 }

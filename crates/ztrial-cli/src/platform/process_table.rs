@@ -67,6 +67,19 @@ impl ProcessCensus {
         Self(pids().collect())
     }
 
+    /// How many threads of newer processes are running, or waiting for a core. `None` where the
+    /// system does not tell.
+    pub(crate) fn busy_threads(&self) -> Option<usize> {
+        let threads =
+            |pid| fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+        let is_busy = |thread: &fs::DirEntry| {
+            let stat = fs::read(thread.path().join("stat")).unwrap_or_default();
+            stat.rsplit(|&byte| byte == b')').next().is_some_and(|rest| rest.starts_with(b" R"))
+        };
+        let newcomers = pids().filter(|pid| !self.0.contains(pid));
+        (!self.0.is_empty()).then(|| newcomers.flat_map(threads).filter(is_busy).count())
+    }
+
     /// Kills each newer process that inherited `marker` in its environment. That finds those
     /// which left their group. Returns each one's value of the variable `label`, and its name.
     pub(crate) fn end_marked(&self, marker: (&str, &OsStr), label: &str) -> Vec<(String, String)> {

@@ -2,10 +2,10 @@
 
 use ztrial_schema::{Counts, Status, TestResult};
 
-use super::rerun::Reruns;
 use super::text::{colours_only, counted, duration, plain};
 use super::{BAD, FAINT, GOOD, INFO, WARY, headed, hint, row_line, say, tally};
 use crate::engine::Row;
+use crate::rerun::Reruns;
 use crate::session::{Outcome, Session};
 
 /// The recap under the details names at most this many failures.
@@ -65,6 +65,16 @@ pub(crate) fn conclude(session: &Session, outcome: &Outcome) {
     let (tests, time) = (counted(counts.total(), "test"), duration(outcome.duration));
     let style = if counts.is_green() { GOOD } else { BAD };
     say(&headed(style, heading, &format!("{tests} in {time}: {}{flaky}", tally(counts))));
+    match outcome.shard {
+        Some(shard) if outcome.rows.is_empty() => hint(&format!("shard {shard} has no tests")),
+        None if outcome.rows.is_empty() => {
+            hint("no selected test failed in its last run, so there is nothing to rerun")
+        }
+        _ => {}
+    }
+    if red.iter().any(|row| row.company.is_some()) && !session.flags.diagnose {
+        hint("if a test passes alone, `--diagnose` looks for the earlier one that breaks it");
+    }
     if results().any(|row| row.status() == Status::Skipped && row.reason() == Some("filtered")) {
         hint("`only` or `matching` in a suite left tests out; --forbid-only names each `only`");
     }

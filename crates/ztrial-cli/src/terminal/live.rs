@@ -9,7 +9,7 @@ use ztrial_schema::{Counts, Status, TestResult};
 use super::text::{counted, duration, plain};
 use super::{DisplayFlags, GOOD, INFO, WARY, has_color, headed, row_line, say, tally, title};
 use crate::cargo::BuildDisplay;
-use crate::engine::Progress;
+use crate::engine::{Pace, Progress};
 use crate::flags::RunFlags;
 use crate::plan::Plan;
 use crate::platform;
@@ -55,7 +55,17 @@ impl Live {
                 drop(io::stderr().write_all(bytes))
             }
             Progress::Warning(text) => super::warning(text),
-            Progress::Planned { plan, jobs } => self.start(plan, jobs),
+            Progress::Planned { plan, pace } => self.start(plan, pace),
+            Progress::Repeated { round, rounds, counts } => {
+                self.line(&headed(
+                    INFO,
+                    "Ran",
+                    &format!("round {round} of {rounds}: {}", tally(counts)),
+                ));
+            }
+            Progress::Diagnosing(result) => {
+                self.line(&headed(INFO, "Diagnosing", &title(result.suite(), result.name())));
+            }
             Progress::Waiting { name, elapsed } => {
                 let lingering = elapsed >= Duration::from_secs(1);
                 let waiting = lingering
@@ -86,12 +96,13 @@ impl Live {
         }
     }
 
-    fn start(&mut self, plan: &Plan, jobs: usize) {
+    fn start(&mut self, plan: &Plan, pace: Pace) {
         if plan.is_empty() {
             return;
         }
         let suites = plan.suites().filter(|(_, suite)| !suite.tests.is_empty()).count();
         let (tests, suites) = (counted(plan.test_count(), "test"), counted(suites, "suite"));
+        let jobs = format!("{}{}", pace.base, if pace.is_auto() { " or more" } else { "" });
         self.line(&headed(GOOD, "Starting", &format!("{tests} in {suites}, {jobs} at a time")));
         self.start_bar(plan.test_count());
     }

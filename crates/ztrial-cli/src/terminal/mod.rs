@@ -5,7 +5,6 @@ mod checks;
 mod conclusion;
 mod coverage;
 mod live;
-mod rerun;
 mod text;
 
 use std::io::Write;
@@ -77,7 +76,6 @@ pub(crate) fn status(heading: &str, text: &str) {
     say(&headed(GOOD, heading, &plain(text)));
 }
 
-#[cfg(feature = "fake")]
 pub(crate) fn log(text: &str) {
     say(&plain(text));
 }

@@ -6,6 +6,7 @@ mod configuration;
 mod contract;
 mod conversion;
 mod coverage;
+mod daily;
 mod doctests;
 mod ecosystem;
 #[cfg(feature = "experiment")]
@@ -17,6 +18,10 @@ mod html;
 mod policy;
 mod project;
 mod reports;
+mod scheduling;
+mod schemas;
+mod shards;
+mod shop;
 mod signals;
 mod suites;
 mod terminal;

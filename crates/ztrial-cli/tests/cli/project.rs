@@ -75,8 +75,16 @@ impl Project {
     pub(crate) fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.root);
-        let prefixes =
-            ["ZTRIAL_", "RUST_", "CARGO_TERM_", "CARGO_TARGET_", "CLICOLOR", "NEXTEST", "INSTA_"];
+        let prefixes = [
+            "ZTRIAL_",
+            "RUST_",
+            "CARGO_TERM_",
+            "CARGO_TARGET_",
+            "CLICOLOR",
+            "NEXTEST",
+            "INSTA_",
+            "GITHUB_",
+        ];
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();
             if prefixes.iter().any(|prefix| text.starts_with(prefix))

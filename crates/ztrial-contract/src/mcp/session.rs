@@ -47,7 +47,8 @@ impl Session {
 
     pub(super) async fn connect(&mut self) -> Result<(), Unmet> {
         if self.live.is_none() && self.outage.is_none() {
-            self.outage = self.start().await.err().map(Unmet::Unavailable);
+            // Boxed, since every check can get here and the handshake is a large future.
+            self.outage = Box::pin(self.start()).await.err().map(Unmet::Unavailable);
         }
         self.outage.clone().map_or(Ok(()), Err)
     }

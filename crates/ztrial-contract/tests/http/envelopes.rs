@@ -53,8 +53,10 @@ async fn luckystack(fault: &'static str) -> RunSummary {
             _ => (StatusCode::OK, Json(json!({"status": "success"}))),
         }
     });
-    let reset =
-        Reset::with(move || std::future::ready(Ok::<_, String>(calls.swap(0, Relaxed)).map(drop)));
+    let reset = Reset::with(move || {
+        calls.store(0, Relaxed);
+        async { Ok::<_, String>(()) }
+    });
     let sweep =
         Sweep::new(Inventory::from_endpoints(&maps.to_string()).unwrap(), Target::service(router));
     let sweep =

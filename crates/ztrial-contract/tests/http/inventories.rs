@@ -7,7 +7,7 @@ use crate::{Seen, assert_told, header, service};
 /// The valid request for a document's first endpoint.
 async fn first_request(document: &str) -> Seen {
     let (router, log) = service(|_| ());
-    Sweep::new(Inventory::from_openapi(document).unwrap(), Target::service(router))
+    let _ = Sweep::new(Inventory::from_openapi(document).unwrap(), Target::service(router))
         .run()
         .await
         .unwrap();

@@ -143,7 +143,7 @@ async fn fixtures_fill_samples_and_invalid_ones_must_be_refused() {
 async fn one_seed_gives_one_sequence_of_requests() {
     let requests = async |seed| {
         let (router, log) = shop(Fault::None);
-        customer(Target::service(router)).seed(seed).run().await.unwrap();
+        let _ = customer(Target::service(router)).seed(seed).run().await.unwrap();
         format!("{:?}", log.lock().unwrap())
     };
     assert_eq!(requests(1).await, requests(1).await);

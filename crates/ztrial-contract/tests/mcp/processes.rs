@@ -68,7 +68,7 @@ async fn a_server_that_misbehaves_gets_a_clear_row_and_is_ended() {
         ("greet; read -r line; yes", 60, "1,000 lines that answer nothing"),
     ];
     let runs = cases.map(|(script, seconds, expected)| async move {
-        let found = troubles(script, seconds).await;
+        let found = Box::pin(troubles(script, seconds)).await;
         assert!(
             found.contains(expected) && found.is_empty() == expected.is_empty(),
             "{script}: {found}"

@@ -1,17 +1,21 @@
 //! One project under one set of flags: build it, list it, run it.
 
+mod diagnose;
+mod repeat;
+
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
-use ztrial_schema::{EventWriter, RunSummary, Status};
+use ztrial_schema::{EventWriter, RunSummary, Shard, Status};
 
 use crate::cargo::{Build, BuildDisplay, Built, Harness, Instrumented, Project, Target};
 use crate::config::Config;
 use crate::engine::{self, Context, Leak, Progress, Row, Stop};
 use crate::error::{Doing, Fault};
 use crate::flags::{RunFlags, Selection};
+use crate::history::History;
 use crate::plan::{self, Filter, Listing, Plan, Policy};
 
 pub(crate) struct Session {
@@ -30,6 +34,7 @@ pub(crate) struct Session {
 /// A run that took place, if only in part.
 pub(crate) struct Outcome {
     pub(crate) plan: Plan,
+    pub(crate) shard: Option<Shard>,
     pub(crate) rows: Vec<Row>,
     pub(crate) leaks: Vec<Leak>,
     pub(crate) executables: Vec<PathBuf>,
@@ -42,6 +47,7 @@ impl Outcome {
     pub(crate) fn summary(&self) -> RunSummary {
         let results = self.rows.iter().map(|row| row.result.clone()).collect();
         RunSummary::new(results, ztrial_schema::Millis::rounded(self.duration))
+            .with_shard(self.shard)
     }
 }
 
@@ -117,7 +123,7 @@ impl Session {
         let plan = self.plan(targets, &context, observer);
         context.finish();
         Ok((
-            plan?,
+            plan?.0,
             ignored.into_iter().map(|listing| listing.names.into_iter().collect()).collect(),
         ))
     }
@@ -134,18 +140,27 @@ impl Session {
         let started = Instant::now();
         let context = self.context(&targets)?;
         let planned = match self.plan(targets, &context, observer) {
-            Err(Fault::Interrupted) => Ok(Plan::default()),
+            Err(Fault::Interrupted) => Ok((Plan::default(), self.selection.shard)),
             planned => planned,
         };
-        let ran = planned.map(|plan| {
-            let mut rows = engine::run(&plan, &context, observer);
+        let ran = planned.map(|(plan, shard)| {
+            let mut rows = match self.flags.repeat {
+                Some(rounds) => repeat::run(&plan, &context, rounds.get(), observer),
+                None => engine::run(&plan, &context, observer),
+            };
             if self.instrumented.is_some() {
                 recover_counts(&plan, &context, &mut rows);
             }
-            (rows, plan)
+            if self.flags.diagnose {
+                diagnose::run(self, &plan, &context, &mut rows, observer);
+            }
+            (rows, plan, shard)
         });
         let leaks = context.finish();
-        let (mut rows, plan) = ran?;
+        let (mut rows, plan, shard) = ran?;
+        if let Err(error) = History::record(&self.project, &plan, &rows) {
+            observer(Progress::Warning(&format!("--failed will not know of this run: {error}")));
+        }
 
         let interrupted = self.stop.is_interrupted();
         if interrupted && rows.iter().all(|row| row.result.status().is_green()) {
@@ -154,10 +169,20 @@ impl Session {
             rows.push(Row::new(result));
         }
         let was_ignored = |row: &Row| row.result.attempts() == 0 && row.result.status().is_green();
-        if self.filter.narrows() && rows.iter().all(was_ignored) {
+        // A shard may by chance get only the ignored tests of a selection that has others.
+        let is_chosen = (self.filter.narrows() || self.selection.failed) && shard.is_none();
+        if is_chosen && !rows.is_empty() && rows.iter().all(was_ignored) {
             return Err(Fault::OnlyIgnored);
         }
-        Ok(Outcome { plan, rows, leaks, executables, duration: started.elapsed(), interrupted })
+        Ok(Outcome {
+            plan,
+            shard,
+            rows,
+            leaks,
+            executables,
+            duration: started.elapsed(),
+            interrupted,
+        })
     }
 
     fn policy(&self) -> Policy<'_> {
@@ -168,7 +193,7 @@ impl Session {
         let (policy, harness_args) = (self.policy(), self.selection.names.harness_args());
         Ok(Context::new(
             policy,
-            policy.jobs(targets)?,
+            policy.pace(targets)?,
             harness_args,
             self.scratch.path(),
             &self.stop,
@@ -180,7 +205,7 @@ impl Session {
         targets: Vec<Target>,
         context: &Context<'_>,
         observer: &mut dyn FnMut(Progress<'_>),
-    ) -> Result<Plan, Fault> {
+    ) -> Result<(Plan, Option<Shard>), Fault> {
         let listings = plan::list_all(&targets, &self.selection.names.harness_args(), context);
         if let Some(refusal) = listings.iter().zip(&targets).find_map(|(it, of)| it.refusal(of)) {
             return Err(Fault::Usage(refusal));
@@ -189,13 +214,23 @@ impl Session {
         if !self.stop.is_interrupted() && listings.iter().all(|listing| listing.fault.is_none()) {
             self.check_names(&listings, observer)?;
         }
-        let plan =
-            Plan::new(targets.into_iter().zip(listings).collect(), &self.filter, &self.policy());
+        let (listed, history) =
+            (targets.into_iter().zip(listings).collect(), History::load(&self.project));
+        let plan = Plan::new(
+            listed,
+            &self.filter,
+            &self.policy(),
+            history.as_ref().unwrap_or(&History::default()),
+        );
         match (self.stop.is_interrupted(), plan.is_empty(), self.filter.narrows()) {
             (true, ..) => Err(Fault::Interrupted),
             (_, true, true) => Err(Fault::NothingSelected),
             (_, true, false) => Err(Fault::NoTests),
-            _ => Ok(plan),
+            _ if self.selection.failed => Ok((only_red(plan, history.as_ref(), observer), None)),
+            _ => Ok(match self.selection.shard.map(|shard| plan.sharded(shard)) {
+                Some((part, shard)) => (part, Some(shard)),
+                None => (plan, None),
+            }),
         }
     }
 
@@ -232,6 +267,17 @@ impl Session {
     }
 }
 
+/// Where it is unclear what failed, everything runs, lest the failure be missed.
+fn only_red(plan: Plan, history: Option<&History>, observer: &mut dyn FnMut(Progress<'_>)) -> Plan {
+    let doubt = match history.map(|history| history.vanished(&plan)).as_deref() {
+        Some([]) => return plan.narrowed(|test| plan[test].past.red),
+        Some([name, ..]) => format!("`{name}` failed and is gone"),
+        None => "the history is damaged".into(),
+    };
+    observer(Progress::Warning(&format!("{doubt}, so --failed runs every selected test")));
+    plan
+}
+
 /// A process writes its coverage counts as it exits. So the tests that passed in one that later
 /// died run again, for their counts alone.
 fn recover_counts(plan: &Plan, context: &Context<'_>, rows: &mut [Row]) {
@@ -245,7 +291,11 @@ fn recover_counts(plan: &Plan, context: &Context<'_>, rows: &mut [Row]) {
     };
     let lost = tests(rows, true);
     let recovered = tests(
-        &engine::run(&plan.narrowed(|test| lost.contains(&test)), context, &mut |_| ()),
+        &engine::run(
+            &plan.narrowed(|test| lost.contains(&test)).without_faults(),
+            context,
+            &mut |_| (),
+        ),
         false,
     );
     for row in rows {

@@ -12,7 +12,7 @@ use crate::session::Session;
 /// Longer lists of names go into a file.
 const MAX_INLINE_BYTES: usize = 200;
 
-pub(super) struct Reruns<'a> {
+pub(crate) struct Reruns<'a> {
     session: &'a Session,
     plan: &'a Plan,
     /// The file of names for each batch, by its first test. `None` if it could not be written.
@@ -20,12 +20,12 @@ pub(super) struct Reruns<'a> {
 }
 
 impl<'a> Reruns<'a> {
-    pub(super) fn new(session: &'a Session, plan: &'a Plan) -> Self {
+    pub(crate) fn new(session: &'a Session, plan: &'a Plan) -> Self {
         Self { session, plan, files: HashMap::new() }
     }
 
     /// Each command with its heading.
-    pub(super) fn commands(&mut self, row: &Row) -> Vec<(&'static str, String)> {
+    pub(crate) fn commands(&mut self, row: &Row) -> Vec<(&'static str, String)> {
         let Some(suite) = row.suite else { return Vec::new() };
         let alone = row.test.map(|test| self.exactly(&[test])).unwrap_or_default();
         let mut commands = vec![("Rerun", self.command(suite, alone))];
@@ -38,6 +38,11 @@ impl<'a> Reruns<'a> {
             ));
         }
         commands
+    }
+
+    /// The command that runs these tests of one suite, one after another.
+    pub(crate) fn in_one_process(&self, tests: &[TestId]) -> String {
+        self.command(self.plan[tests[0]].suite, [vec!["-j1".into()], self.exactly(tests)].concat())
     }
 
     fn batch_selection(&mut self, test: TestId, company: &[TestId]) -> Option<Vec<OsString>> {

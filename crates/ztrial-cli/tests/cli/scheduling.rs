@@ -1,0 +1,57 @@
+//! What starts when. Tests that must overlap wait for one another, so nothing here is timed.
+
+use crate::project::Project;
+
+const HELPERS: &str = r#"
+pub fn note(name: &str) {
+    use std::io::Write;
+    std::fs::File::options().create(true).append(true).open("log").unwrap().write_all(format!("{name}\n").as_bytes()).unwrap();
+}
+pub fn meet(name: &str, company: usize) {
+    note(name);
+    while std::fs::read_to_string("log").unwrap().lines().count() < company {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+}
+"#;
+
+#[test]
+fn the_test_that_was_longest_starts_first() {
+    let quick: String =
+        (0..6).map(|n| format!("#[test] fn q{n}() {{ note(\"quick\") }}\n")).collect();
+    let project = Project::new(&format!("{HELPERS}{quick} #[test] fn z() {{ note(\"slow\") }}"))
+        .file("ztrial.toml", "[groups.one]\nmaxConcurrent = 1\n[[overrides]]\nname = '*'\ngroup = 'one'\nisolate = 'test'")
+        .file("target/ztrial/history.json", include_str!("../../../../fixtures/formats/history-v1.json"));
+    project.json("--lib -j2").exits(0);
+    assert!(project.read("log").starts_with("slow\nquick\n"));
+}
+
+#[test]
+fn a_slow_test_is_remembered() {
+    let project = Project::new(
+        "#[test] fn nap() { std::thread::sleep(std::time::Duration::from_millis(1500)) }",
+    );
+    project.json("--lib").exits(0);
+    let history: serde_json::Value =
+        serde_json::from_str(&project.read("target/ztrial/history.json")).unwrap();
+    assert!(history["suites"]["app"]["tests"]["nap"]["ms"].as_u64() > Some(0), "{history}");
+}
+
+#[test]
+fn doctests_run_beside_the_rest() {
+    let source = format!(
+        "//! ```\n//! app::meet(\"doc\", 2);\n//! ```\n{HELPERS} #[test] fn unit() {{ meet(\"unit\", 2) }}"
+    );
+    assert_eq!(Project::new(&source).json("-j2 --timeout 120000").exits(0).rows().len(), 2);
+}
+
+#[test]
+#[ignore = "needs idle cores"]
+fn auto_starts_more_processes_than_cores_while_tests_wait() {
+    let count = std::thread::available_parallelism().unwrap().get().min(60) * 2 + 1;
+    let tests: String =
+        (0..count).map(|n| format!("#[test] fn t{n}() {{ meet(\"t\", {count}) }}\n")).collect();
+    let project = Project::new(&format!("{HELPERS}{tests}")).file("ztrial.toml", "jobs = 'auto'");
+    project.json("--lib").exits(0).says("or more at a time");
+    project.json("-j automatic").exits(2).says("or auto");
+}
