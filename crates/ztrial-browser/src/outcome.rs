@@ -164,9 +164,7 @@ impl std::error::Error for Panicked {}
 
 /// Puts what `rows` hold into the row of the test that ran them, if `ztrial run` is listening.
 pub(crate) fn announce(rows: &[TestResult], test: Option<String>) -> Result<(), Error> {
-    let tell = || {
-        let Some(writer) = EventWriter::from_env()? else { return Ok(()) };
-        let writer = writer.for_test(test);
+    tell(test, |writer| {
         writer.emit(EventKind::Environment { environment: Environment::Browser })?;
         for row in rows {
             for artifact in row.artifacts().iter().cloned() {
@@ -183,6 +181,19 @@ pub(crate) fn announce(rows: &[TestResult], test: Option<String>) -> Result<(), 
             }
             _ => Ok(()),
         }
-    };
-    tell().map_err(|error| ErrorKind::Capture.because(format!("cannot report to ztrial: {error}")))
+    })
+}
+
+/// Keeps a test whose cases were all skipped from counting as a pass.
+pub(crate) fn announce_skip(reason: &str, test: Option<String>) -> Result<(), Error> {
+    tell(test, |writer| writer.emit(EventKind::Skip { reason: reason.into() }))
+}
+
+fn tell(
+    test: Option<String>,
+    emit: impl FnOnce(&EventWriter) -> std::io::Result<()>,
+) -> Result<(), Error> {
+    let told =
+        EventWriter::from_env().and_then(|it| it.map_or(Ok(()), |it| emit(&it.for_test(test))));
+    told.map_err(|error| ErrorKind::Capture.because(format!("cannot report to ztrial: {error}")))
 }

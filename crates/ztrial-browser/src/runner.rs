@@ -11,7 +11,7 @@ use ztrial_schema::{BoxError, Millis, RunSummary, Scope, Status, TestResult};
 
 use crate::browser::Pool;
 use crate::case::{Case, Company};
-use crate::outcome::{Evidence, announce};
+use crate::outcome::{Evidence, announce, announce_skip};
 use crate::{Error, ErrorKind, Failure, Options, Session};
 
 type Callback<'a> = Box<dyn Fn(Session) -> LocalBoxFuture<'a, Result<(), BoxError>> + 'a>;
@@ -98,14 +98,17 @@ impl<'a> Runner<'a> {
     /// Runs the cases.
     ///
     /// # Errors
-    /// A setting is invalid, or there are over 1,000 cases or 128 hooks. A case that fails is a
+    /// A setting is invalid, or there are no cases, or over 1,000, or over 128 hooks. A case that fails is a
     /// row; see [`RunSummary::into_result`].
     pub async fn run(&self) -> Result<RunSummary, Error> {
         self.options.validate()?;
         let hooks = self.before_each.len() + self.after_each.len();
-        if !(1..=8).contains(&self.workers) || self.cases.len() > 1000 || hooks > 128 {
+        if !(1..=8).contains(&self.workers)
+            || !(1..=1000).contains(&self.cases.len())
+            || hooks > 128
+        {
             return Err(ErrorKind::InvalidInput
-                .because("a runner has 1 to 8 workers, and up to 1000 cases and 128 hooks"));
+                .because("a runner has 1 to 8 workers, 1 to 1000 cases, and up to 128 hooks"));
         }
         let (started, pool) = (Instant::now(), self.shares_browser.then(Arc::<Pool>::default));
         let cases = self.cases.iter().enumerate().map(async |(at, (name, plan))| {
@@ -125,7 +128,11 @@ impl<'a> Runner<'a> {
         {
             rows.push(Failure::new(vec![error.into()], Evidence::default()).row("(browser)"));
         }
-        announce(&rows, self.scope.and_then(Scope::test_name))?;
+        let test = self.scope.and_then(Scope::test_name);
+        announce(&rows, test.clone())?;
+        if rows.iter().all(|row| row.status() == Status::Skipped) {
+            announce_skip("every browser case was skipped", test)?;
+        }
         Ok(RunSummary::new(rows, Millis::rounded(started.elapsed())))
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Quick tests that passed are left out, so that the file stays small for any number of them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 use std::{fs, io};
@@ -13,7 +13,7 @@ use ztrial_schema::Status;
 
 use crate::cargo::{Harness, Project, Target};
 use crate::engine::Row;
-use crate::plan::{Past, Plan};
+use crate::plan::{Listing, Past, Plan, Suite};
 
 const VERSION: u32 = 1;
 /// About what it costs to start a process. Scheduling anything quicker gains nothing.
@@ -59,43 +59,76 @@ impl History {
         }
     }
 
-    /// The tests that were red in the plan's suites, and that it no longer has.
-    pub(crate) fn vanished<'a>(&'a self, plan: &Plan) -> Vec<&'a str> {
-        let mut names = Vec::new();
-        for (_, suite) in plan.suites().filter(|(_, suite)| suite.is_whole) {
-            let Some(known) = self.suites.get(&suite.target.suite) else { continue };
-            let present: std::collections::HashSet<_> =
-                suite.tests.iter().map(|&test| key(&suite.target, &plan[test].name)).collect();
-            let red =
-                known.tests.iter().filter(|(name, it)| it.red && !present.contains(name.as_str()));
-            names.extend(red.map(|(name, _)| name.as_str()));
+    /// The history for `--failed`, and a warning if it is unclear what failed: the file is damaged,
+    /// or a red test is gone, perhaps to a new name. The suites in doubt then count as red.
+    pub(crate) fn load_for_rerun(
+        project: &Project,
+        listed: &[(Target, Listing)],
+        lists_all: bool,
+    ) -> (Self, Option<String>) {
+        let loaded = Self::load(project);
+        let mut doubt_of_all = loaded.is_none().then(|| "the history is damaged".to_owned());
+        let (mut history, mut doubt) = (loaded.unwrap_or_default(), None);
+        for (name, suite) in history.suites.extract_if(.., |name, _| !project.has_suite(name)) {
+            if suite.broken || suite.tests.values().any(|entry| entry.red) {
+                doubt_of_all = Some(format!("`{name}` failed and is gone"));
+            }
         }
-        names
+        for (target, listing) in listed {
+            if doubt_of_all.is_some() {
+                history.suites.entry(target.suite.clone()).or_default().broken = true;
+            } else if let Some(suite) = history
+                .suites
+                .get_mut(&target.suite)
+                .filter(|_| lists_all && listing.fault.is_none())
+            {
+                let present: HashSet<_> =
+                    listing.names.iter().map(|name| key(target, name)).collect();
+                for (name, _) in suite
+                    .tests
+                    .extract_if(.., |name, it| it.red && !present.contains(name.as_str()))
+                {
+                    (suite.broken, doubt) = (true, Some(format!("`{name}` failed and is gone")));
+                }
+            }
+        }
+        let warning =
+            doubt_of_all.or(doubt).map(|why| format!("{why}, so --failed runs whole suites"));
+        if warning.is_some() {
+            // If this fails, the next run has the same doubt, and the end of this one says why.
+            let _ = history.save(project);
+        }
+        (history, warning)
     }
 
     /// Adds a run to the file as it is now, since another run may have written it meanwhile.
     pub(crate) fn record(project: &Project, plan: &Plan, rows: &[Row]) -> io::Result<()> {
         let before = Self::load(project).unwrap_or_default();
-        let mut history = Self { version: VERSION, ..before.clone() };
+        let mut history = before.clone();
         for rows in rows.chunk_by(|a, b| a.suite == b.suite) {
             let Some(suite) = rows[0].suite.map(|id| &plan[id]) else { continue };
             let known = history.suites.entry(suite.target.suite.clone()).or_default();
-            known.update(&suite.target, rows, suite.is_whole);
+            known.update(suite, rows);
         }
-        if history == before {
-            return Ok(());
-        }
+        if history == before { Ok(()) } else { history.save(project) }
+    }
+
+    fn save(&mut self, project: &Project) -> io::Result<()> {
+        self.version = VERSION;
         fs::create_dir_all(project.state_directory())?;
         let file = NamedTempFile::new_in(project.state_directory())?;
-        fs::write(&file, serde_json::to_vec(&history)?)?;
+        fs::write(&file, serde_json::to_vec(self)?)?;
         Ok(file.persist(path(project)).map(drop)?)
     }
 }
 
 impl SuiteHistory {
-    fn update(&mut self, target: &Target, rows: &[Row], is_whole: bool) {
-        let mut fresh = BTreeMap::<&str, Entry>::new();
-        let mut ran_all = is_whole;
+    fn update(&mut self, suite: &Suite, rows: &[Row]) {
+        let (target, mut ran_all) = (&suite.target, suite.is_whole);
+        // A doctest that was left out may be the one that made its item's entry red.
+        let left_out = suite.unselected.iter().map(|name| key(target, name));
+        let mut fresh: BTreeMap<_, _> =
+            left_out.filter_map(|key| Some((key, *self.tests.get(key)?))).collect();
         for Row { result, .. } in rows.iter().filter(|row| row.test.is_some()) {
             let key = key(target, result.name());
             // A test that never ran, or was cut short, is still what it was.
@@ -118,7 +151,8 @@ impl SuiteHistory {
         }
         let is_broken = rows.iter().any(|row| row.test.is_none());
         if ran_all && !is_broken {
-            self.tests.clear();
+            // A red test that is missing may only need a feature that this run lacked.
+            self.tests.retain(|_, entry| entry.red);
         }
         self.broken = is_broken || (self.broken && !ran_all);
         self.tests.extend(fresh.into_iter().map(|(key, entry)| (key.to_owned(), entry)));

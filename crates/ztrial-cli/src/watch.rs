@@ -2,7 +2,7 @@
 //!
 //! It polls, which works on mounts and in containers too, and never looks into ignored directories.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
@@ -14,28 +14,37 @@ const POLL: Duration = Duration::from_millis(150);
 
 type Snapshot = BTreeMap<PathBuf, (SystemTime, u64)>;
 
+#[derive(Default)]
 pub(crate) struct Watcher {
     roots: Vec<PathBuf>,
-    /// What a run writes itself.
-    outputs: Vec<PathBuf>,
+    target_directory: PathBuf,
     before_run: Snapshot,
+    /// What each source held when it last changed during a run.
+    rewritten: HashMap<PathBuf, Option<Vec<u8>>>,
 }
 
 impl Watcher {
-    /// Made before a run, so that it sees a source that is saved during it.
-    pub(crate) fn new(roots: Vec<PathBuf>, outputs: Vec<PathBuf>) -> Self {
-        let mut watcher = Self { roots, outputs, before_run: Snapshot::new() };
-        watcher.before_run = watcher.scan();
-        watcher
+    /// Called before a run, so that a source which is saved during it is seen.
+    pub(crate) fn look_at(&mut self, roots: Vec<PathBuf>, target_directory: &Path) {
+        if roots != self.roots {
+            (self.roots, self.target_directory) = (roots, target_directory.into());
+            self.before_run = self.scan();
+        }
     }
 
     /// A file that changed, or `None` after an interrupt.
     pub(crate) fn wait(&mut self, stop: &Stop) -> Option<PathBuf> {
-        // Tests may write files too, so only a source counts while they run.
+        // Tests may write files too. So while they run only a source counts, and not if each run
+        // gives it the same content.
         let is_source =
             |path: &&PathBuf| path.extension().is_some_and(|it| it == "rs" || it == "toml");
-        let mut last = self.scan();
-        let mut changed = differences(&self.before_run, &last).find(is_source).cloned();
+        let (mut last, mut changed) = (self.scan(), None);
+        for path in differences(&self.before_run, &last).filter(is_source) {
+            let content = std::fs::read(path).ok();
+            if self.rewritten.insert(path.clone(), content.clone()) != Some(content) {
+                changed = Some(path.clone());
+            }
+        }
         let mut pause = POLL;
         loop {
             std::thread::sleep(pause);
@@ -46,6 +55,9 @@ impl Watcher {
             // A large tree gets at most a fifth of a core.
             pause = POLL.max(started.elapsed() * 4);
             let newly = differences(&last, &now).next().cloned();
+            for path in differences(&last, &now) {
+                self.rewritten.remove(path);
+            }
             last = now;
             // An editor or a checkout writes in bursts, so one quiet poll must pass.
             if changed.is_some() && newly.as_ref().is_none_or(|path| !is_source(&path)) {
@@ -58,11 +70,11 @@ impl Watcher {
 
     fn scan(&self) -> Snapshot {
         let walk = |root: &PathBuf| {
-            let outputs = self.outputs.clone();
+            let target_directory = self.target_directory.clone();
             let mut walk = WalkBuilder::new(root);
-            walk.hidden(false).parents(false).require_git(false).filter_entry(move |entry| {
-                !is_clutter(entry.path()) && !outputs.iter().any(|output| output == entry.path())
-            });
+            walk.follow_links(true).hidden(false).parents(false).require_git(false).filter_entry(
+                move |entry| !is_clutter(entry.path()) && entry.path() != target_directory,
+            );
             walk.build().flatten()
         };
         let stamp = |entry: ignore::DirEntry| {

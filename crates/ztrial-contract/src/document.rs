@@ -1,6 +1,7 @@
 //! Reads the JSON and YAML files that users write.
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use crate::Error;
@@ -26,6 +27,47 @@ pub(crate) fn parse(text: &str) -> Result<Value, Error> {
         .map_err(|error| Error::Document(format!("not YAML: {error}")))
 }
 
+/// The same, for a file that says what to leave alone. JSON would drop the first of two equal keys,
+/// and a `skip` with it.
+pub(crate) fn parse_strictly(text: &str) -> Result<Value, Error> {
+    let value = parse(text)?;
+    match serde_json::from_str::<UniqueKeys>(text.trim_start_matches('\u{feff}')) {
+        Err(error) if error.to_string().starts_with(REPEATED) => {
+            Err(Error::Document(error.to_string()))
+        }
+        _ => Ok(value),
+    }
+}
+
+const REPEATED: &str = "a key is repeated";
+
+/// An object whose own keys differ.
+struct UniqueKeys;
+
+impl<'de> Deserialize<'de> for UniqueKeys {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_map(Self)
+    }
+}
+
+impl<'de> Visitor<'de> for UniqueKeys {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
+        let mut keys = std::collections::HashSet::new();
+        while let Some((key, IgnoredAny)) = map.next_entry::<String, _>()? {
+            if let Some(key) = keys.replace(key) {
+                return Err(serde::de::Error::custom(format!("{REPEATED}: {key:?}")));
+            }
+        }
+        Ok(Self)
+    }
+}
+
 /// An error says where in the value it is.
 pub(crate) fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, Error> {
     serde_path_to_error::deserialize(value).map_err(|error| Error::Document(error.to_string()))
@@ -33,7 +75,7 @@ pub(crate) fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, Error> {
 
 /// Refuses a file of a later release by name, before its unknown keys are complained about.
 pub(crate) fn check_version(version: &Value) -> Result<(), Error> {
-    if version.is_null() || version == 1 {
+    if version.is_null() || version.as_f64() == Some(1.0) {
         return Ok(());
     }
     Err(Error::Document(format!("it has format version {version}, and this release reads 1")))

@@ -9,7 +9,9 @@ pub(crate) struct Validator(jsonschema::Validator);
 impl Validator {
     pub(crate) fn new(schema: &Value) -> Result<Self, String> {
         let built = jsonschema::options().offline().should_validate_formats(true).build(schema);
-        built.map(Self).map_err(|error| excerpt(&error.to_string(), 200))
+        built
+            .map(Self)
+            .map_err(|error| excerpt(&format!("at {}: {error}", error.instance_path()), 200))
     }
 
     pub(crate) fn accepts(&self, value: &Value) -> bool {

@@ -92,6 +92,15 @@ impl Project {
         all
     }
 
+    /// Whether a suite's name, `PACKAGE` or `PACKAGE::TARGET`, still leads to a target.
+    pub(crate) fn has_suite(&self, suite: &str) -> bool {
+        let (name, target) = suite.split_once("::").unwrap_or((suite, "doc"));
+        let target = target.rsplit('/').next().unwrap_or(target);
+        let mut packages = self.metadata.packages.iter().filter(|it| it.name == name);
+        packages
+            .any(|package| target == "doc" || package.targets.iter().any(|it| it.name == target))
+    }
+
     pub(crate) fn target_directory(&self) -> &Path {
         &self.target_directory
     }

@@ -65,11 +65,13 @@ impl RunCommand {
             return Ok(runner.run(session)?);
         }
 
-        let mut roots = session.project.source_directories();
-        roots.extend(selection.config.clone());
-        let mut watcher = Watcher::new(roots, vec![session.project.target_directory().into()]);
-        let mut session = Ok(session);
+        let (mut session, mut watcher) = (Ok(session), Watcher::default());
         loop {
+            if let Ok(Session { project, .. }) = &session {
+                let roots =
+                    project.source_directories().into_iter().chain(selection.config.clone());
+                watcher.look_at(roots.collect(), project.target_directory());
+            }
             // A build that fails is what the next save is meant to mend.
             if let Err(fault) = session.and_then(|session| runner.run(session)) {
                 Refusal::from(fault).explain();

@@ -133,7 +133,7 @@ impl<'a> Batch<'a> {
         {
             let failed = matches!(self.logged[self.reported].record, Record::Failed(_));
             // A forged marker must not cut a failure's message off.
-            let occurrence = if failed { Occurrence::Last } else { Occurrence::First };
+            let occurrence = if failed { Occurrence::AfterFailure } else { Occurrence::First };
             let next = self.reported + 1;
             let output = match self.transcript.cut_at_start_of(self.name(next), occurrence) {
                 Some(output) => output,

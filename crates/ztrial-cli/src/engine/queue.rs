@@ -87,13 +87,9 @@ impl<'a> Queue<'a> {
             let settings = plan[test].settings;
             let shares = matches!(protocol, Protocol::Batch | Protocol::Suite);
             let alone = settings.own_process || attempt == Attempt::Retry || !shares;
-            let is_apart = protocol == Protocol::Batch && self.is_urgent(test);
-            kinds
-                .entry((settings.exclusive, settings.group, alone, is_apart))
-                .or_default()
-                .push(test);
+            kinds.entry((settings.exclusive, settings.group, alone)).or_default().push(test);
         }
-        for ((exclusive, group, alone, _), tests) in kinds {
+        for ((exclusive, group, alone), tests) in kinds {
             let batches = match protocol {
                 _ if alone => tests.into_iter().map(|test| vec![test]).collect(),
                 // One process, so that its `before_all` hooks run once.

@@ -25,7 +25,8 @@ pub(super) struct Transcript {
 #[derive(Clone, Copy)]
 pub(super) enum Occurrence {
     First,
-    Last,
+    /// The last that follows libtest's word for a failure.
+    AfterFailure,
 }
 
 impl Transcript {
@@ -50,7 +51,9 @@ impl Transcript {
         });
         let (before, length) = match occurrence {
             Occurrence::First => markers.next(),
-            Occurrence::Last => markers.last(),
+            Occurrence::AfterFailure => {
+                markers.filter(|&(at, _)| pending[..at].ends_with(b"FAILED\n")).last()
+            }
         }?;
         self.assign(before);
         self.start += length;
@@ -59,7 +62,7 @@ impl Transcript {
 
     /// Gives the current test everything but what could be the beginning of `name`'s marker.
     pub(super) fn settle_before(&mut self, name: &str) {
-        self.settle(name.len() + "test  - should panic ... ".len());
+        self.settle(name.len() + "FAILED\ntest  - should panic ... ".len());
     }
 
     /// Gives the current test everything but what could be libtest's closing text.
@@ -111,6 +114,17 @@ pub(super) fn announced_count(line: &str) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_failure_is_not_cut_at_a_forged_marker_that_is_read_first() {
+        let mut transcript = Transcript::default();
+        transcript.push(b"ok\ntest b ... ok\n");
+        assert!(transcript.cut_at_start_of("b", Occurrence::AfterFailure).is_none());
+        transcript.settle_before("b");
+        transcript.push(b"message\nFAILED\ntest b ... ");
+        let output = transcript.cut_at_start_of("b", Occurrence::AfterFailure).unwrap();
+        assert_eq!(without_verdict(output), "ok\ntest b ... ok\nmessage\n");
+    }
 
     #[test]
     fn markers_are_found_across_reads() {

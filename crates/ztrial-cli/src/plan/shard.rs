@@ -11,7 +11,7 @@ pub(crate) fn parse_shard(text: &str) -> Result<Shard, &'static str> {
 
 impl Plan {
     /// The shard's tests, and the shard with a hash of all, which tells one run's from another's.
-    pub(crate) fn sharded(&self, shard: Shard) -> (Self, Shard) {
+    pub(crate) fn sharded(&self, shard: Shard, harness_args: &[&str]) -> (Self, Shard) {
         let suite_of = |test: TestId| &self[self[test].suite];
         let is_ours = |test| {
             // rustdoc cannot run just some of a package's doctests.
@@ -22,7 +22,12 @@ impl Plan {
         };
         let all = self.suites().flat_map(|(_, suite)| &suite.tests);
         let hashes = all.map(|&test| hash(&suite_of(test).target.suite, &self[test].name) as u32);
-        (self.narrowed(is_ours), shard.with_selection(hashes.fold(0, u32::wrapping_add)))
+        (
+            self.narrowed(is_ours),
+            shard.with_selection(
+                hashes.fold(hash("", &harness_args.concat()) as u32, u32::wrapping_add),
+            ),
+        )
     }
 }
 

@@ -69,6 +69,7 @@ pub(super) fn run(
             }
             Finding::Several(count) => format!("It passes alone, and fails after {count} earlier tests together."),
             Finding::NotReproduced => "It passes alone, and no earlier test breaks it every time. It may be flaky, or clash with a test in another process.".into(),
+            Finding::OutOfTime if context.stop.is_interrupted() => "It passes alone.".into(),
             Finding::OutOfTime => "It passes alone. The search for an earlier test that breaks it ran out of time.".into(),
         };
         let (name, message) =

@@ -1,6 +1,7 @@
 //! One project under one set of flags: build it, list it, run it.
 
 mod diagnose;
+mod red_first;
 mod repeat;
 
 use std::collections::HashSet;
@@ -146,6 +147,7 @@ impl Session {
         let ran = planned.map(|(plan, shard)| {
             let mut rows = match self.flags.repeat {
                 Some(rounds) => repeat::run(&plan, &context, rounds.get(), observer),
+                None if self.flags.red_first => red_first::run(&plan, &context, observer),
                 None => engine::run(&plan, &context, observer),
             };
             if self.instrumented.is_some() {
@@ -169,8 +171,7 @@ impl Session {
             rows.push(Row::new(result));
         }
         let was_ignored = |row: &Row| row.result.attempts() == 0 && row.result.status().is_green();
-        // A shard may by chance get only the ignored tests of a selection that has others.
-        let is_chosen = (self.filter.narrows() || self.selection.failed) && shard.is_none();
+        let is_chosen = self.filter.narrows() && shard.is_none();
         if is_chosen && !rows.is_empty() && rows.iter().all(was_ignored) {
             return Err(Fault::OnlyIgnored);
         }
@@ -214,24 +215,46 @@ impl Session {
         if !self.stop.is_interrupted() && listings.iter().all(|listing| listing.fault.is_none()) {
             self.check_names(&listings, observer)?;
         }
-        let (listed, history) =
-            (targets.into_iter().zip(listings).collect(), History::load(&self.project));
-        let plan = Plan::new(
-            listed,
-            &self.filter,
-            &self.policy(),
-            history.as_ref().unwrap_or(&History::default()),
-        );
+        let Selection { failed, shard, names, .. } = &self.selection;
+        if shard.is_some() && self.filter.narrows() && names.harness_args().is_empty() {
+            self.refuse_only_ignored(&targets, &listings, context)?;
+        }
+        let listed: Vec<_> = targets.into_iter().zip(listings).collect();
+        let (history, doubt) = match failed {
+            true => History::load_for_rerun(&self.project, &listed, !names.ignored),
+            false => (History::load(&self.project).unwrap_or_default(), None),
+        };
+        doubt.iter().for_each(|text| observer(Progress::Warning(text)));
+        let plan = Plan::new(listed, &self.filter, &self.policy(), &history);
         match (self.stop.is_interrupted(), plan.is_empty(), self.filter.narrows()) {
             (true, ..) => Err(Fault::Interrupted),
             (_, true, true) => Err(Fault::NothingSelected),
             (_, true, false) => Err(Fault::NoTests),
-            _ if self.selection.failed => Ok((only_red(plan, history.as_ref(), observer), None)),
-            _ => Ok(match self.selection.shard.map(|shard| plan.sharded(shard)) {
+            _ if *failed => {
+                let red = plan.narrowed(|test| plan[test].past.red);
+                // A watch of no tests could never turn red again.
+                Ok((if red.is_empty() && self.flags.red_first { plan } else { red }, None))
+            }
+            _ => Ok(match shard.map(|shard| plan.sharded(shard, &names.harness_args())) {
                 Some((part, shard)) => (part, Some(shard)),
                 None => (plan, None),
             }),
         }
+    }
+
+    /// A shard cannot tell this from its own rows, since it may by chance get only the ignored tests.
+    fn refuse_only_ignored(
+        &self,
+        targets: &[Target],
+        listings: &[Listing],
+        context: &Context<'_>,
+    ) -> Result<(), Fault> {
+        let selected = |listings: &[Listing]| {
+            listings.iter().flat_map(|it| &it.names).filter(|it| self.filter.selects(it)).count()
+        };
+        let (all, ignored) =
+            (selected(listings), selected(&plan::list_all(targets, &["--ignored"], context)));
+        if all > 0 && all == ignored { Err(Fault::OnlyIgnored) } else { Ok(()) }
     }
 
     /// A renamed test must not drop out of a run that names it, unnoticed.
@@ -265,17 +288,6 @@ impl Session {
         }
         Ok(())
     }
-}
-
-/// Where it is unclear what failed, everything runs, lest the failure be missed.
-fn only_red(plan: Plan, history: Option<&History>, observer: &mut dyn FnMut(Progress<'_>)) -> Plan {
-    let doubt = match history.map(|history| history.vanished(&plan)).as_deref() {
-        Some([]) => return plan.narrowed(|test| plan[test].past.red),
-        Some([name, ..]) => format!("`{name}` failed and is gone"),
-        None => "the history is damaged".into(),
-    };
-    observer(Progress::Warning(&format!("{doubt}, so --failed runs every selected test")));
-    plan
 }
 
 /// A process writes its coverage counts as it exits. So the tests that passed in one that later

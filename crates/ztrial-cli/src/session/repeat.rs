@@ -82,7 +82,9 @@ impl Tally {
         if matches!(worst.result.status(), Status::Passed | Status::Failed) {
             // A process has a row only in the rounds in which it failed.
             let runs = if worst.test.is_some() { runs } else { rounds };
-            let percent = (100 * u64::from(failures)).div_ceil(runs.into());
+            // Four decimals keep one failure in a million runs from reading as none.
+            let scale = if failures * 100 < runs { 1e4 } else { 1.0 };
+            let percent = (100.0 * scale * f64::from(failures) / f64::from(runs)).round() / scale;
             let cause =
                 worst.result.reason().map(|reason| format!("; {reason}")).unwrap_or_default();
             let reason = format!("failed {failures} of {runs} runs ({percent}%){cause}");

@@ -59,6 +59,23 @@ fn when_it_is_unclear_what_failed_everything_runs() {
 }
 
 #[test]
+fn no_narrower_run_makes_a_red_test_be_forgotten() {
+    let source =
+        "/// ```\n/// panic!();\n/// ```\n/// ```\n/// assert!(true);\n/// ```\npub fn f() {}
+        #[test] fn a() {} #[cfg(feature = \"x\")] #[test] fn x() { panic!() }";
+    let project = Project::new(source)
+        .manifest("[features]\nx = []")
+        .file("tests/one.rs", "#[test] fn bad() { panic!() }");
+    project.json("-F x").exits(1);
+    project.json("--lib").exits(0);
+    project.json("--doc 'line 4'").exits(0);
+    project.json("--lib -F x --failed").exits(1).has(&["x: failed"]);
+    project.json("--doc --failed").exits(1);
+    fs::rename(project.path("tests/one.rs"), project.path("tests/two.rs")).unwrap();
+    project.json("--test two --failed").exits(1).says("`app::one` failed and is gone");
+}
+
+#[test]
 fn watch_reruns_on_save_with_the_failure_first_and_outlives_a_broken_build() {
     let source = |verdict: &str| {
         let note = r#"fn note(name: &str) {
@@ -86,9 +103,9 @@ fn watch_reruns_on_save_with_the_failure_first_and_outlives_a_broken_build() {
     }
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert_eq!(project.read("order"), "azza", "{}", project.read(".log"));
+    assert_eq!(project.read("order"), "azzaz", "{}", project.read(".log"));
     assert!(project.read(".log").contains("the build failed"));
-    assert!(project.read("out/ztrial.json").contains("\"passed\": 2"));
+    assert!(project.read("out/ztrial.results.json").contains("\"passed\": 2"));
 }
 
 const EVERY_OTHER_TIME: &str = r#"

@@ -41,7 +41,7 @@ fn assert_shards_make_the_whole(counts: impl Iterator<Item = usize>) {
         let merged =
             project.run(&format!("report{files} --export json --out out --overwrite")).exits(0);
         assert_eq!(
-            rows(&Run { stdout: project.read("out/ztrial.json"), ..merged }),
+            rows(&Run { stdout: project.read("out/ztrial.results.json"), ..merged }),
             whole,
             "{count} shards"
         );
@@ -68,6 +68,8 @@ fn an_empty_shard_is_green_but_an_empty_run_or_a_mixed_set_is_not() {
     let project = project.file("1.json", &parts[0].stdout).file("2.json", &parts[2].stdout);
     project.run("report 1.json 2.json --export json --out out").exits(2).says("is missing");
     project.json("--lib --shard 1/2 nothing").exits(2).says("no test matches");
+    let project = project.file("src/lib.rs", "#[test] fn a() {} #[test] #[ignore] fn b() {}");
+    project.json("--lib --shard 1/2 b").exits(2).says("is ignored");
     for wrong in ["0/2", "3/2", "2", "a/b"] {
         project.json(&format!("--shard {wrong}")).exits(2).says("expected K/N");
     }

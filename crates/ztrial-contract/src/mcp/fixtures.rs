@@ -144,7 +144,7 @@ pub(super) struct Durability {
 impl Fixtures {
     /// Reads JSON or YAML.
     pub fn parse(text: &str) -> Result<Self, Error> {
-        let root = document::parse(text)?;
+        let root = document::parse_strictly(text)?;
         let entries = root
             .as_object()
             .ok_or_else(|| Error::Document("expected an object of routes".into()))?;

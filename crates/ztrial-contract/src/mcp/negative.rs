@@ -14,9 +14,12 @@ impl Tool<'_> {
         if cases.is_empty() {
             return skip("its input schema has nothing to break");
         }
-        let mut accepted = Vec::new();
+        let (mut accepted, mut has_crashed) = (Vec::new(), false);
         for (name, input) in cases {
-            accepted.extend(self.session.attempt(self.name, &input).await?.ok().map(|_| name));
+            match self.session.attempt(self.name, &input).await? {
+                Ok(_) => accepted.push(name),
+                Err(how) => has_crashed |= how.starts_with("error -32603"),
+            }
         }
         if !accepted.is_empty() {
             return Err(Unmet::Failed(format!("it accepted {}", accepted.join(", "))));
@@ -24,6 +27,7 @@ impl Tool<'_> {
         let mut extra = self.proven_input()?;
         extra[UNKNOWN_KEY] = true.into();
         Ok(match self.session.attempt(self.name, &extra).await? {
+            _ if has_crashed => Passed::noting("it refuses bad input with an internal error"),
             Ok(_) => Passed::noting("it ignores an unknown key"),
             Err(_) => Passed::new(),
         })

@@ -143,10 +143,8 @@ impl Session {
             Ok(result) if result["isError"] == true => {
                 Ok(Err(format!("isError: {}", excerpt(&Output::of(&result, 0).text, 300))))
             }
-            Ok(result)
-                if !result["content"].is_array() && result["structuredContent"].is_null() =>
-            {
-                Err(Unmet::Failed("the result has no `content`".into()))
+            Ok(result) if let Err(misfit) = well_formed::<rmcp::model::CallToolResult>(&result) => {
+                Err(misfit)
             }
             answer => Ok(answer.map(|result| Output::of(&result, progress))),
         }
@@ -163,6 +161,12 @@ impl Session {
     async fn lost(&mut self, problem: String) -> Unmet {
         Unmet::Failed(problem + &self.stop().await)
     }
+}
+
+/// Whether a client could read `result`.
+pub(super) fn well_formed<T: serde::de::DeserializeOwned>(result: &Value) -> Result<(), Unmet> {
+    let misfit = |error| Unmet::Failed(format!("the result is malformed: {error}"));
+    crate::document::typed::<T>(result).map(drop).map_err(misfit)
 }
 
 pub(super) fn call(tool: &str, input: &Value) -> Value {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde_json::{Value, json};
 
 use super::fixtures::{Fixture, Kind, Route};
-use super::session::Session;
+use super::session::{Session, well_formed};
 use crate::document::items;
 use crate::{Passed, Unmet, Verdict};
 
@@ -56,8 +56,12 @@ impl Surface {
     }
 
     pub(super) fn has(&self, route: &Route) -> bool {
+        // The text between a template's expressions must all be there, in order.
         let covers = |template: &String| {
-            template.split_once('{').is_some_and(|(start, _)| route.name.starts_with(start))
+            let mut texts = template.split(['{', '}']).step_by(2);
+            let rest = texts.next().and_then(|start| route.name.strip_prefix(start));
+            rest.and_then(|rest| texts.try_fold(rest, |rest, text| Some(rest.split_once(text)?.1)))
+                .is_some()
         };
         self.routes.contains_key(route)
             || (route.kind == Kind::Resource && self.templates.iter().any(covers))
@@ -126,7 +130,12 @@ pub(super) async fn sweep(session: &mut Session, route: &Route, fixture: &Fixtur
         ),
     };
     for params in requests {
-        if items(&session.result(method, params).await?[key]).is_empty() {
+        let result = session.result(method, params).await?;
+        match route.kind {
+            Kind::Resource => well_formed::<rmcp::model::ReadResourceResult>(&result)?,
+            _ => well_formed::<rmcp::model::GetPromptResult>(&result)?,
+        }
+        if items(&result[key]).is_empty() {
             return Err(Unmet::Failed(format!("{method} gave no `{key}`")));
         }
     }

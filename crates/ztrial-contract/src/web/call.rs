@@ -34,6 +34,8 @@ pub struct Call {
     fields: BTreeMap<(Place, String), Vec<(String, String)>>,
     /// The media type and the content.
     pub(super) body: Option<(String, String)>,
+    /// The fields of a multipart body that are files.
+    pub(super) files: Vec<String>,
     pub(super) identity: Identity,
 }
 
@@ -65,7 +67,14 @@ impl Call {
 
     pub(super) fn to(endpoint: &Endpoint) -> Self {
         let (method, template) = (endpoint.method.clone(), endpoint.path.clone());
-        Self { method, template, fields: BTreeMap::new(), body: None, identity: Identity::SignedIn }
+        Self {
+            method,
+            template,
+            fields: BTreeMap::new(),
+            body: None,
+            files: Vec::new(),
+            identity: Identity::SignedIn,
+        }
     }
 
     /// Sets a parameter, or with `None` removes it.
@@ -91,9 +100,11 @@ impl Call {
             FORM if body.is_object() => self.raw(FORM, form(fields())),
             MULTIPART => {
                 let part = |(name, text): (String, String)| {
+                    let file =
+                        if self.files.contains(&name) { "; filename=\"ztrial.txt\"" } else { "" };
                     let (name, text) = (encode(&name), text.replace('\0', ""));
                     format!(
-                        "--{BOUNDARY}\r\nContent-Disposition: form-data; name=\"{name}\"\r\n\r\n{text}\r\n"
+                        "--{BOUNDARY}\r\nContent-Disposition: form-data; name=\"{name}\"{file}\r\n\r\n{text}\r\n"
                     )
                 };
                 let parts: String = fields().map(part).collect();

@@ -11,7 +11,7 @@ use crate::{Error, document};
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 struct Configuration {
     #[serde(rename = "version")]
-    _version: Option<u32>,
+    _version: Option<f64>,
     envelope: Option<Envelope>,
     skip: Vec<String>,
     endpoints: BTreeMap<String, Rule>,
@@ -25,7 +25,7 @@ impl Sweep {
     /// Applies a configuration file, in JSON or YAML. Of its `endpoints`, those with `*` apply first,
     /// the shortest first, and those with a method last.
     pub fn configure(mut self, text: &str) -> Result<Self, Error> {
-        let value = document::parse(text)?;
+        let value = document::parse_strictly(text)?;
         document::check_version(&value["version"])?;
         let file = document::typed::<Option<Configuration>>(&value)?.unwrap_or_default();
         let settings = &mut self.settings;

@@ -61,6 +61,8 @@ pub(super) struct Response {
     pub(super) status: String,
     /// Media types and their schemas. Empty if the inventory says nothing about the body.
     pub(super) content: Vec<(String, Option<Value>)>,
+    /// The headers that it must have.
+    pub(super) headers: Vec<String>,
 }
 
 impl Endpoint {

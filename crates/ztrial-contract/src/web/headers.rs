@@ -1,14 +1,15 @@
 //! The headers that the user gives, and which of them are secret.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use http::header::{AUTHORIZATION, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
+use percent_encoding::percent_decode_str;
 
 use crate::Error;
 
 /// Every other header counts as a credential, so that a mistake hides too much, not too little.
-const HARMLESS: [&str; 9] = [
+const HARMLESS: [&str; 8] = [
     "accept",
-    "accept-encoding",
     "accept-language",
     "cache-control",
     "content-type",
@@ -26,6 +27,8 @@ pub(super) struct Headers(HeaderMap);
 pub(super) enum Identity {
     SignedIn,
     Stranger,
+    /// A stranger who has got hold of a CSRF token.
+    StrangerWithToken,
     /// What a browser would send when another site makes it: no token, and no `Authorization`.
     Forger,
 }
@@ -36,6 +39,11 @@ impl Headers {
         let name = HeaderName::try_from(name.trim()).map_err(|_| {
             Error::Setting("a header's name is not valid; write `Name: value`".into())
         })?;
+        if name == http::header::ACCEPT_ENCODING {
+            return Err(Error::Setting(
+                "leave out Accept-Encoding: answers are not decompressed".into(),
+            ));
+        }
         let joined = match self.0.get(&name).and_then(|old| old.to_str().ok()) {
             Some(old) => {
                 format!("{old}{} {}", if name == COOKIE { ';' } else { ',' }, value.trim())
@@ -63,6 +71,7 @@ impl Headers {
         let is_sent = |(name, value): &(&HeaderName, &HeaderValue)| match identity {
             Identity::SignedIn => true,
             Identity::Stranger => !value.is_sensitive(),
+            Identity::StrangerWithToken => !value.is_sensitive() || *name == csrf_header,
             Identity::Forger => *name != AUTHORIZATION && *name != csrf_header,
         };
         self.0.iter().filter(is_sent).map(|(name, value)| (name.clone(), value.clone())).collect()
@@ -77,9 +86,46 @@ impl Headers {
                 value.split(';').filter_map(|part| Some(part.trim().split_once([' ', '='])?.1));
             std::iter::once(value).chain(parts)
         });
+        let mut forms: Vec<String> = parts.flat_map(echoes).collect();
         // Hiding a value as short as `1` would garble the text and protect nothing.
-        parts
-            .filter(|it| it.len() >= 4)
-            .fold(text.into(), |text: String, it| text.replace(it, "***"))
+        forms.retain(|form| form.len() >= 4);
+        forms.sort_by_key(|form| std::cmp::Reverse(form.len()));
+        forms.iter().fold(text.into(), |text: String, form| text.replace(form, "***"))
+    }
+}
+
+/// A secret as a server may repeat it: as it is, decoded, and escaped for JSON.
+fn echoes(secret: &str) -> Vec<String> {
+    let login = BASE64_STANDARD.decode(secret).ok().and_then(|it| String::from_utf8(it).ok());
+    let password = login.as_ref().and_then(|it| Some(it.split_once(':')?.1.to_owned()));
+    let forms = [
+        Some(secret.into()),
+        Some(percent_decode_str(secret).decode_utf8_lossy().into()),
+        password,
+    ];
+    forms
+        .into_iter()
+        .flatten()
+        .flat_map(|form: String| [form.replace('\\', "\\\\").replace('"', "\\\""), form])
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_secret_is_masked_in_every_form() {
+        let mut headers = super::Headers::default();
+        for (name, value) in [
+            ("authorization", "Basic YWxpY2U6aHVudGVyMjI="),
+            ("cookie", "s=abcd%3Aef"),
+            ("a", "abcd"),
+            ("b", "xy\"z"),
+        ] {
+            headers.add(name, value).unwrap();
+        }
+        assert_eq!(
+            headers.mask(r#"alice:hunter22 abcd:ef abcd%3Aef "xy\"z""#),
+            r#"alice:*** *** *** "***""#
+        );
     }
 }

@@ -48,6 +48,8 @@ impl Sweep {
             fixtures: BTreeMap::new(),
             headers: Headers::default(),
             allow_writes: false,
+            require_reached: false,
+            signed_out_at: OnceLock::new(),
             timeout: Duration::from_secs(5),
             max_body: 8 << 20,
             reset: None,
@@ -84,6 +86,13 @@ impl Sweep {
     /// Lets a signed-in sweep send POST, PUT, PATCH and DELETE, which change real data.
     pub fn allow_writes(mut self, allow: bool) -> Self {
         self.settings.allow_writes = allow;
+        self
+    }
+
+    /// Makes a check that never reached its subject unavailable, not skipped, so that an expired
+    /// token or a missing record cannot leave the sweep green.
+    pub fn require_reached(mut self, require: bool) -> Self {
+        self.settings.require_reached = require;
         self
     }
 
@@ -130,7 +139,8 @@ impl Sweep {
         self
     }
 
-    /// The most cases that `fuzz` makes from an endpoint's schemas, by default 40.
+    /// The most cases that `fuzz` makes from an endpoint's schemas, by default 40. Each parameter
+    /// and field still gets one.
     pub fn fuzz_cases(mut self, cases: usize) -> Self {
         self.settings.fuzz_cases = cases;
         self
@@ -141,6 +151,16 @@ impl Sweep {
     /// matches any rest. Later rules win, and a selector that names nothing is a mistake.
     pub fn endpoint(mut self, selector: &str, rule: Rule) -> Self {
         self.require_match(selector);
+        let is_known = |name: &str| {
+            let mut selected =
+                self.endpoints.iter().filter(|it| it.is_selected_by(selector.trim()));
+            selected.any(|it| it.path.contains(&format!("{{{name}}}")))
+        };
+        if let Some(name) = rule.path.keys().find(|name| !is_known(name)) {
+            self.mistake.get_or_insert(Error::Setting(format!(
+                "`{selector}` has no path parameter `{name}`"
+            )));
+        }
         let selected = self.endpoints.iter_mut().filter(|it| it.is_selected_by(selector.trim()));
         selected.for_each(|endpoint| endpoint.rule.overlay(rule.clone()));
         self
@@ -256,6 +276,9 @@ impl Sweep {
             };
             rows.check(name, check).await;
         }
+        if let Some(endpoint) = settings.signed_out_at.get() {
+            rows.tell(Progress::Warning(&format!("{endpoint} did not accept the credentials; they are wrong, or the sweep signed itself out")));
+        }
         let summary = rows.finish(started);
         if let Some(webhook) = &self.webhook
             && let Err(why) = webhook.post(&summary).await
@@ -281,6 +304,10 @@ impl Sweep {
         if let Some(chosen) = &self.chosen_layers {
             self.layers.retain(|layer| chosen.iter().any(|name| name == layer.name()));
         }
+        let unused =
+            self.settings.fixtures.keys().filter(|name| !self.settings.schemas.has_type(name));
+        self.warnings
+            .extend(unused.map(|name| format!("the fixture `{name}` names no schema or format")));
         match self.settings.target.base_path()? {
             "" => {}
             own => self.settings.base_path = own.into(),

@@ -141,3 +141,19 @@ fn a_bad_inventory_names_the_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[tokio::test]
+async fn an_upload_is_a_file_and_a_required_header_is_checked() {
+    let document = "openapi: 3.0.0
+paths:
+  /a:
+    post:
+      requestBody: {content: {multipart/form-data: {schema: {required: [f], properties: {f: {format: binary}}}}}}
+      responses: {200: {headers: {Location: {required: true}}}}";
+    let (router, log) = service(|_| ());
+    let sweep = Sweep::new(Inventory::from_openapi(document).unwrap(), Target::service(router));
+    assert_told(&sweep.run().await.unwrap(), "contract > POST /a", "failed", "header Location");
+    assert!(
+        String::from_utf8_lossy(log.lock().unwrap()[0].body()).contains("name=\"f\"; filename=")
+    );
+}

@@ -1,4 +1,4 @@
-use ztrial_contract::{Fixture, Rule, Target};
+use ztrial_contract::{Fixture, Inventory, Rule, Sweep, Target};
 use ztrial_schema::Status;
 
 use crate::shop::{COOKIE, Fault, customer, shop, stranger};
@@ -148,4 +148,26 @@ async fn one_seed_gives_one_sequence_of_requests() {
     };
     assert_eq!(requests(1).await, requests(1).await);
     assert_ne!(requests(1).await, requests(2).await);
+}
+
+#[tokio::test]
+async fn a_refusal_with_another_cause_is_no_pass() {
+    let (router, _) = crate::service(|request| match request.uri().path() {
+        "/csrf-only" if crate::header(request, "x-csrf-token") == "t0ken" => http::StatusCode::OK,
+        "/picky" => http::StatusCode::BAD_REQUEST,
+        _ => http::StatusCode::FORBIDDEN,
+    });
+    let sweep = || {
+        let inventory =
+            Inventory::from_endpoints("- POST /csrf-only\n- POST /admin\n- POST /picky");
+        let sweep = Sweep::new(inventory.unwrap(), Target::service(router.clone()))
+            .header("cookie", COOKIE);
+        sweep.endpoint("*", Rule::new().auth(true)).allow_writes(true)
+    };
+    let with_token = sweep().header("x-csrf-token", "t0ken").run().await.unwrap();
+    assert_told(&with_token, "auth > POST /csrf-only", "failed", "let in");
+    assert_told(&with_token, "fuzz > POST /picky", "skipped", "(400)");
+    let without = sweep().require_reached(true).run().await.unwrap();
+    assert_told(&without, "csrf > POST /admin", "skipped", "another cause");
+    assert_told(&without, "contract > POST /admin", "environment-unavailable", "(403)");
 }

@@ -76,7 +76,9 @@ impl Library {
                 self.page(params["cursor"].as_str().map_or(0, |it| it.parse().unwrap()))
             }
             "prompts/list" if fault != "no prompts" => json!({"prompts": [{"name": "review"}]}),
-            "prompts/get" if fault != "prompt error" => json!({"messages": [{"role": "user"}]}),
+            "prompts/get" if fault != "prompt error" => {
+                json!({"messages": [{"role": "user", "content": {"type": "text", "text": "Review it"}}]})
+            }
             "resources/list" => {
                 json!({"resources": [{"uri": "status://now"}, {"uri": "ui://shelf"}]})
             }
@@ -90,7 +92,7 @@ impl Library {
                     0
                 };
                 let release = if fault == "old release" { "library@0.9" } else { "library@1.0" };
-                json!({"contents": [{"text": json!({"instanceId": instance, "release": release}).to_string()}]})
+                json!({"contents": [{"uri": params["uri"], "text": json!({"instanceId": instance, "release": release}).to_string()}]})
             }
             "tools/call" => return self.call(id, params),
             _ => {
@@ -157,6 +159,7 @@ impl Library {
             "search" if fault != "only text" => structured(
                 json!({"count": if fault == "wrong type" { json!("2") } else { json!(2) }, "took": 1}),
             ),
+            "time" if fault == "bad content" => answer(json!({"content": [7]})),
             "job" => {
                 let progress = json!({"method": "notifications/progress", "params": {"progressToken": params["_meta"]["progressToken"], "progress": 1}});
                 let mut messages = vec![progress.clone(), progress, structured(self.job(input))];

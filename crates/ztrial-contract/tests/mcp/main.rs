@@ -83,6 +83,7 @@ async fn each_fault_fails_the_check_that_is_meant_for_it_and_no_other() {
         ),
         ("prompt error", &["prompt:review > sweep"], "error -32601"),
         ("empty app", &["resource:ui://shelf > sweep"], "no `contents`"),
+        ("bad content", &["tool:time > sweep"], "malformed"),
         ("always errs", &["tool:search > sweep"], "isError"),
         ("only text", &["tool:search > sweep"], "no structuredContent"),
         ("exits", &["tool:search > sweep"], "closed the connection"),
@@ -144,6 +145,7 @@ fn a_bad_fixtures_file_names_the_cause() {
         ("search: {}", "must be tool:NAME"),
         ("tool:a: {inptu: {}}", "tool:a: inptu: unknown field"),
         ("tool:a: {input: 3}", "tool:a: input: invalid type"),
+        (r#"{"tool:a": {"skip": "no"}, "tool:a": {}}"#, "repeated: \"tool:a\""),
         ("version: 2", "version 2"),
     ] {
         let error = Fixtures::parse(text).unwrap_err().to_string();

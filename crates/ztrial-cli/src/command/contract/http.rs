@@ -61,6 +61,10 @@ struct SweepFlags {
     #[arg(long)]
     allow_writes: bool,
 
+    /// Count a check that never reached its subject as unavailable, not skipped
+    #[arg(long)]
+    require_reached: bool,
+
     /// Accept a host that is not loopback
     #[arg(long)]
     allow_remote: bool,
@@ -106,6 +110,7 @@ impl SweepFlags {
         let mut sweep = Sweep::new(self.inventory(&target, &headers).await?, target)
             .allow_writes(self.allow_writes)
             .timeout(Duration::from_millis(self.timeout))
+            .require_reached(self.require_reached)
             .seed(self.seed)
             .fuzz_cases(self.fuzz_cases);
         if let Some(path) = &self.config {

@@ -95,11 +95,15 @@ impl AssignCommand {
 
     fn evaluator(&self, runtime: &Runtime) -> Result<Evaluator, Fault> {
         let catalog = read_catalog(&self.catalog)?;
-        if catalog.current(self.experiment.as_str()).is_none() {
-            let (path, name) = (self.catalog.display(), &self.experiment);
-            return Err(Fault::Usage(format!(
-                "{path} has no experiment `{name}` (UNKNOWN_EXPERIMENT)"
-            )));
+        let (path, name, environment) =
+            (self.catalog.display(), &self.experiment, &self.environment);
+        let unknown =
+            || Fault::Usage(format!("{path} has no experiment `{name}` (UNKNOWN_EXPERIMENT)"));
+        if !catalog.current(name.as_str()).ok_or_else(unknown)?.environments().contains(environment)
+        {
+            terminal::warning(&format!(
+                "`{name}` does not list `{environment}`, so every subject is denied"
+            ));
         }
         let secret = Secret::from_hex(&read_text(&self.secret_file, 1)?);
         let secret = secret.map_err(|error| blame(&self.secret_file, &error))?;

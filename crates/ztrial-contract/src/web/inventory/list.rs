@@ -40,6 +40,9 @@ fn endpoint<'a>(entry: &'a Value, importer: &mut Importer<'a>) -> Result<Endpoin
     ];
     let found = known.into_iter().find(|it| it.as_str().eq_ignore_ascii_case(method.trim()));
     let found = found.ok_or_else(|| Error::Document(format!("{method:?} is not a method")))?;
+    if path.contains("/:") {
+        return Err(Error::Document(format!("write a parameter of {path} as {{name}}, not :name")));
+    }
     let mut endpoint = Endpoint::new(found, path.trim())?;
 
     let own = ["method", "path", "bodySchema", "responseSchema"];
@@ -52,8 +55,12 @@ fn endpoint<'a>(entry: &'a Value, importer: &mut Importer<'a>) -> Result<Endpoin
     endpoint.body = body.map(|schema| Body { media_type: JSON.into(), schema });
     if let Some(schema) = schema("responseSchema")? {
         endpoint.responses = vec![
-            Response { status: "2XX".into(), content: vec![(JSON.into(), Some(schema))] },
-            Response { status: "DEFAULT".into(), content: Vec::new() },
+            Response {
+                status: "2XX".into(),
+                content: vec![(JSON.into(), Some(schema))],
+                headers: Vec::new(),
+            },
+            Response { status: "DEFAULT".into(), content: Vec::new(), headers: Vec::new() },
         ];
     }
     Ok(endpoint)

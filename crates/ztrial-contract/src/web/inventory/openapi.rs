@@ -91,7 +91,19 @@ impl<'a> Reader<'a> {
             members(&operation["responses"]).filter(|it| !it.0.starts_with("x-"))
         {
             let content = self.content(operation, response)?;
-            endpoint.responses.push(Response { status: status.to_ascii_uppercase(), content });
+            let mut headers = Vec::new();
+            for (name, header) in
+                self.follow(response)?.into_iter().flat_map(|it| members(&it["headers"]))
+            {
+                headers.extend(
+                    self.follow(header)?.filter(|it| it["required"] == true).map(|_| name.clone()),
+                );
+            }
+            endpoint.responses.push(Response {
+                status: status.to_ascii_uppercase(),
+                content,
+                headers,
+            });
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use super::{Layer, never_reached};
 use crate::verdict::skip;
 use crate::web::Probe;
 use crate::web::envelope::Meaning;
+use crate::web::headers::Identity;
 use crate::{Passed, Verdict};
 
 pub(super) struct Auth;
@@ -24,17 +25,26 @@ impl Layer for Auth {
         if probe.endpoint.is_guarded().is_none() {
             return skip("nothing says whether it needs credentials");
         }
-        let call = probe.sample().as_stranger();
-        let reply = probe.send(&call).await?;
+        let (mut call, settings) = (probe.sample().as_stranger(), probe.settings);
+        let mut reply = probe.send(&call).await?;
+        // A CSRF guard in front would refuse a stranger whether or not anything checks who they are.
+        let is_unclear =
+            matches!(probe.meaning(&reply), Meaning::Forbidden | Meaning::BadCsrfToken);
+        if is_unclear && probe.endpoint.is_mutating() && settings.headers.has(&settings.csrf_header)
+        {
+            call.identity = Identity::StrangerWithToken;
+            reply = probe.send(&call).await?;
+        }
         match probe.require_sound(&call, &reply)? {
             Meaning::NotSignedIn | Meaning::Forbidden => Ok(Passed::new()),
             Meaning::Success => Err(probe.fail("a stranger was let in", &call, &reply)),
             meaning @ (Meaning::Limited | Meaning::Redirect | Meaning::BadCsrfToken) => {
-                never_reached("its guard", meaning, &reply)
+                never_reached(probe, "its guard", meaning, &reply)
             }
             Meaning::NotFound if is_found_when_signed_in(probe).await => {
                 Ok(Passed::noting("it hides from a stranger with 404"))
             }
+            Meaning::NotFound => Err(probe.fail("a stranger got 404, not 401 or 403; if that is meant to hide it, give credentials and pathParameters that find it", &call, &reply)),
             _ => Err(probe.fail(
                 "a stranger got past where the guard should answer 401 or 403",
                 &call,

@@ -26,6 +26,9 @@ impl Layer for Contract {
             return skip("the service says that it is not healthy");
         }
         let (meaning, status) = (probe.require_sound(&call, &reply)?, reply.status());
+        if meaning == Meaning::NotSignedIn && probe.settings.headers.is_signed_in() {
+            probe.settings.signed_out_at.get_or_init(|| endpoint.to_string());
+        }
         let described = endpoint.response(status);
         let is_named = described.is_some_and(|it| it.status == status.as_str());
         let is_fair_miss =
@@ -45,12 +48,15 @@ impl Layer for Contract {
         match meaning {
             Meaning::Success => Ok(Passed::new()),
             Meaning::Redirect if is_named || is_form_success => Ok(Passed::new()),
-            _ => never_reached("its success path", meaning, &reply),
+            _ => never_reached(probe, "its success path", meaning, &reply),
         }
     }
 }
 
 fn check_body(probe: &Probe, response: &Response, call: &Call, reply: &Reply) -> Verdict {
+    if let Some(name) = response.headers.iter().find(|name| !reply.headers().contains_key(*name)) {
+        return Err(probe.fail(&format!("the required header {name} is missing"), call, reply));
+    }
     let is_bodiless =
         call.method == Method::HEAD || matches!(reply.status().as_u16(), 204 | 205 | 304);
     if response.content.is_empty() || is_bodiless {

@@ -32,12 +32,16 @@ impl Layer for Csrf {
         let mut bare = probe.sample();
         bare.identity = Identity::Forger;
         let wrong = bare.clone().header(header, "ztrial-wrong-token");
+        let mut names_its_cause = false;
         for (call, token) in [(bare, "no"), (wrong, "a wrong")] {
             let reply = probe.send(&call).await?;
             match probe.require_sound(&call, &reply)? {
-                _ if is_refusal(probe, &reply) => {}
+                _ if is_refusal(probe, &reply) => {
+                    let body = String::from_utf8_lossy(reply.body()).to_lowercase();
+                    names_its_cause |= body.contains("csrf") || body.contains("xsrf");
+                }
                 meaning @ (Meaning::NotSignedIn | Meaning::Forbidden | Meaning::Limited) => {
-                    return never_reached("the CSRF guard", meaning, &reply);
+                    return never_reached(probe, "the CSRF guard", meaning, &reply);
                 }
                 _ => {
                     let status = probe.settings.csrf_status;
@@ -48,7 +52,9 @@ impl Layer for Csrf {
             }
         }
         if !headers.has(header) {
-            return Ok(Passed::noting(format!("no {header} header was given to compare with")));
+            let unclear =
+                format!("its refusal may have another cause; give a valid {header} header");
+            return if names_its_cause { Ok(Passed::new()) } else { skip(unclear) };
         }
         if is_refusal(probe, &probe.send(&probe.sample()).await?) {
             return skip("it refuses the given token too, so its refusals show nothing");

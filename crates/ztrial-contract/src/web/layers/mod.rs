@@ -11,7 +11,6 @@ use async_trait::async_trait;
 
 use super::envelope::Meaning;
 use super::{Probe, Reply};
-use crate::verdict::skip;
 use crate::{Unmet, Verdict};
 
 /// One check, made of every endpoint. Its rows are named `NAME > METHOD PATH`.
@@ -42,7 +41,12 @@ pub(super) fn built_in() -> Vec<Box<dyn Layer>> {
 }
 
 /// The skip of a check that something stopped before its `subject`.
-fn never_reached<T>(subject: &str, meaning: Meaning, reply: &Reply) -> Result<T, Unmet> {
+fn never_reached<T>(
+    probe: &Probe,
+    subject: &str,
+    meaning: Meaning,
+    reply: &Reply,
+) -> Result<T, Unmet> {
     let why = match meaning {
         _ if meaning.is_by_guard() => "a guard refused it",
         Meaning::Limited => "the rate limiter refused it",
@@ -50,5 +54,10 @@ fn never_reached<T>(subject: &str, meaning: Meaning, reply: &Reply) -> Result<T,
         Meaning::NotFound => "nothing was found; give it a path that exists",
         _ => "its input was refused; give it one that is valid",
     };
-    skip(format!("never reached {subject} ({}): {why}", reply.status().as_u16()))
+    let reason = format!("never reached {subject} ({}): {why}", reply.status().as_u16());
+    Err(if probe.settings.require_reached {
+        Unmet::Unavailable(reason)
+    } else {
+        Unmet::Skipped(reason)
+    })
 }

@@ -49,7 +49,7 @@ async fn count(probe: &Probe<'_>, limit: u32, used: u32, was_reset: bool) -> Ver
         let reply = probe.send_once(&call).await?;
         let problem = match probe.require_sound(&call, &reply)? {
             meaning if meaning.is_by_guard() => {
-                return never_reached("the limiter", meaning, &reply);
+                return never_reached(probe, "the limiter", meaning, &reply);
             }
             Meaning::Limited if taken == limit => return Ok(Passed::new()),
             Meaning::Limited if taken == 0 && used >= limit => {

@@ -63,7 +63,7 @@ async fn expect(probe: &Probe<'_>, what: &str, call: &Call, status: u16) -> Verd
     match probe.require_sound(call, &reply)? {
         _ if reply.status() == status => Ok(Passed::new()),
         meaning if meaning.is_by_guard() || meaning == Meaning::Limited => {
-            never_reached("its handler", meaning, &reply)
+            never_reached(probe, "its handler", meaning, &reply)
         }
         _ => Err(probe.fail(&format!("{what} must get {status}"), call, &reply)),
     }

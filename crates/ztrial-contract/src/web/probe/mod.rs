@@ -32,6 +32,7 @@ pub(super) struct Settings {
     pub(super) envelope: Envelope,
     pub(super) headers: Headers,
     pub(super) allow_writes: bool,
+    pub(super) require_reached: bool,
     pub(super) timeout: Duration,
     pub(super) max_body: usize,
     pub(super) reset: Option<Reset>,
@@ -42,6 +43,8 @@ pub(super) struct Settings {
     pub(super) fuzz_cases: usize,
     /// Set once the target cannot be reached, so that no later check waits for it.
     pub(super) outage: OnceLock<String>,
+    /// The first endpoint that took a valid, signed-in request for a stranger's.
+    pub(super) signed_out_at: OnceLock<String>,
 }
 
 /// One endpoint, as a [`Layer`](crate::Layer) sees it.
@@ -67,6 +70,9 @@ impl<'a> Probe<'a> {
     pub fn sample(&self) -> Call {
         let (endpoint, rule) = (self.endpoint, &self.endpoint.rule);
         let mut call = Call::to(endpoint);
+        if let Some(body) = &endpoint.body {
+            call.files = self.sampler().file_fields(&body.schema);
+        }
         for parameter in self.parameters().filter(|it| it.required) {
             call = call.with(parameter, Some(&self.sampler().sample(&parameter.schema)));
         }
@@ -109,7 +115,8 @@ impl<'a> Probe<'a> {
 
     pub(super) async fn send_once(&self, call: &Call) -> Result<Reply, Unmet> {
         let settings = self.settings;
-        let is_signed_in = call.identity != Identity::Stranger && settings.headers.is_signed_in();
+        let is_signed_in = matches!(call.identity, Identity::SignedIn | Identity::Forger)
+            && settings.headers.is_signed_in();
         if is_signed_in && !call.method.is_safe() && !settings.allow_writes {
             return skip("a signed-in write needs --allow-writes");
         }

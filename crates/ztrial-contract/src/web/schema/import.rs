@@ -16,6 +16,7 @@ pub(in crate::web) struct Importer<'a> {
     /// Each schema that was referred to: its document, itself and its name.
     shared: Vec<(&'a Value, &'a Value, String)>,
     unfollowed: BTreeSet<String>,
+    formats: BTreeSet<String>,
 }
 
 pub(in crate::web) enum Reference<'a> {
@@ -100,6 +101,10 @@ impl<'a> Importer<'a> {
                 new.insert(flag.into(), bound);
             }
         }
+        if schema["type"] == "file" || schema["contentMediaType"].is_string() {
+            new.entry("format").or_insert("binary".into());
+        }
+        self.formats.extend(schema["format"].as_str().map(String::from));
         split_required(root, schema, &mut new);
         Ok(if schema["nullable"] == true || schema["x-nullable"] == true {
             or_null(new)
@@ -118,6 +123,7 @@ impl<'a> Importer<'a> {
             }
             schemas.0.insert(schemas.0.len().to_string(), imported);
         }
+        schemas.1 = self.shared.into_iter().map(|(.., name)| name).chain(self.formats).collect();
         let warn = |reference| format!("the reference to {reference} is not followed");
         Ok((schemas, self.unfollowed.iter().map(warn).collect()))
     }

@@ -5,7 +5,7 @@ mod mutations;
 mod pattern;
 mod sample;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -60,11 +60,16 @@ impl Fixture {
     }
 }
 
-/// The schemas that others refer to as `#/$defs/KEY`, in JSON Schema 2020-12.
+/// The schemas that others refer to as `#/$defs/KEY`, in JSON Schema 2020-12, and every name
+/// and format that a fixture can be for.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Schemas(BTreeMap<String, Value>);
+pub(super) struct Schemas(BTreeMap<String, Value>, BTreeSet<String>);
 
 impl Schemas {
+    pub(super) fn has_type(&self, name: &str) -> bool {
+        self.1.contains(name)
+    }
+
     fn target(&self, reference: &Value) -> Option<(&String, &Value)> {
         self.0.get_key_value(reference.as_str()?.strip_prefix(DEFINITIONS)?)
     }

@@ -58,6 +58,17 @@ impl<'a> Sampler<'a> {
         shape
     }
 
+    /// The properties that a multipart form sends as files.
+    pub(in crate::web) fn file_fields(self, schema: &'a Value) -> Vec<String> {
+        let is_file = |schemas: &[&'a Value]| {
+            let shape = self.shape(schemas, 0);
+            [shape.get("format"), self.shape(&shape.items(), 0).get("format")]
+                .contains(&&json!("binary"))
+        };
+        let properties = self.shape(&[schema], 0).properties().into_iter();
+        properties.filter(|(_, schemas)| is_file(schemas)).map(|(name, _)| name.into()).collect()
+    }
+
     /// The fixture for the shape's name, or else for its format.
     pub(in crate::web) fn fixture(self, shape: &Shape) -> Option<&'a Fixture> {
         shape

@@ -57,7 +57,7 @@ pub(super) fn all(probe: &Probe) -> Vec<Case> {
     let round = |round: usize| {
         spots.iter().filter_map(move |spot| case(spot, spot.values.get(round)?.as_ref(), false))
     };
-    cases.extend((0..rounds).flat_map(round).take(probe.settings.fuzz_cases));
+    cases.extend((0..rounds).flat_map(round).take(probe.settings.fuzz_cases.max(spots.len())));
     cases
 }
 

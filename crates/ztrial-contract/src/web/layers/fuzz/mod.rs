@@ -29,6 +29,7 @@ impl Layer for Fuzz {
         let usual = probe.require_sound(&valid, &first)?;
         let (cases, mut findings) = (cases::all(probe), Vec::<(&str, String)>::new());
         let (mut stopped, mut last_stop) = (0, (usual, first.clone()));
+        let mut has_succeeded = false;
         for case in &cases {
             if findings.len() == MAX_FINDINGS || findings.iter().any(|(spot, _)| *spot == case.spot)
             {
@@ -50,6 +51,7 @@ impl Layer for Fuzz {
                 }
                 judged => judged,
             };
+            has_succeeded |= matches!(judged, Ok(Meaning::Success));
             match judged {
                 Err(Unmet::Failed(text)) => findings.push((&case.spot, text)),
                 Ok(meaning) if stops_short(meaning, usual) => {
@@ -66,13 +68,16 @@ impl Layer for Fuzz {
             return Err(Unmet::Failed(texts.join("\n")));
         }
         // A parser in front of a guard may answer 400, which does not show that the handler ran.
-        if usual.is_by_guard() || usual == Meaning::NotFound {
-            return never_reached("its handler", usual, &first);
+        if usual.is_by_guard()
+            || usual == Meaning::NotFound
+            || (usual == Meaning::Rejected && !has_succeeded)
+        {
+            return never_reached(probe, "its handler", usual, &first);
         }
         match stopped {
             0 => Ok(Passed::new()),
             _ if stopped * 2 > cases.len() => {
-                never_reached("its handler with most cases", last_stop.0, &last_stop.1)
+                never_reached(probe, "its handler with most cases", last_stop.0, &last_stop.1)
             }
             _ => Ok(Passed::noting(format!(
                 "{stopped} of {} cases did not reach the handler",
