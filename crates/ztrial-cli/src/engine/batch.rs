@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use ztrial_schema::{EventWriter, TestError, TestResult};
 
+use super::batch_selection::filter_args;
 use super::libtest_log::{Garbled, LibtestLog, Record};
 use super::notes::{EventFile, Notes};
 use super::supervise::Watch;
@@ -38,7 +39,12 @@ fn run_process(worker: &Worker<'_>, tests: &[TestId]) -> io::Result<usize> {
     let log = LibtestLog::new(context.scratch_file()?);
     let mut command = worker.command();
     command.args(ONE_AT_A_TIME).arg("--logfile").arg(log.path()).args(&context.harness_args);
-    command.arg("--exact").args(tests.iter().map(|&test| &worker.plan[test].name));
+    let name = |&test: &TestId| worker.plan[test].name.as_str();
+    let others = || {
+        let selected = worker.suite.tests.iter().filter(|test| tests.binary_search(test).is_err());
+        selected.map(name).chain(worker.suite.unselected.iter().map(String::as_str)).collect()
+    };
+    command.args(filter_args(tests.iter().map(name).collect(), others));
     command.env(EventWriter::LOG_VARIABLE, log.path());
     let notes = Notes::new(EventFile::attach(context.scratch_file()?, &mut command));
     let mut batch = Batch {

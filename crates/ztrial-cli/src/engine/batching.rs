@@ -13,6 +13,8 @@ use crate::plan::TestId;
 const MAX_ARGUMENT_BYTES: usize = 128 << 10;
 /// A shorter batch is not worth a process of its own, unless a worker would stay idle.
 const SHORTEST_BATCH: Duration = Duration::from_millis(250);
+const RUNS_IN_A_HAND: usize = 3;
+const SHORTEST_RUN: usize = 100;
 
 #[derive(Clone, Copy)]
 pub(super) struct Item<T = TestId> {
@@ -41,7 +43,12 @@ pub(super) fn cut<T: Copy + Ord>(items: &[Item<T>], width: Width) -> Vec<Vec<T>>
     let hands =
         if batches.len() < width.quick { batches.len()..width.quick } else { 0..width.quick };
     batches.resize(batches.len().max(width.quick), Vec::new());
-    quick.into_iter().zip(hands.cycle()).for_each(|(item, hand)| batches[hand].push(item));
+    // Very many go in runs of neighbours, which a few filters can select.
+    let run = Some(quick.len() / (hands.len() * RUNS_IN_A_HAND).max(1))
+        .filter(|run| *run >= SHORTEST_RUN);
+    for (items, hand) in quick.chunks(run.unwrap_or(1)).zip(hands.cycle()) {
+        batches[hand].extend(items);
+    }
 
     let mut cuts = Vec::new();
     for mut batch in batches.into_iter().filter(|batch| !batch.is_empty()) {
@@ -49,9 +56,8 @@ pub(super) fn cut<T: Copy + Ord>(items: &[Item<T>], width: Width) -> Vec<Vec<T>>
         // Each argument also costs a pointer and a terminator.
         let bytes: usize = batch.iter().map(|item| item.name_length + 9).sum();
         let parts = bytes.div_ceil(MAX_ARGUMENT_BYTES).min(batch.len());
-        cuts.extend(
-            (0..parts).map(|part| batch[part..].iter().step_by(parts).map(|it| it.test).collect()),
-        );
+        let parts = batch.chunks(batch.len().div_ceil(parts));
+        cuts.extend(parts.map(|part| part.iter().map(|it| it.test).collect()));
     }
     cuts
 }

@@ -3,6 +3,7 @@
 //! Nothing in here prints. What happens is handed to an observer as [`Progress`].
 
 mod batch;
+mod batch_selection;
 mod batching;
 mod capture;
 mod dispatch;

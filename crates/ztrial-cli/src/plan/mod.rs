@@ -32,7 +32,7 @@ pub(crate) struct Suite {
     pub(crate) protocol: Protocol,
     /// The selected tests, in the order in which the harness runs them.
     pub(crate) tests: Vec<TestId>,
-    /// The names that the filter left out. Only kept for doctests, which are awkward to select.
+    /// The names that the filter left out.
     pub(crate) unselected: Vec<String>,
     /// No test of the target was left out.
     pub(crate) is_whole: bool,
@@ -102,7 +102,7 @@ impl Plan {
                     plan.tests.push(Test { suite: id, name, settings, past });
                 } else {
                     suite.is_whole = false;
-                    suite.unselected.extend((protocol == Protocol::Doctests).then_some(name));
+                    suite.unselected.push(name);
                 }
             }
             plan.suites.push(suite);
@@ -117,9 +117,7 @@ impl Plan {
                 suite.tests.iter().partition(|&&test| keep(test));
             let mut suite =
                 Suite { tests, is_whole: suite.is_whole && dropped.is_empty(), ..suite.clone() };
-            if suite.protocol == Protocol::Doctests {
-                suite.unselected.extend(dropped.into_iter().map(|test| self[test].name.clone()));
-            }
+            suite.unselected.extend(dropped.into_iter().map(|test| self[test].name.clone()));
             suite
         };
         Self { suites: self.suites.iter().map(narrow).collect(), tests: self.tests.clone() }

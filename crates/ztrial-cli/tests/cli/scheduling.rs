@@ -55,3 +55,20 @@ fn auto_starts_more_processes_than_cores_while_tests_wait() {
     project.json("--lib").exits(0).says("or more at a time");
     project.json("-j automatic").exits(2).says("or auto");
 }
+
+#[test]
+fn large_batches_run_each_selected_test_once_and_survive_a_crash() {
+    let test = |n| {
+        format!(
+            "#[test] fn t{n:04}() {{ if {n} == 10 {{ std::process::abort() }} note(\"{n}\") }}\n"
+        )
+    };
+    let project = Project::new(&format!("{HELPERS}{}", (0..900).map(test).collect::<String>()));
+    let rows = project.json("--lib -j2 --skip t0555").exits(1).rows();
+    let red: Vec<_> =
+        rows.iter().filter(|row| !row.status().is_green()).map(|row| row.name()).collect();
+    assert_eq!((rows.len(), red), (899, vec!["t0010"]));
+    let mut ran: Vec<u32> = project.read("log").lines().map(|line| line.parse().unwrap()).collect();
+    ran.sort_unstable();
+    assert!(ran.into_iter().eq((0..900).filter(|n| ![10, 555].contains(n))));
+}
