@@ -23,7 +23,7 @@ fn one_run_gives_one_report_and_a_missing_browser_is_not_green() {
     let screenshot = page.artifacts()[0].path();
     assert!(std::fs::read(project.path("out").join(screenshot)).unwrap().starts_with(b"\x89PNG"));
     assert_eq!(page.coverage_status(), "reported");
-    assert!(project.read("out/ztrial.html").contains(screenshot));
+    assert!(project.read("out/ztrial.results.html").contains(screenshot));
 
     let without = Run::of(command().env("ZTRIAL_BROWSER_PATH", "/no/such/browser")).exits(2);
     assert_eq!(without.row(page.name()).status(), Status::Unavailable);
