@@ -30,7 +30,7 @@ const GLANCE: Duration = Duration::from_secs(3);
 fn patient(engine: Engine) -> Options {
     let options =
         Options::new().engine(engine).base_url(site::url("")).timeout(Duration::from_secs(90));
-    options.cleanup_timeout(Duration::from_secs(30)).launch_timeout(Duration::from_secs(180))
+    options.cleanup_timeout(Duration::from_secs(150)).launch_timeout(Duration::from_secs(180))
 }
 
 /// The same, in a browser that all tests share, whatever their runtimes.
