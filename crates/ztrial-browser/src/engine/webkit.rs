@@ -70,10 +70,10 @@ impl Host for WebKit {
                 .arg("--host=127.0.0.1")
                 .args(&self.args);
             if let Some((_, name)) = &self.display {
-                command
-                    .env("DISPLAY", name)
-                    .env("GDK_BACKEND", "x11")
-                    .env("WEBKIT_DISABLE_COMPOSITING_MODE", "1");
+                command.env("DISPLAY", name).env("GDK_BACKEND", "x11");
+                // With either of these, a screenshot may never come.
+                command.env_remove("WEBKIT_DISABLE_COMPOSITING_MODE");
+                command.env_remove("WEBKIT_DISABLE_DMABUF_RENDERER");
                 // Or GTK would start a message bus, which outlives it.
                 command.env("DBUS_SESSION_BUS_ADDRESS", "disabled:").env("NO_AT_BRIDGE", "1");
             }

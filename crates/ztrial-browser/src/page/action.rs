@@ -103,7 +103,11 @@ impl<T: Send + 'static> IntoFuture for Action<T> {
             if let Some((trace, id)) = traced {
                 trace.after(&page, &id, result.as_ref().err().map(Error::message)).await;
             }
-            page.log.end(&wait);
+            // A step with the case's own limit ends in the same instant, and the case must name it.
+            let is_late = result.as_ref().is_err_and(|it| it.kind() == ErrorKind::Timeout);
+            if !(is_late && limit >= page.options.timeout) {
+                page.log.end(&wait);
+            }
             result
         }))
     }
