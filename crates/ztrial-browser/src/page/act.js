@@ -36,6 +36,13 @@ function obstacle(element) {
   return reaches(found, element) ? null : `it is covered by ${describe(found)}`;
 }
 
+// WebKit's compositor moves an element without telling its box.
+function isInMotion(element) {
+  const moves = (keyframe) => ["transform", "translate", "scale", "rotate"].some((it) => it in keyframe);
+  const carries = ({ effect }) => !effect?.pseudoElement && effect?.target?.contains(element) && effect.getKeyframes().some(moves);
+  return document.getAnimations().some((it) => it.playState === "running" && it.timeline === document.timeline && carries(it));
+}
+
 async function settle(element) {
   // A sticky bar may cover the element at one place and not at another.
   for (const block of ["center", "end", "start", "center"]) {
@@ -45,7 +52,7 @@ async function settle(element) {
   const before = place();
   for (let frames = 0; frames < 2 && !request.allowsMoving; frames++) {
     await frame();
-    if (element.isConnected && place() !== before) return "it kept moving; `allow_moving` waives this check";
+    if (element.isConnected && (place() !== before || isInMotion(element))) return "it kept moving; `allow_moving` waives this check";
   }
   return element.isConnected ? (unready(element) ?? obstacle(element)) : "it was being replaced";
 }
