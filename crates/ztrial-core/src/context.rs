@@ -162,13 +162,19 @@ impl TestScope {
     }
 
     /// Has `release` called when the scope ends. If it has ended, the call happens now.
-    pub fn on_cleanup<R: Returned>(&self, release: impl FnOnce() -> R + Send + 'static) {
+    pub fn on_cleanup<R: Returned<Value = ()>>(
+        &self,
+        release: impl FnOnce() -> R + Send + 'static,
+    ) {
         self.on_cleanup_async(async { release() });
     }
 
     /// Has `release` awaited when the scope ends. If it has ended, the work starts now.
-    pub fn on_cleanup_async<R: Returned>(&self, release: impl Future<Output = R> + Send + 'static) {
-        let cleanup = Cleanup::new(|| async { Ok(release.await.into_result().map(drop)?) });
+    pub fn on_cleanup_async<R: Returned<Value = ()>>(
+        &self,
+        release: impl Future<Output = R> + Send + 'static,
+    ) {
+        let cleanup = Cleanup::new(|| async { Ok(release.await.into_result()?) });
         if let Err(closed) = self.register(cleanup) {
             execution::run_late(closed.into_cleanup());
         }

@@ -19,7 +19,7 @@ impl Options {
         self.skip_because("declared-skip")
     }
 
-    /// As [`Self::skip`], with a reason that every report shows.
+    /// As [`Self::skip`], with a reason, which reports do not hold back.
     pub fn skip_because(&mut self, reason: impl Into<String>) -> &mut Self {
         self.skip = Some(reason.into());
         self

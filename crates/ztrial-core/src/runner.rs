@@ -141,14 +141,19 @@ impl fmt::Debug for Runner {
     }
 }
 
-/// Writes the `main` of a `harness = false` test. It takes what [`Runner::new`] takes.
+/// Writes the `main` of a `harness = false` test. It takes what [`Runner::new`] takes, and
+/// optionally a function that configures the [`Runner`].
 ///
 /// If the target lacks `harness = false`, a test fails and says so.
 #[macro_export]
 macro_rules! main {
     ($declare:expr $(,)?) => {
+        $crate::main!($declare, |runner| runner);
+    };
+    ($declare:expr, $configure:expr $(,)?) => {
         fn main() -> ::std::process::ExitCode {
-            $crate::Runner::new($declare).main()
+            let configure: fn($crate::Runner) -> $crate::Runner = $configure;
+            configure($crate::Runner::new($declare)).main()
         }
 
         // Only libtest keeps a `#[test]`, and it never calls `main`.

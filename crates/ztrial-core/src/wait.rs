@@ -8,6 +8,8 @@ use ztrial_schema::{BoxFuture, Scope};
 
 /// Polls `probe` at once and then every 20 ms, for up to a second. [`Wait`] changes those times.
 ///
+/// Any `Some` ends the wait, `Some(false)` too; for a flag in an `Option`, use `is_some_and`.
+///
 /// ```
 /// use ztrial_core::{check, wait_for};
 ///

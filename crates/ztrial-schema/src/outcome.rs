@@ -36,7 +36,7 @@ fn find_in_chain<M: Error + Clone + 'static>(error: &(dyn Error + 'static)) -> O
 }
 
 impl Skip {
-    /// A skip for the given reason, which every report shows.
+    /// A skip for the given reason, which reports do not hold back.
     pub fn new(reason: impl Into<String>) -> Self {
         Self(SkipMarker(reason.into()))
     }

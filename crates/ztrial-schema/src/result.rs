@@ -77,7 +77,7 @@ impl TestResult {
         Self { duration: duration.into(), ..self }
     }
 
-    /// Sets or clears the short reason for the status. Every report shows it.
+    /// Sets or clears the short reason for the status. Reports do not hold it back.
     #[must_use]
     pub fn with_reason(self, reason: impl Into<Option<String>>) -> Self {
         Self { reason: reason.into(), ..self }

@@ -90,10 +90,13 @@ impl<'a> Lane<'a> {
             for retries_left in (0..=turn.choice.retries.unwrap_or(self.settings.retries)).rev() {
                 attempts = attempts.saturating_add(1);
                 (self.position.attempt, self.position.retries_left) = (attempts, retries_left);
-                error = self.attempt(turn);
-                if retries_left == 0
-                    || error.as_ref().is_none_or(|it| it.status() != Status::Failed)
-                {
+                let latest = self.attempt(turn);
+                let status = latest.as_ref().map_or(Status::Passed, Error::status);
+                // A retry that does not run to its end does not undo the failure before it.
+                if error.is_none() || matches!(status, Status::Passed | Status::Failed) {
+                    error = latest;
+                }
+                if retries_left == 0 || status != Status::Failed {
                     break;
                 }
                 self.watcher.ended(&row_since(attempt_started, error.as_ref()), true);

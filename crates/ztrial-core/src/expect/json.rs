@@ -42,7 +42,8 @@ impl<T: Serialize, M: Mode> Expectation<T, M> {
         phrase: String,
         test: impl FnOnce(&Value) -> Result<(), Option<String>>,
     ) -> M::Output {
-        match serde_json::to_value(&self.actual) {
+        // Through text: an `f32` made straight into a value gains digits.
+        match serde_json::to_vec(&self.actual).and_then(|text| serde_json::from_slice(&text)) {
             Ok(json) => {
                 let verdict = test(&json);
                 self.judge

@@ -170,3 +170,10 @@ fn a_miss_points_at_the_callers_line() {
     assert_eq!(rows[4].error().unwrap().message(), "Expected 1 to equal 2");
     assert_eq!(check(1).to_equal(2).unwrap_err().location().line(), line!());
 }
+
+#[test]
+fn floats_are_compared_as_their_json_text_has_them() {
+    let exact = 0.123_456_789_012_345_68_f64;
+    assert!(check((0.1_f32, exact)).to_contain_json(json!([0.1, exact])).is_ok());
+    assert!(check([0.1_f32]).not().to_contain_json(json!([0.1])).is_err());
+}

@@ -186,3 +186,15 @@ fn hooks_can_skip_or_be_unavailable_and_a_later_error_overrides_that() {
     assert_eq!(lines(runner), expected);
     assert_eq!(log.text(), "ae!");
 }
+
+#[test]
+fn a_retry_that_skips_does_not_undo_the_failure() {
+    let runner = runner(|s| {
+        let skips = |t: &ztrial_core::Context| match t.attempt() {
+            1 => Err("first".into()),
+            _ => Err(Skip::new("gone").into()),
+        };
+        s.test("x", skips).retries(3);
+    });
+    assert_eq!(lines(runner), ["x: failed Error: first"]);
+}
