@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ztrial_schema::{BoxError, Skip, Unavailable};
+use ztrial_schema::{BoxError, EarlyEnd, Skip, Unavailable};
 
 use crate::{Error, Fake, Script};
 
@@ -45,8 +45,10 @@ fn conclude<T>(fake: Fake, outcome: Result<T, BoxError>) -> Result<T, WithError>
         other => other,
     };
     let has_faults = fake.engine.ledger().has_faults();
-    let ends_early =
-        |it: &BoxError| Skip::find(&**it).is_some() || Unavailable::find(&**it).is_some();
+    let ends_early = |it: &BoxError| {
+        let (_, shown) = EarlyEnd::shown_by(|| format!("{it} {it:?}"));
+        shown.is_some() || Skip::find(&**it).is_some() || Unavailable::find(&**it).is_some()
+    };
     match (outcome, fake.finish()) {
         (Ok(value), Ok(())) => Ok(value),
         (Ok(_), Err(check)) => Err(WithError::Fake(check)),

@@ -76,20 +76,55 @@ where
 
     let routes = capture(&engine, &request);
     // A closure that blocks must not stop the thread that every fake shares.
-    let (route, reply) = if transport == Transport::Loopback
-        && routes.iter().any(|it| it.has_closures())
-    {
-        let selected = tokio::task::spawn_blocking(move || select(&engine, &routes, &request));
-        let lost = |error| ErrorCode::InvalidScript.because("a closure failed").caused_by(error);
-        operation.guard(async { selected.await.map_err(lost)? }).await?
-    } else {
-        select(&engine, &routes, &request)?
-    };
+    let (route, reply) =
+        if transport == Transport::Loopback && routes.iter().any(|it| it.has_closures()) {
+            select_aside(operation, routes, request).await?
+        } else {
+            select(&engine, &routes, &request)?
+        };
     operation.unrouted = None;
     if let Some(exchange) = &mut operation.exchange {
         exchange.route = Some(route);
     }
     play(operation, reply).await
+}
+
+/// [`select`] on a thread of its own, which goes on if the client leaves.
+async fn select_aside(
+    operation: &mut Operation,
+    routes: Arc<Vec<Arc<crate::Route>>>,
+    request: Request<Bytes>,
+) -> Selected {
+    let engine = operation.engine.clone();
+    // Its reply may be used up before this hears of it, and the request would then look stray.
+    let awaited = operation.unrouted.take_if(|(method, uri)| engine.ledger().awaits(method, uri));
+    let task = tokio::task::spawn_blocking(move || Unread {
+        selected: Some(select(&engine, &routes, &request)),
+        engine,
+    });
+    let lost = || ErrorCode::InvalidScript.because("a closure failed");
+    let finished = async { task.await.map_err(|error| lost().caused_by(error)) };
+    let mut unread = operation.guard(finished).await?;
+    operation.unrouted = operation.unrouted.take().or(awaited);
+    unread.selected.take().unwrap_or_else(|| Err(lost()))
+}
+
+type Selected = Result<(usize, Arc<Reply>), Error>;
+
+/// Records a fault that nobody is left to hear of.
+struct Unread {
+    selected: Option<Selected>,
+    engine: Arc<Engine>,
+}
+
+impl Drop for Unread {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = &self.selected
+            && error.code() != ErrorCode::CallRecordLimit
+        {
+            self.engine.ledger().record_fault(error);
+        }
+    }
 }
 
 async fn play(operation: &mut Operation, reply: Arc<Reply>) -> Result<Response<Source>, Error> {

@@ -16,6 +16,8 @@ pub(crate) struct Ledger {
     /// Shared, so that matchers run without the lock.
     pub(super) routes: Arc<Vec<Arc<Route>>>,
     pub(super) calls_by_route: Vec<usize>,
+    /// The calls that `max_calls` turned away. They meet no expectation, but can exceed one.
+    refused_by_route: Vec<usize>,
     pub(crate) calls: Vec<Call>,
     pub(crate) captured: Vec<Request<Bytes>>,
     pub(crate) sockets: usize,
@@ -50,6 +52,7 @@ impl Ledger {
         script::admit(&route, &self.routes, limits)?;
         Arc::make_mut(&mut self.routes).push(Arc::new(route));
         self.calls_by_route.push(0);
+        self.refused_by_route.push(0);
         self.checked = false;
         Ok(())
     }
@@ -115,6 +118,11 @@ impl Ledger {
         self.checked = false;
     }
 
+    pub(super) fn record_refusal(&mut self, route: usize) {
+        self.refused_by_route[route] += 1;
+        self.checked = false;
+    }
+
     pub(crate) fn record_fault(&mut self, error: &Error) {
         self.unexpected += usize::from(error.code() == ErrorCode::UnhandledRequest);
         self.fault_count += 1;
@@ -134,8 +142,18 @@ impl Ledger {
         std::mem::take(&mut self.notes)
     }
 
+    /// Whether something happened that should not have, as against a call that is still owed.
     pub(crate) fn has_faults(&self) -> bool {
-        self.fault_count > 0
+        self.fault_count > 0 || self.counts().any(|(route, n)| n > *route.expected_calls().end())
+    }
+
+    /// Each route, and the count that its expectation is held against.
+    fn counts(&self) -> impl Iterator<Item = (&Route, usize)> {
+        self.routes.iter().enumerate().map(|(at, route)| {
+            let (served, refused) = (self.calls_by_route[at], self.refused_by_route[at]);
+            let is_excess = served + refused > *route.expected_calls().end();
+            (&**route, if is_excess { served + refused } else { served })
+        })
     }
 
     /// Passes if the outcome of the last check still stands, since its caller has had that.
@@ -149,9 +167,9 @@ impl Ledger {
         if self.fault_count > self.faults.len() {
             problems.push(format!("{} more like these", self.fault_count - self.faults.len()));
         }
-        for (route, calls) in self.routes.iter().zip(&self.calls_by_route) {
+        for (route, calls) in self.counts() {
             let wanted = match route.expected_calls().into_inner() {
-                (least, most) if (least..=most).contains(calls) => continue,
+                (least, most) if (least..=most).contains(&calls) => continue,
                 (least, usize::MAX) => format!("at least {least}"),
                 (least, most) if least == most => least.to_string(),
                 (least, most) => format!("{least} to {most}"),

@@ -42,6 +42,7 @@ fn take_step<'a>(
     let mut ledger = engine.ledger();
     let Some(step) = route.step(ledger.calls_by_route[index]) else { return Ok(None) };
     if engine.limits().calls.is_some_and(|most| ledger.calls.len() >= most) {
+        ledger.record_refusal(index);
         return Err(engine.limits().too_many_calls());
     }
     ledger.record_call(Call { route: index, method: request.method().clone(), at });

@@ -141,9 +141,37 @@ async fn a_limit_hides_no_request_that_the_script_has_no_place_for() {
     fails(fake.get("/").await, CallRecordLimit, "");
     fails(fake.finish(), ExpectationFailed, "no route awaits GET /");
 
+    let fake = patient(root(Reply::ok()).repeat().expect_calls_in(..=2)).max_calls(1);
+    let fake = fake.start().unwrap();
+    for _ in 0..3 {
+        let _ = fake.get("/").await;
+    }
+    fails(fake.finish(), ExpectationFailed, "wanted 0 to 2, got 3");
+
     let fake = start(any(Reply::ok()));
     let mut socket = std::net::TcpStream::connect(fake.listen().unwrap().address()).unwrap();
     std::io::Write::write_all(&mut socket, b"GET /a b HTTP/1.1\r\n\r\n").unwrap();
     eventually("the request is counted", || fake.diagnostics().unexpected == 1).await;
     fails(fake.finish(), ExpectationFailed, "cannot be read");
+}
+
+#[tokio::test]
+async fn a_closure_is_judged_after_its_client_has_left() {
+    for panics in [false, true] {
+        let (release, released) = std::sync::mpsc::channel::<()>();
+        let released = std::sync::Mutex::new(released);
+        let fake = start(Route::get("/").reply_with(move |_| {
+            let _ = released.lock().unwrap().recv();
+            assert!(!panics, "too late");
+            Reply::ok()
+        }));
+        let mut socket = std::net::TcpStream::connect(fake.listen().unwrap().address()).unwrap();
+        std::io::Write::write_all(&mut socket, b"GET / HTTP/1.1\r\nHost: a\r\n\r\n").unwrap();
+        eventually("the closure runs", || fake.calls().len() == 1).await;
+        drop(socket);
+        eventually("the client is missed", || fake.diagnostics().active_requests == 0).await;
+        fake.check().unwrap();
+        drop(release);
+        eventually("a panic is recorded", || fake.check().is_err() == panics).await;
+    }
 }

@@ -94,8 +94,9 @@ async fn the_with_form_keeps_every_failure() {
 
 #[tokio::test]
 async fn a_skip_owes_no_calls_but_excuses_no_unexpected_request() {
-    for (path, stays_a_skip) in [(None, true), (Some("/stray"), false)] {
-        let outcome = with_fake::<()>(patient(root(Reply::ok())), async |fake| {
+    for (path, stays_a_skip) in [(None, true), (Some("/stray"), false), (Some("/never"), false)] {
+        let never = Route::get("/never").reply(Reply::ok()).expect_calls(0);
+        let outcome = with_fake::<()>(patient(root(Reply::ok())).route(never), async |fake| {
             if let Some(path) = path {
                 let _ = fake.get(path).await;
             }
