@@ -1,21 +1,21 @@
 //! Reads the JSON and YAML files that users write.
 
-use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::Error;
+use crate::unique_keys::UniqueKeys;
 
 /// Several times the largest public API descriptions.
 pub(crate) const MAX_BYTES: usize = 64 << 20;
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub(crate) fn parse(text: &str) -> Result<Value, Error> {
     if text.len() > MAX_BYTES {
         return Err(Error::Document("it is larger than 64 MiB".into()));
     }
-    let text = text.trim_start_matches('\u{feff}');
-    if text.trim_start().starts_with(['{', '[']) {
-        return serde_json::from_str(text).map_err(|it| Error::Document(format!("not JSON: {it}")));
+    if let Some(json) = as_json(text) {
+        return serde_json::from_str(json).map_err(|it| Error::Document(format!("not JSON: {it}")));
     }
     // The parser's other limits still stop aliases that expand without end.
     let options = serde_saphyr::options! {
@@ -23,49 +23,21 @@ pub(crate) fn parse(text: &str) -> Result<Value, Error> {
         strict_booleans: true,
         with_snippet: false,
     };
-    serde_saphyr::from_str_with_options(text, options)
+    serde_saphyr::from_str_with_options(text.trim_start_matches(BYTE_ORDER_MARK), options)
         .map_err(|error| Error::Document(format!("not YAML: {error}")))
 }
 
 /// The same, for a file that says what to leave alone. JSON would drop the first of two equal keys,
-/// and a `skip` with it.
+/// and a `skip` with it. The YAML parser refuses them by itself.
 pub(crate) fn parse_strictly(text: &str) -> Result<Value, Error> {
     let value = parse(text)?;
-    match serde_json::from_str::<UniqueKeys>(text.trim_start_matches('\u{feff}')) {
-        Err(error) if error.to_string().starts_with(REPEATED) => {
-            Err(Error::Document(error.to_string()))
-        }
-        _ => Ok(value),
-    }
+    let checked = as_json(text).map(serde_json::from_str::<UniqueKeys>).transpose();
+    checked.map(|_| value).map_err(|error| Error::Document(error.to_string()))
 }
 
-const REPEATED: &str = "a key is repeated";
-
-/// An object whose own keys differ.
-struct UniqueKeys;
-
-impl<'de> Deserialize<'de> for UniqueKeys {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_map(Self)
-    }
-}
-
-impl<'de> Visitor<'de> for UniqueKeys {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
-        let mut keys = std::collections::HashSet::new();
-        while let Some((key, IgnoredAny)) = map.next_entry::<String, _>()? {
-            if let Some(key) = keys.replace(key) {
-                return Err(serde::de::Error::custom(format!("{REPEATED}: {key:?}")));
-            }
-        }
-        Ok(Self)
-    }
+fn as_json(text: &str) -> Option<&str> {
+    Some(text.trim_start_matches(BYTE_ORDER_MARK))
+        .filter(|it| it.trim_start().starts_with(['{', '[']))
 }
 
 /// An error says where in the value it is.

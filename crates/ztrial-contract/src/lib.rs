@@ -5,6 +5,7 @@ mod error;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod rows;
+mod unique_keys;
 mod validator;
 mod verdict;
 mod web;

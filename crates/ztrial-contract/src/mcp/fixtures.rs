@@ -156,6 +156,11 @@ impl Fixtures {
         let routes = entries.iter().filter(|(key, _)| !matches!(key.as_str(), "version" | "apps"));
         let routes = routes.map(|(key, fixture)| {
             let route = Route::try_from(key.clone()).map_err(Error::Document)?;
+            let for_tools = ["cancellation", "lifecycle", "previousResults"];
+            let misplaced = for_tools.into_iter().find(|field| fixture.get(field).is_some());
+            if let Some(field) = misplaced.filter(|_| route.kind != Kind::Tool) {
+                return Err(Error::Document(format!("only a tool can have `{field}`")).at(key));
+            }
             Ok((route, document::typed(fixture).map_err(|error| error.at(key))?))
         });
         Ok(Self { routes: routes.collect::<Result<_, Error>>()?, explicit_apps })

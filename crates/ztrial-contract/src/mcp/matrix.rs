@@ -34,6 +34,9 @@ struct Planned<'a> {
 }
 
 impl Matrix {
+    /// What holds until [`timeout`](Self::timeout) is called.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
     /// A matrix that calls only what `fixtures` names.
     pub fn new(server: Server, fixtures: Fixtures) -> Self {
         let rows = Rows::new(server.proof());

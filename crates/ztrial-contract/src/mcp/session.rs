@@ -40,7 +40,7 @@ impl Session {
             server,
             live: None,
             log: Log::default(),
-            timeout: Duration::from_secs(10),
+            timeout: super::Matrix::DEFAULT_TIMEOUT,
             outage: None,
         }
     }

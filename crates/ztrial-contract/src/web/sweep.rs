@@ -36,6 +36,13 @@ pub struct Sweep {
 }
 
 impl Sweep {
+    /// What holds until [`timeout`](Self::timeout) is called.
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
+    /// What holds until [`seed`](Self::seed) is called.
+    pub const DEFAULT_SEED: u64 = 1;
+    /// What holds until [`fuzz_cases`](Self::fuzz_cases) is called.
+    pub const DEFAULT_FUZZ_CASES: usize = 40;
+
     /// A sweep with every built-in layer, as a stranger.
     pub fn new(inventory: Inventory, target: Target) -> Self {
         let Inventory { endpoints, schemas, base_path, envelope, warnings } = inventory;
@@ -50,14 +57,14 @@ impl Sweep {
             allow_writes: false,
             require_reached: false,
             signed_out_at: OnceLock::new(),
-            timeout: Duration::from_secs(5),
+            timeout: Self::DEFAULT_TIMEOUT,
             max_body: 8 << 20,
             reset: None,
             csrf_header: "x-csrf-token".into(),
             csrf_status: 403,
             max_rate_limit: 50,
-            seed: 1,
-            fuzz_cases: 40,
+            seed: Self::DEFAULT_SEED,
+            fuzz_cases: Self::DEFAULT_FUZZ_CASES,
             outage: OnceLock::new(),
         };
         let (layers, skips, filters) = (layers::built_in(), Vec::new(), Vec::new());

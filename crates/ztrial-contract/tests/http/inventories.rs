@@ -125,6 +125,7 @@ fn a_bad_inventory_names_the_cause() {
             "GET /a: the reference \"#/x\" leads nowhere",
         ),
         ("openapi: 3.0.0\npaths: {/a/%2E./b: {get: {}}}", "dot segment"),
+        ("openapi: 3.0.0\nsecurity: {key: []}\npaths: {/a: {get: {}}}", "must be a list"),
         (&bomb, "not YAML"),
     ] {
         let error = Inventory::from_openapi(text).unwrap_err().to_string();

@@ -171,3 +171,39 @@ async fn a_refusal_with_another_cause_is_no_pass() {
     assert_told(&without, "csrf > POST /admin", "skipped", "another cause");
     assert_told(&without, "contract > POST /admin", "environment-unavailable", "(403)");
 }
+
+#[tokio::test]
+async fn an_answer_that_shows_nothing_is_no_pass() {
+    let document = "openapi: 3.0.0
+paths:
+  /page: {get: {responses: {200: {content: {'*/*': {schema: {type: object}}}}}}}
+  /file: {get: {responses: {200: {content: {'*/*': {schema: {type: string}}}}}}}
+  /sloppy: {get: {responses: {200: {content: {application/json: {schema: {properties: {id: integer}}}}}}}}
+  /empty/{id}: {get: {}}
+  /write: {post: {security: [session: []]}}";
+    let (router, _) = crate::service(|request| {
+        let (status, kind, body) = match request.uri().path() {
+            "/sloppy" => (200, "application/json", r#"{"id": "x"}"#),
+            "/write" if crate::header(request, "x-csrf-token") == "t0ken" => {
+                (500, "text/plain", "")
+            }
+            "/write" => (403, "text/plain", "CSRF check failed"),
+            _ => (200, "text/html", "<h1>Sign in</h1>"),
+        };
+        (http::StatusCode::from_u16(status).unwrap(), [("content-type", kind)], body)
+    });
+    let sweep = || {
+        Sweep::new(Inventory::from_openapi(document).unwrap(), Target::service(router.clone()))
+            .header("cookie", COOKIE)
+            .allow_writes(true)
+    };
+    let empty = "endpoints: {'/empty/{id}': {pathParameters: {id: ''}}}";
+    let summary = sweep().configure(empty).unwrap().require_reached(true).run().await.unwrap();
+    assert_told(&summary, "contract > GET /page", "skipped", "text/html");
+    assert_told(&summary, "contract > GET /file", "passed", "");
+    assert_told(&summary, "contract > GET /sloppy", "skipped", "is no schema");
+    assert_told(&summary, "contract > GET /empty/{id}", "environment-unavailable", "no valid");
+    assert_told(&summary, "auth > POST /write", "environment-unavailable", "never reached");
+    let summary = sweep().header("x-csrf-token", "t0ken").run().await.unwrap();
+    assert_told(&summary, "csrf > POST /write", "failed", "server error");
+}

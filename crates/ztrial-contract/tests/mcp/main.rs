@@ -145,6 +145,8 @@ fn a_bad_fixtures_file_names_the_cause() {
         ("search: {}", "must be tool:NAME"),
         ("tool:a: {inptu: {}}", "tool:a: inptu: unknown field"),
         ("tool:a: {input: 3}", "tool:a: input: invalid type"),
+        (r#"{"tool:a": {"inputs": [{"n": 1, "n": 2}]}}"#, "repeated: \"n\""),
+        ("prompt:a: {lifecycle: {transitions: []}}", "only a tool can have `lifecycle`"),
         (r#"{"tool:a": {"skip": "no"}, "tool:a": {}}"#, "repeated: \"tool:a\""),
         ("version: 2", "version 2"),
     ] {

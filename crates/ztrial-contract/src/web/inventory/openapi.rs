@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
         operation: &'a Value,
     ) -> Result<(), Error> {
         endpoint.aliases.extend(operation["operationId"].as_str().map(String::from));
-        self.guard(endpoint, operation);
+        self.guard(endpoint, operation)?;
         for holder in [self.root, item, operation] {
             if let Some(rule) = holder.get("x-ztrial") {
                 endpoint.rule.overlay(typed::<Rule>(rule).map_err(|error| error.at("x-ztrial"))?);
@@ -108,15 +108,18 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn guard(&self, endpoint: &mut Endpoint, operation: &Value) {
-        let Some(ways) = operation.get("security").or(self.root.get("security")).map(items) else {
-            return;
+    fn guard(&self, endpoint: &mut Endpoint, operation: &Value) -> Result<(), Error> {
+        let ways = match operation.get("security").or(self.root.get("security")) {
+            None | Some(Value::Null) => return Ok(()),
+            Some(Value::Array(ways)) if ways.iter().all(Value::is_object) => ways,
+            Some(_) => return Err(Error::Document("`security` must be a list of objects".into())),
         };
         let is_optional = ways.is_empty() || ways.iter().any(|way| members(way).next().is_none());
         endpoint.rule.auth = Some(!is_optional);
         let schemes = &self.root["components"]["securitySchemes"];
         endpoint.takes_cookie =
             ways.iter().flat_map(members).any(|(name, _)| schemes[name]["in"] == "cookie");
+        Ok(())
     }
 
     fn parameter(

@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 
-use super::{Layer, never_reached};
+use super::{Layer, csrf, never_reached};
 use crate::verdict::skip;
 use crate::web::Probe;
 use crate::web::envelope::Meaning;
@@ -36,6 +36,9 @@ impl Layer for Auth {
             reply = probe.send(&call).await?;
         }
         match probe.require_sound(&call, &reply)? {
+            Meaning::Forbidden if probe.endpoint.is_mutating() && csrf::is_blamed_by(&reply) => {
+                never_reached(probe, "its guard", Meaning::BadCsrfToken, &reply)
+            }
             Meaning::NotSignedIn | Meaning::Forbidden => Ok(Passed::new()),
             Meaning::Success => Err(probe.fail("a stranger was let in", &call, &reply)),
             meaning @ (Meaning::Limited | Meaning::Redirect | Meaning::BadCsrfToken) => {

@@ -67,11 +67,20 @@ fn check_body(probe: &Probe, response: &Response, call: &Call, reply: &Reply) ->
     let described = [&found, &family, "*/*"]
         .into_iter()
         .find_map(|it| response.content.iter().find(|(kind, _)| kind == it));
-    let Some((_, schema)) = described else {
+    let Some((kind, schema)) = described else {
         let listed: Vec<_> = response.content.iter().map(|(kind, _)| kind.as_str()).collect();
         return fail(&format!("the content type is {found:?}, not {}", listed.join(" or ")));
     };
     if !is_json(&found) {
+        // A wildcard fits a login page as well as the object that its schema describes.
+        let refuses_text = |schema| {
+            let text = String::from_utf8_lossy(reply.body()).into();
+            let validator = Validator::new(&probe.settings.schemas.bundle(schema).0);
+            validator.is_ok_and(|it| it.check(&text).is_err())
+        };
+        if kind.ends_with('*') && schema.as_ref().is_some_and(refuses_text) {
+            return skip(format!("its answer is {found:?}, which its schema cannot be checked on"));
+        }
         return Ok(Passed::new());
     }
     let Some(body) = reply.json() else { return fail("the body is not JSON") };
@@ -92,4 +101,4 @@ fn check_body(probe: &Probe, response: &Response, call: &Call, reply: &Reply) ->
     }
 }
 
-const UNFOLLOWED: &str = "its response schema refers to another document, which is not followed";
+const UNFOLLOWED: &str = "part of its response schema is in another document, or is no schema";

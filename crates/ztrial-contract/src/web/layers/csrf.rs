@@ -36,10 +36,7 @@ impl Layer for Csrf {
         for (call, token) in [(bare, "no"), (wrong, "a wrong")] {
             let reply = probe.send(&call).await?;
             match probe.require_sound(&call, &reply)? {
-                _ if is_refusal(probe, &reply) => {
-                    let body = String::from_utf8_lossy(reply.body()).to_lowercase();
-                    names_its_cause |= body.contains("csrf") || body.contains("xsrf");
-                }
+                _ if is_refusal(probe, &reply) => names_its_cause |= is_blamed_by(&reply),
                 meaning @ (Meaning::NotSignedIn | Meaning::Forbidden | Meaning::Limited) => {
                     return never_reached(probe, "the CSRF guard", meaning, &reply);
                 }
@@ -56,11 +53,24 @@ impl Layer for Csrf {
                 format!("its refusal may have another cause; give a valid {header} header");
             return if names_its_cause { Ok(Passed::new()) } else { skip(unclear) };
         }
-        if is_refusal(probe, &probe.send(&probe.sample()).await?) {
-            return skip("it refuses the given token too, so its refusals show nothing");
+        let call = probe.sample();
+        let reply = probe.send(&call).await?;
+        match probe.require_sound(&call, &reply)? {
+            _ if is_refusal(probe, &reply) => {
+                skip("it refuses the given token too, so its refusals show nothing")
+            }
+            meaning @ (Meaning::NotSignedIn | Meaning::Limited) => {
+                never_reached(probe, "the CSRF guard with the given token", meaning, &reply)
+            }
+            _ => Ok(Passed::new()),
         }
-        Ok(Passed::new())
     }
+}
+
+/// Whether a refusal names CSRF as its cause.
+pub(super) fn is_blamed_by(reply: &Reply) -> bool {
+    let body = String::from_utf8_lossy(reply.body()).to_lowercase();
+    body.contains("csrf") || body.contains("xsrf")
 }
 
 fn is_refusal(probe: &Probe, reply: &Reply) -> bool {

@@ -55,9 +55,5 @@ fn never_reached<T>(
         _ => "its input was refused; give it one that is valid",
     };
     let reason = format!("never reached {subject} ({}): {why}", reply.status().as_u16());
-    Err(if probe.settings.require_reached {
-        Unmet::Unavailable(reason)
-    } else {
-        Unmet::Skipped(reason)
-    })
+    Err(probe.unreached(reason))
 }

@@ -51,6 +51,11 @@ async fn count(probe: &Probe<'_>, limit: u32, used: u32, was_reset: bool) -> Ver
             meaning if meaning.is_by_guard() => {
                 return never_reached(probe, "the limiter", meaning, &reply);
             }
+            Meaning::Limited if taken == limit && used > 0 => {
+                return Ok(Passed::noting(format!(
+                    "not counting {used} earlier requests of this sweep; a reset makes it exact"
+                )));
+            }
             Meaning::Limited if taken == limit => return Ok(Passed::new()),
             Meaning::Limited if taken == 0 && used >= limit => {
                 return skip("the earlier layers used up its allowance; give the sweep a reset");

@@ -121,7 +121,7 @@ impl<'a> Probe<'a> {
             return skip("a signed-in write needs --allow-writes");
         }
         let Some(request) = self.request(call) else {
-            return skip("its inputs make no valid request");
+            return Err(self.unreached("its inputs make no valid request".into()));
         };
         if let Some(outage) = settings.outage.get() {
             return Err(Unmet::Unavailable(outage.clone()));
@@ -135,6 +135,15 @@ impl<'a> Probe<'a> {
             Silence::Unreachable(why) => self.outage(why),
             Silence::Broken(why) => self.failure(&why, call),
         })
+    }
+
+    /// The end of a check that did not get to its subject.
+    pub(super) fn unreached(&self, reason: String) -> Unmet {
+        if self.settings.require_reached {
+            Unmet::Unavailable(reason)
+        } else {
+            Unmet::Skipped(reason)
+        }
     }
 
     /// Clears the rate limiter, and says whether there is a way to.

@@ -48,7 +48,8 @@ impl<'a> Importer<'a> {
         schema: &'a Value,
     ) -> Result<Value, Error> {
         let Some(given) = schema.as_object() else {
-            return Ok(Value::Bool(*schema != false));
+            let is_schema = schema.is_boolean() || schema.is_null();
+            return Ok(if is_schema { Value::Bool(*schema != false) } else { unfollowed() });
         };
         let mut new = Map::new();
         for (key, value) in given {
@@ -116,14 +117,15 @@ impl<'a> Importer<'a> {
     /// The shared schemas, and a warning for each reference that was not followed.
     pub(in crate::web) fn finish(mut self) -> Result<(Schemas, Vec<String>), Error> {
         let mut schemas = Schemas::default();
-        while let Some((root, schema, name)) = self.shared.get(schemas.0.len()).cloned() {
+        while let Some((root, schema, name)) = self.shared.get(schemas.definitions.len()).cloned() {
             let mut imported = self.import(root, schema).map_err(|error| error.at(&name))?;
             if let Some(imported) = imported.as_object_mut() {
                 imported.insert(TYPE_NAME.into(), name.into());
             }
-            schemas.0.insert(schemas.0.len().to_string(), imported);
+            schemas.definitions.insert(schemas.definitions.len().to_string(), imported);
         }
-        schemas.1 = self.shared.into_iter().map(|(.., name)| name).chain(self.formats).collect();
+        schemas.type_names =
+            self.shared.into_iter().map(|(.., name)| name).chain(self.formats).collect();
         let warn = |reference| format!("the reference to {reference} is not followed");
         Ok((schemas, self.unfollowed.iter().map(warn).collect()))
     }

@@ -60,18 +60,22 @@ impl Fixture {
     }
 }
 
-/// The schemas that others refer to as `#/$defs/KEY`, in JSON Schema 2020-12, and every name
-/// and format that a fixture can be for.
+/// What the schemas of one document share.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Schemas(BTreeMap<String, Value>, BTreeSet<String>);
+pub(super) struct Schemas {
+    /// Those that others refer to as `#/$defs/KEY`, in JSON Schema 2020-12.
+    definitions: BTreeMap<String, Value>,
+    /// Every name and format that a fixture can be for.
+    type_names: BTreeSet<String>,
+}
 
 impl Schemas {
     pub(super) fn has_type(&self, name: &str) -> bool {
-        self.1.contains(name)
+        self.type_names.contains(name)
     }
 
     fn target(&self, reference: &Value) -> Option<(&String, &Value)> {
-        self.0.get_key_value(reference.as_str()?.strip_prefix(DEFINITIONS)?)
+        self.definitions.get_key_value(reference.as_str()?.strip_prefix(DEFINITIONS)?)
     }
 
     /// `schema` with all that it refers to, and whether that is all there is.
@@ -92,7 +96,7 @@ impl Schemas {
     }
 }
 
-/// A schema that accepts anything, in place of one that is in another document.
+/// A schema that accepts anything, in place of one that is in another document or malformed.
 pub(super) fn unfollowed() -> Value {
     json!({UNFOLLOWED: true})
 }
