@@ -56,28 +56,25 @@ impl fmt::Debug for Browser {
     }
 }
 
-/// The browser that a runner's cases share. The last of the list is the current one.
+/// The browser that a runner's cases share. One that is replaced ends with its last case.
 #[derive(Default)]
-pub(crate) struct Pool(Mutex<Vec<Result<Browser>>>);
+pub(crate) struct Pool(Mutex<Option<Result<Browser>>>);
 
 impl Pool {
     /// A browser that would not start is not tried again for every case.
     pub(crate) async fn get(&self, options: &Options) -> Result<Browser> {
-        let mut launched = self.0.lock().await;
-        match launched.last() {
+        let mut current = self.0.lock().await;
+        match &*current {
             Some(Ok(browser)) if !browser.host.is_alive() => browser.close().await?,
             Some(Ok(browser)) if browser.tainted.load(Ordering::Relaxed) => {}
-            Some(current) => return current.clone(),
+            Some(usable) => return usable.clone(),
             None => {}
         }
-        launched.push_mut(Browser::launch(options).await).clone()
+        current.insert(Browser::launch(options).await).clone()
     }
 
     pub(crate) async fn close(&self) -> Result {
-        let mut outcome = Ok(());
-        for browser in self.0.lock().await.drain(..).flatten() {
-            outcome = outcome.and(browser.close().await);
-        }
-        outcome.map_err(|error| ErrorKind::Closed.because(error.message()))
+        let Some(Ok(browser)) = self.0.lock().await.take() else { return Ok(()) };
+        browser.close().await.map_err(|error| ErrorKind::Closed.because(error.message()))
     }
 }

@@ -156,11 +156,20 @@ async function prepare() {
   switch (request.action) {
     case "select": return choose(element);
     case "fill": return beginFill(element, state) ?? at;
-    case "press": return element.focus(), at;
+    case "press": return takeKeys(element), at;
     case "upload": return (element.value = ""), request.files ? at : announce(element);
     case "hover": return at;
     default: return guard(shown, state), at;
   }
+}
+
+// Keys go to whatever has the focus. If the element will not take it, the page gets them, and not
+// the field that had it before.
+function takeKeys(element) {
+  element.focus();
+  const focused = element.getRootNode().activeElement;
+  const isInside = focused && (element.contains(focused) || (focused.isContentEditable && focused.contains(element)));
+  if (!isInside) document.activeElement?.blur();
 }
 
 // In a new document there is no state: the input has led somewhere.

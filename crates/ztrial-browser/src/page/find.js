@@ -47,8 +47,17 @@ function isRendered(element) {
   return boxed ? isRendered(boxed) : (element.checkVisibility?.() ?? element.getClientRects().length > 0);
 }
 
+function takesRoom(node) {
+  const range = document.createRange();
+  range.selectNode(node);
+  const { width, height } = range.getBoundingClientRect();
+  return width > 0 && height > 0;
+}
+
 function isVisible(element) {
-  if (getComputedStyle(element).display === "contents") return [...element.children].some(isVisible);
+  if (getComputedStyle(element).display === "contents") {
+    return [...element.childNodes].some((it) => (it instanceof Element ? isVisible(it) : takesRoom(it) && isRendered(element)));
+  }
   const { width, height } = element.getBoundingClientRect();
   return width > 0 && height > 0 && isRendered(element);
 }

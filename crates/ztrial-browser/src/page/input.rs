@@ -80,7 +80,7 @@ impl Locator {
     }
 
     /// Focuses the element, and presses a character or a named key with any modifiers, such as
-    /// `a`, `Enter` or `Control+Shift+ArrowLeft`.
+    /// `a`, `Enter` or `Control+Shift+ArrowLeft`. If it cannot take the focus, the page gets the keys.
     #[track_caller]
     pub fn press(&self, keys: &str) -> Action {
         let chord = keys.parse::<Chord>();

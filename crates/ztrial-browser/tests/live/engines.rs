@@ -66,6 +66,7 @@ async fn a_form_gets_real_input(page: &Page) -> Outcome {
     }
     field.expect_value("x😀 '\"</script>Z").await?;
     field.fill("").await?;
+    page.css("b").press("x").await?;
     field.expect_value("").await?;
     assert!(page.evaluate::<bool>("seen.length > 7 && seen.every(Boolean)").await?);
     assert_says(field.press("Entre").await.unwrap_err(), "\"Entre\" is no key");
@@ -209,7 +210,8 @@ async fn a_timeout_says_what_it_saw(page: &Page) -> Outcome {
     page.set_content(
         "<style>@keyframes pulse { to { scale: 1.5 } } #p { margin: 50px; animation: pulse 1.3s linear infinite }</style>
          <button id=p onclick='document.title = `hit`'>Pulse</button><button id=d disabled>Off</button><button id=h hidden></button>
-         <div style='position: relative'><button id=c>Under</button><p id=lid style='position: absolute; inset: 0; margin: 0'>Lid</p></div>",
+         <div style='position: relative'><button id=c>Under</button><p id=lid style='position: absolute; inset: 0; margin: 0'>Lid</p></div>
+         <div id=boxless style='display: contents'>Failed</div>",
     )
     .await?;
     let steps = [
@@ -217,6 +219,7 @@ async fn a_timeout_says_what_it_saw(page: &Page) -> Outcome {
         (page.css("#d").click(), "it is disabled"),
         (page.css("#c").click(), "it is covered by <p#lid> \"Lid\""),
         (page.css("#h").hover(), "it is hidden"),
+        (page.css("#boxless").expect_hidden(), "visible"),
         (
             page.css("#d").expect_text("On"),
             "to have text \"On\"; last seen: its text is \"Off\" (at crates/ztrial-browser/tests/live/engines.rs",
