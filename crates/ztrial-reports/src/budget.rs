@@ -20,6 +20,10 @@ impl Budget {
         self.check()
     }
 
+    pub(crate) fn spent(&self) -> usize {
+        self.spent
+    }
+
     fn check(&self) -> Result<(), ReportError> {
         if self.spent <= self.allowed {
             return Ok(());

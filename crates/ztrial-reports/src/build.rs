@@ -32,7 +32,25 @@ pub fn build_document(
         reason => builder.row(row, reason.filter(|reason| !reason.is_empty())),
     };
     let rows = summary.results().iter().map(row).collect::<Result<_, _>>()?;
-    within_limits(RunSummary::new(rows, summary.duration()).with_shard(summary.shard()), options)
+    let redacted = RunSummary::new(rows, summary.duration()).with_shard(summary.shard());
+    // Measuring the JSON is a third of the work, and most documents are nowhere near the limit.
+    if most_json_bytes(&redacted, builder.input_bytes.spent())
+        <= options.value_of(Limit::InputBytes)
+    {
+        return Ok(Document::from_redacted(redacted));
+    }
+    within_limits(redacted, options)
+}
+
+/// A size that the document's JSON cannot pass, if its texts and ranges take `text_bytes`.
+fn most_json_bytes(summary: &RunSummary, text_bytes: usize) -> usize {
+    const LONGEST_ESCAPE: usize = r"\u0000".len();
+    /// The keys, numbers and opaque IDs of the document, a row, an artifact or a coverage record.
+    const MOST_FOR_A_PART: usize = 2048;
+    let parts_of =
+        |row: &TestResult| 1 + row.artifacts().len() + row.coverage().map_or(0, <[_]>::len);
+    let parts = 1 + summary.results().iter().map(parts_of).sum::<usize>();
+    text_bytes.saturating_mul(LONGEST_ESCAPE).saturating_add(parts.saturating_mul(MOST_FOR_A_PART))
 }
 
 /// The rows of a document that was read from a file, which anyone may have written.

@@ -107,3 +107,16 @@ fn validation_gives_the_same_codes() {
         }
     }
 }
+
+#[test]
+fn the_limit_on_a_documents_size_is_exact() {
+    for name in ["empty", "hostile-errors", "mixed-default", "mixed-disclosed", "numbers"] {
+        let mut json = Vec::new();
+        document(name).write_compact_json(&mut json).unwrap();
+        let mut case: Value = serde_json::from_str(&expected(name, "input.json")).unwrap();
+        for (limit, fits) in [(json.len(), true), (json.len() - 1, false)] {
+            case["options"]["maxInputBytes"] = limit.into();
+            assert_eq!(build(&case).is_ok(), fits, "{name} within {limit}");
+        }
+    }
+}
