@@ -1,10 +1,16 @@
-//! A concern crate depends on no ztrial crate but the schema, not even in its tests.
+//! A concern crate depends on no ztrial crate but the schema, not even in its tests, and a light
+//! one stays light.
 
 use anyhow::{Result, ensure};
 use cargo_metadata::{DependencyKind, Metadata};
 
+use crate::shell::{command, output};
+
 const SHARED: &str = "ztrial-schema";
 const COMBINERS: [&str; 2] = ["ztrial-cli", "xtask"];
+/// What `ztrial-http` must never compile.
+const HEAVY: [&str; 6] =
+    ["chromiumoxide", "scraper", "printpdf", "sqlite", "postgres", "ztrial-browser"];
 
 pub(crate) fn check(workspace: &Metadata) -> Result<()> {
     let edges = workspace.packages.iter().flat_map(|package| {
@@ -22,6 +28,11 @@ pub(crate) fn check(workspace: &Metadata) -> Result<()> {
         "crates may share only {SHARED}, but these depend: {}",
         breaches.join(", ")
     );
+    let tree = output(&mut command(
+        "cargo tree --locked -p ztrial-http --all-features --edges normal,build --prefix none",
+    ))?;
+    let heavy = HEAVY.iter().find(|name| tree.contains(**name));
+    ensure!(heavy.is_none(), "ztrial-http depends on {heavy:?}");
     Ok(())
 }
 

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use cargo_metadata::Metadata;
 
-use crate::shell::{command, root, run};
+use crate::shell::{command, output, root, run};
 
 const COMMANDS: [&str; 11] = [
     "run",
@@ -23,9 +23,6 @@ const COMMANDS: [&str; 11] = [
     "schema",
 ];
 const NOTICE: &str = "`cargo xtask generate` writes this page.";
-/// What `ztrial-http` must never pull in.
-const HEAVY: [&str; 6] =
-    ["chromiumoxide", "scraper", "printpdf", "sqlite", "postgres", "ztrial-browser"];
 
 pub(crate) fn write(workspace: &Metadata) -> Result<()> {
     run(&mut command("cargo test --locked --workspace --all-features --no-run"))?;
@@ -84,21 +81,9 @@ fn dependency_page(workspace: &Metadata) -> Result<String> {
                 "cargo tree --locked -p {name} {features} --edges normal,build --prefix none --target x86_64-unknown-linux-gnu"
             )))?;
             let crates: BTreeSet<_> = tree.lines().map(|line| line.split(" (").next()).collect();
-            let heavy = HEAVY.iter().find(|it| name == "ztrial-http" && tree.contains(**it));
-            ensure!(heavy.is_none(), "{name} depends on {heavy:?}");
             page += &format!(" {} |", crates.len() - 1);
         }
         page += "\n";
     }
     Ok(page)
-}
-
-fn output(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
-    ensure!(
-        output.status.success(),
-        "{command:?} failed: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(String::from_utf8(output.stdout)?)
 }

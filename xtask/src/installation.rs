@@ -44,6 +44,7 @@ pub(crate) fn check(workspace: &Metadata) -> Result<()> {
     run(install("from-packages").args(["--path", &cli]))?;
     try_out(&outside.join("from-packages"))?;
 
+    // Git gives the last commit, where the packages above hold the files as they are now.
     run(install("from-git")
         .args(["--locked", "ztrial-cli", "--git"])
         .arg(format!("file://{}", root().display())))?;

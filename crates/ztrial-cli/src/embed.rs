@@ -6,11 +6,11 @@ use clap::Parser;
 use ztrial_schema::{RunSummary, TestResult};
 
 use crate::Error;
-use crate::cargo::{self, BuildDisplay};
+use crate::cargo;
 use crate::engine::{Progress, Stop};
 use crate::error::Fault;
 use crate::flags::{RunFlags, Selection};
-use crate::session::Session;
+use crate::session::{BuildOptions, Session};
 
 /// Builds and runs a Cargo project's tests, and prints nothing.
 ///
@@ -58,16 +58,21 @@ impl Engine {
         let usage = |error: clap::Error| Fault::Usage(error.to_string());
         let Flags { mut selection, mut running } =
             Flags::try_parse_from(flags.into_iter().map(Into::into)).map_err(usage)?;
-        selection.absorb_libtest_flags(&mut running.harness).map_err(usage)?;
-        let session = Session::open(selection, running, Stop::default())?;
-        let outcome = session.run(BuildDisplay::default(), &mut |progress| {
+        if selection.absorb_libtest_flags(&mut running.harness).map_err(usage)?.list {
+            return Err(Fault::Usage("the engine runs tests, and cannot --list them".into()).into());
+        }
+        let (session, build) =
+            Session::open(selection, running, BuildOptions::default(), Stop::default())?;
+        let outcome = session.run(build, &mut |progress| {
             if let Progress::Finished(result) = progress {
                 on_result(result);
             }
         });
         match outcome {
             // Nobody has seen the compiler's messages, so they go into the error.
-            Err(Fault::Build { messages }) => Err(Fault::Project(messages).into()),
+            Err(Fault::Build { messages }) => {
+                Err(Fault::Usage(format!("the build failed:\n{messages}")).into())
+            }
             other => Ok(other?.summary()),
         }
     }

@@ -23,6 +23,12 @@ const MAX_MEBIBYTES: u64 = 256;
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct History {
     version: u32,
+    /// A failure was lost track of, so a suite counts as red until it has run whole.
+    #[serde(default)]
+    lost: bool,
+    /// The file could not be read just now.
+    #[serde(skip)]
+    is_damaged: bool,
     suites: BTreeMap<String, SuiteHistory>,
 }
 
@@ -37,21 +43,27 @@ struct SuiteHistory {
 struct Entry {
     ms: u32,
     red: bool,
+    /// `--failed` has not found it, and has run its suite instead. It may only need a feature.
+    #[serde(default)]
+    missed: bool,
 }
 
 impl History {
-    /// `None` if the file is damaged, or of another version.
-    pub(crate) fn load(project: &Project) -> Option<Self> {
+    /// A file that is damaged, or of another version, counts as lost.
+    pub(crate) fn load(project: &Project) -> Self {
         let path = path(project);
         if !path.exists() {
-            return Some(Self::default());
+            return Self::default();
         }
-        let text = crate::input::read_text(&path, MAX_MEBIBYTES).ok()?;
-        serde_json::from_str(&text).ok().filter(|history: &Self| history.version == VERSION)
+        let text = crate::input::read_text(&path, MAX_MEBIBYTES).unwrap_or_default();
+        let history = serde_json::from_str(&text).ok().filter(|it: &Self| it.version == VERSION);
+        history.unwrap_or_else(|| Self { lost: true, is_damaged: true, ..Self::default() })
     }
 
     pub(crate) fn past(&self, target: &Target, name: &str) -> Past {
-        let Some(suite) = self.suites.get(&target.suite) else { return Past::default() };
+        let Some(suite) = self.suites.get(&target.suite) else {
+            return Past { duration: None, red: self.lost };
+        };
         let entry = suite.tests.get(key(target, name)).copied().unwrap_or_default();
         Past {
             duration: Some(Duration::from_millis(entry.ms.into())),
@@ -66,34 +78,26 @@ impl History {
         listed: &[(Target, Listing)],
         lists_all: bool,
     ) -> (Self, Option<String>) {
-        let loaded = Self::load(project);
-        let mut doubt_of_all = loaded.is_none().then(|| "the history is damaged".to_owned());
-        let (mut history, mut doubt) = (loaded.unwrap_or_default(), None);
-        for (name, suite) in history.suites.extract_if(.., |name, _| !project.has_suite(name)) {
-            if suite.broken || suite.tests.values().any(|entry| entry.red) {
-                doubt_of_all = Some(format!("`{name}` failed and is gone"));
-            }
+        let mut history = Self::load(project);
+        let mut doubt = history.is_damaged.then(|| "the history is damaged".to_owned());
+        let gone = history.suites.extract_if(.., |name, _| !project.has_suite(name));
+        let gone: Vec<_> = gone.filter(|(_, suite)| suite.is_red()).collect();
+        if let Some((name, _)) = gone.first() {
+            doubt = Some(format!("`{name}` failed and is gone"));
+            history.lost = true;
+            history.suites.values_mut().for_each(|suite| suite.broken = true);
         }
-        for (target, listing) in listed {
-            if doubt_of_all.is_some() {
-                history.suites.entry(target.suite.clone()).or_default().broken = true;
-            } else if let Some(suite) = history
-                .suites
-                .get_mut(&target.suite)
-                .filter(|_| lists_all && listing.fault.is_none())
-            {
-                let present: HashSet<_> =
-                    listing.names.iter().map(|name| key(target, name)).collect();
-                for (name, _) in suite
-                    .tests
-                    .extract_if(.., |name, it| it.red && !present.contains(name.as_str()))
-                {
-                    (suite.broken, doubt) = (true, Some(format!("`{name}` failed and is gone")));
+        for (target, listing) in listed.iter().filter(|(_, it)| lists_all && it.fault.is_none()) {
+            let Some(suite) = history.suites.get_mut(&target.suite) else { continue };
+            let present: HashSet<_> = listing.names.iter().map(|name| key(target, name)).collect();
+            for (name, entry) in &mut suite.tests {
+                if entry.red && !entry.missed && !present.contains(name.as_str()) {
+                    (entry.missed, suite.broken) = (true, true);
+                    doubt.get_or_insert_with(|| format!("`{name}` failed and is gone"));
                 }
             }
         }
-        let warning =
-            doubt_of_all.or(doubt).map(|why| format!("{why}, so --failed runs whole suites"));
+        let warning = doubt.map(|why| format!("{why}, so --failed runs whole suites"));
         if warning.is_some() {
             // If this fails, the next run has the same doubt, and the end of this one says why.
             let _ = history.save(project);
@@ -103,11 +107,12 @@ impl History {
 
     /// Adds a run to the file as it is now, since another run may have written it meanwhile.
     pub(crate) fn record(project: &Project, plan: &Plan, rows: &[Row]) -> io::Result<()> {
-        let before = Self::load(project).unwrap_or_default();
+        let before = Self::load(project);
         let mut history = before.clone();
         for rows in rows.chunk_by(|a, b| a.suite == b.suite) {
             let Some(suite) = rows[0].suite.map(|id| &plan[id]) else { continue };
-            let known = history.suites.entry(suite.target.suite.clone()).or_default();
+            let unknown = || SuiteHistory { broken: before.lost, ..SuiteHistory::default() };
+            let known = history.suites.entry(suite.target.suite.clone()).or_insert_with(unknown);
             known.update(suite, rows);
         }
         if history == before { Ok(()) } else { history.save(project) }
@@ -123,16 +128,21 @@ impl History {
 }
 
 impl SuiteHistory {
+    fn is_red(&self) -> bool {
+        self.broken || self.tests.values().any(|entry| entry.red)
+    }
+
     fn update(&mut self, suite: &Suite, rows: &[Row]) {
         let (target, mut ran_all) = (&suite.target, suite.is_whole);
         // A doctest that was left out may be the one that made its item's entry red.
         let left_out = suite.unselected.iter().map(|name| key(target, name));
         let mut fresh: BTreeMap<_, _> =
             left_out.filter_map(|key| Some((key, *self.tests.get(key)?))).collect();
-        for Row { result, .. } in rows.iter().filter(|row| row.test.is_some()) {
+        for row in rows.iter().filter(|row| row.test.is_some()) {
+            let result = &row.result;
             let key = key(target, result.name());
             // A test that never ran, or was cut short, is still what it was.
-            let was_stopped = matches!(result.reason(), Some("bail" | "cancelled"));
+            let was_stopped = row.was_stopped();
             let entry = if was_stopped
                 || (result.attempts() == 0 && result.status() == Status::Skipped)
             {
@@ -141,12 +151,13 @@ impl SuiteHistory {
                 let each = result.duration().to_duration() / result.attempts().max(1);
                 let ms =
                     if each < QUICK { 0 } else { each.as_millis().try_into().unwrap_or(u32::MAX) };
-                Entry { ms, red: !result.status().is_green() }
+                Entry { ms, red: !result.status().is_green(), missed: false }
             };
             ran_all &= !was_stopped;
             if entry != Entry::default() || self.tests.contains_key(key) {
                 let shared = fresh.entry(key).or_default();
-                *shared = Entry { ms: shared.ms.max(entry.ms), red: shared.red || entry.red };
+                *shared =
+                    Entry { ms: shared.ms.max(entry.ms), red: shared.red || entry.red, ..entry };
             }
         }
         let is_broken = rows.iter().any(|row| row.test.is_none());

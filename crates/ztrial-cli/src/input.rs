@@ -19,3 +19,14 @@ pub(crate) fn read_text(path: &Path, max_mebibytes: u64) -> Result<String, Fault
     };
     read().doing(format!("read {}", path.display()))
 }
+
+/// Reads a file and parses it. An error names the file.
+#[cfg(any(feature = "contract", feature = "experiment"))]
+pub(crate) fn parse_file<T, E: std::fmt::Display>(
+    path: &Path,
+    max_mebibytes: u64,
+    parse: impl FnOnce(&str) -> Result<T, E>,
+) -> Result<T, Fault> {
+    parse(&read_text(path, max_mebibytes)?)
+        .map_err(|error| Fault::Usage(format!("{}: {error}", path.display())))
+}

@@ -24,11 +24,19 @@ pub(crate) struct Watcher {
 }
 
 impl Watcher {
-    /// Called before a run, so that a source which is saved during it is seen.
-    pub(crate) fn look_at(&mut self, roots: Vec<PathBuf>, target_directory: &Path) {
+    /// Called before a run's tests, so that a source which is saved during them is seen. So is one
+    /// that was saved since the build `began`.
+    pub(crate) fn look_at(
+        &mut self,
+        roots: Vec<PathBuf>,
+        target_directory: &Path,
+        began: SystemTime,
+    ) {
         if roots != self.roots {
             (self.roots, self.target_directory) = (roots, target_directory.into());
             self.before_run = self.scan();
+            let build_so_far = began..=SystemTime::now();
+            self.before_run.retain(|_, (saved, _)| !build_so_far.contains(saved));
         }
     }
 

@@ -123,12 +123,13 @@ fn ztrial(setting: &Setting, workload: &str, flags: &str) -> Command {
     command
 }
 
-/// Each starts as from a shell: it finds Cargo on the path, and not through `CARGO`.
+/// Each starts as from a shell: it finds Cargo on the path, with none of the variables that Cargo set.
 pub(super) fn peer(setting: &Setting, workload: &str, line: &str) -> Command {
     let mut command = command(line);
     command
         .current_dir(setting.directory.join(workload))
         .env_remove("CARGO")
+        .env_remove("RUSTUP_TOOLCHAIN")
         .env_remove("CARGO_TARGET_DIR");
     command
 }

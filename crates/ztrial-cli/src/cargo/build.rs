@@ -2,14 +2,16 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use cargo_metadata::{Artifact, Message};
 
 use super::recorder::Recorder;
-use super::{CargoFlags, Harness, Project, Target, target};
+use super::toolchain::Toolchain;
+use super::{CargoFlags, Harness, Project, Target, hidden_keys, target};
 use crate::config::Config;
 use crate::engine::Stop;
 use crate::error::{Doing, Fault};
@@ -34,13 +36,24 @@ pub(crate) struct Instrumented {
     pub(crate) other_profiles: PathBuf,
 }
 
-pub(crate) struct Build<'a> {
-    pub(crate) project: &'a Project,
-    pub(crate) config: &'a Config,
+pub(crate) struct BuildOrder<'a> {
+    /// Where Cargo is run.
+    pub(crate) directory: &'a Path,
     pub(crate) flags: &'a CargoFlags,
-    pub(crate) instrumented: Option<&'a Instrumented>,
+    pub(crate) instrumented: Option<Instrumented>,
+    pub(crate) display: BuildDisplay,
+    /// An empty directory that outlasts the build.
     pub(crate) scratch: &'a Path,
-    pub(crate) stop: &'a Stop,
+}
+
+/// A build that is under way. Dropping it ends Cargo.
+pub(crate) struct Build {
+    cargo: Cargo,
+    /// Cargo's messages for people.
+    lines: Receiver<Vec<u8>>,
+    artifacts: JoinHandle<io::Result<Vec<Artifact>>>,
+    recorder: Recorder,
+    instrumented: Option<Instrumented>,
 }
 
 #[derive(Default)]
@@ -51,25 +64,19 @@ pub(crate) struct Built {
     pub(crate) executables: Vec<PathBuf>,
 }
 
-impl Build<'_> {
-    /// Cargo's messages go to `show` as they come.
-    pub(crate) fn run(
-        self,
-        display: BuildDisplay,
-        show: &mut dyn FnMut(&[u8]),
-    ) -> Result<Built, Fault> {
-        let Self { project, config, instrumented, scratch, stop, .. } = self;
-        let mut recorder =
-            Recorder::install(scratch, &project.toolchain).doing("set up the build")?;
+impl BuildOrder<'_> {
+    pub(crate) fn start(self) -> Result<Build, Fault> {
+        let Self { directory, instrumented, display, scratch, .. } = self;
         let mut flags = self.flags.clone();
-        if let Some(instrumented) = instrumented {
+        hidden_keys::refuse(directory, &flags.cargo_config, instrumented.is_some())?;
+        let mut recorder = Recorder::install(scratch, Toolchain::discover(directory, &flags)?)
+            .doing("set up the build")?;
+        if let Some(instrumented) = &instrumented {
             flags.target_dir = Some(instrumented.target_directory.clone());
-            let rustflags = [&project.toolchain.rustflags[..], &["-Cinstrument-coverage".into()]];
-            recorder
-                .set_for_cargo("CARGO_ENCODED_RUSTFLAGS", rustflags.concat().join("\x1f").into());
+            recorder.add_rustflag("-Cinstrument-coverage")?;
             recorder.set_for_cargo(PROFILE_VARIABLE, instrumented.other_profiles.clone().into());
         }
-        let mut cargo = super::command(&project.directory);
+        let mut cargo = super::command(directory);
         cargo.args(["test", "--message-format", "json-render-diagnostics", "--color"]);
         cargo.arg(if display.color { "always" } else { "never" }).args(flags.test_args());
         cargo.args(display.quiet.then_some("--quiet"));
@@ -78,10 +85,41 @@ impl Build<'_> {
             cargo.arg(format!("term.progress.width={width}"));
         }
         recorder.attach(&mut cargo);
-        let artifacts = run(cargo, stop, show)?;
-        let recorded = recorder.recorded().doing("read how Cargo runs the tests")?;
+
+        let (stdout, stdout_end) = io::pipe().doing("run cargo")?;
+        let (stderr, stderr_end) = io::pipe().doing("run cargo")?;
+        // Cargo stays in this process group, so that it can ask for a password on the terminal.
+        cargo.stdin(Stdio::inherit()).stdout(stdout_end).stderr(stderr_end);
+        let cargo = Cargo(cargo.spawn().doing("run cargo")?);
+        let artifacts = std::thread::spawn(|| read_artifacts(stdout));
+        let (sender, lines) = mpsc::channel();
+        std::thread::spawn(move || for_each_line(stderr, |line| drop(sender.send(line))));
+        Ok(Build { cargo, lines, artifacts, recorder, instrumented })
+    }
+}
+
+impl Build {
+    /// Waits for Cargo, whose messages go to `show` as they come.
+    pub(crate) fn finish(
+        mut self,
+        project: &Project,
+        config: &Config,
+        stop: &Stop,
+        show: &mut dyn FnMut(&[u8]),
+    ) -> Result<Built, Fault> {
+        let messages = self.relay(stop, show)?;
+        let status = self.cargo.0.wait().doing("wait for cargo")?;
+        if stop.is_interrupted() {
+            return Err(Fault::Interrupted);
+        }
+        if !status.success() {
+            return Err(Fault::Build { messages });
+        }
+        let artifacts = self.artifacts.join().unwrap_or_else(|it| std::panic::resume_unwind(it));
+        let artifacts = artifacts.doing("read Cargo's messages")?;
+        let recorded = self.recorder.recorded().doing("read how Cargo runs the tests")?;
         let mut targets = target::assemble(project, config, &artifacts, recorded)?;
-        if let Some(Instrumented { profiles, other_profiles, .. }) = instrumented {
+        if let Some(Instrumented { profiles, other_profiles, .. }) = &self.instrumented {
             for target in &mut targets {
                 let pattern =
                     if target.harness == Harness::Doctests { other_profiles } else { profiles };
@@ -92,59 +130,40 @@ impl Build<'_> {
             artifacts.into_iter().filter_map(|it| Some(it.executable?.into())).collect();
         Ok(Built { targets, executables })
     }
+
+    /// Shows Cargo's messages until they end, and returns them as plain text.
+    fn relay(&self, stop: &Stop, show: &mut dyn FnMut(&[u8])) -> Result<String, Fault> {
+        let (mut finished, mut messages) = (false, String::new());
+        while !stop.is_interrupted() {
+            let line = match self.lines.recv_timeout(Duration::from_millis(50)) {
+                Ok(line) => line,
+                Err(RecvTimeoutError::Timeout) => continue,
+                Err(RecvTimeoutError::Disconnected) => return Ok(messages),
+            };
+            let text = anstream::adapter::strip_bytes(&line).into_vec();
+            // Cargo announces each target that it thinks it runs.
+            let announces =
+                text.starts_with(b"     Running ") || text.starts_with(b"   Doc-tests ");
+            if !(finished && announces) {
+                show(&line);
+                messages.push_str(&String::from_utf8_lossy(&text));
+            }
+            finished |= text.starts_with(b"    Finished ");
+        }
+        Err(Fault::Interrupted)
+    }
 }
 
-fn run(
-    mut cargo: Command,
-    stop: &Stop,
-    show: &mut dyn FnMut(&[u8]),
-) -> Result<Vec<Artifact>, Fault> {
-    let (stdout, stdout_end) = io::pipe().doing("run cargo")?;
-    let (stderr, stderr_end) = io::pipe().doing("run cargo")?;
-    // Cargo stays in this process group, so that it can ask for a password on the terminal.
-    let mut child = cargo
-        .stdin(Stdio::inherit())
-        .stdout(stdout_end)
-        .stderr(stderr_end)
-        .spawn()
-        .doing("run cargo")?;
-    drop(cargo);
+/// Ends the process and its compilers, if it is dropped while they run.
+struct Cargo(Child);
 
-    let artifacts = std::thread::spawn(|| read_artifacts(stdout));
-    let (sender, lines) = mpsc::channel();
-    std::thread::spawn(move || for_each_line(stderr, |line| drop(sender.send(line))));
-
-    let (mut finished, mut messages) = (false, String::new());
-    loop {
-        match lines.recv_timeout(Duration::from_millis(50)) {
-            Ok(line) => {
-                let text = anstream::adapter::strip_bytes(&line).into_vec();
-                // Cargo announces each target that it thinks it runs.
-                if !(finished
-                    && (text.starts_with(b"     Running ") || text.starts_with(b"   Doc-tests ")))
-                {
-                    show(&line);
-                    messages.push_str(&String::from_utf8_lossy(&text));
-                }
-                finished |= text.starts_with(b"    Finished ");
-            }
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => break,
-        }
-        if stop.is_interrupted() {
-            platform::kill_tree(&child);
-            break;
+impl Drop for Cargo {
+    fn drop(&mut self) {
+        if matches!(self.0.try_wait(), Ok(None)) {
+            platform::kill_tree(&self.0);
+            let _ = self.0.wait();
         }
     }
-    let status = child.wait().doing("wait for cargo")?;
-    if stop.is_interrupted() {
-        return Err(Fault::Interrupted);
-    }
-    if !status.success() {
-        return Err(Fault::Build { messages });
-    }
-    let artifacts = artifacts.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-    artifacts.doing("read Cargo's messages")
 }
 
 fn read_artifacts(stdout: impl Read) -> io::Result<Vec<Artifact>> {

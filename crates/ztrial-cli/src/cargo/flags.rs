@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-#[derive(Clone, Debug, Args)]
+#[derive(Clone, Debug, Default, Args)]
 pub(crate) struct CargoFlags {
     /// Test this package
     #[arg(short, long, value_name = "SPEC", help_heading = "Package selection")]
@@ -124,6 +124,10 @@ impl Words {
 }
 
 impl CargoFlags {
+    pub(super) fn of_manifest(path: PathBuf) -> Self {
+        Self { manifest_path: Some(path), ..Self::default() }
+    }
+
     /// The arguments that every Cargo command takes.
     pub(super) fn project_args(&self) -> Vec<OsString> {
         self.project_words(Words::default(), "--config").0

@@ -3,13 +3,14 @@
 mod build;
 mod flags;
 mod harness;
+mod hidden_keys;
 mod invocation;
 mod project;
 mod recorder;
 mod target;
 mod toolchain;
 
-pub(crate) use build::{Build, BuildDisplay, Built, Instrumented};
+pub(crate) use build::{Build, BuildDisplay, BuildOrder, Built, Instrumented};
 pub(crate) use flags::CargoFlags;
 pub(crate) use harness::Harness;
 pub(crate) use project::Project;

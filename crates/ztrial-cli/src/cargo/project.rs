@@ -5,20 +5,36 @@ use std::process::Command;
 
 use cargo_metadata::Metadata;
 
-use super::CargoFlags;
-use super::toolchain::Toolchain;
+use super::{CargoFlags, Target};
 use crate::config::Config;
 use crate::error::{Doing, Fault};
 
 pub(crate) struct Project {
     /// Where Cargo is run, which decides the default packages and Cargo's own configuration.
-    pub(super) directory: PathBuf,
+    pub(crate) directory: PathBuf,
     pub(super) metadata: Metadata,
-    pub(super) toolchain: Toolchain,
     target_directory: PathBuf,
 }
 
 impl Project {
+    /// The directory that `locate` will most likely choose, if it is safe to start Cargo there
+    /// beside it.
+    pub(crate) fn guess_directory(flags: &CargoFlags) -> Option<PathBuf> {
+        let here = std::env::current_dir().ok()?;
+        // Two Cargos would both have rustup install a pinned toolchain, over each other.
+        let pins = |directory: &Path| {
+            ["rust-toolchain", "rust-toolchain.toml"].iter().any(|it| directory.join(it).exists())
+        };
+        let stays = |directory: &Path| {
+            Config::find(directory).is_ok_and(|found| found.is_none_or(|it| it.root.is_none()))
+        };
+        let manifest = here.join(flags.manifest_path.as_deref().unwrap_or("Cargo.toml".as_ref()));
+        let is_set = |name| std::env::var_os(name).is_some();
+        let is_pinned =
+            !is_set("CARGO") && (is_set("RUSTUP_TOOLCHAIN") || here.ancestors().any(pins));
+        (!is_pinned && manifest.ancestors().skip(1).all(stays)).then_some(here)
+    }
+
     pub(crate) fn locate(
         flags: &CargoFlags,
         config_file: Option<&Path>,
@@ -44,18 +60,12 @@ impl Project {
     }
 
     fn open(directory: PathBuf, flags: &CargoFlags) -> Result<Self, Fault> {
-        // Each takes a process or two to find out, and neither needs the other.
-        let (metadata, toolchain) = std::thread::scope(|threads| {
-            let toolchain = threads.spawn(|| Toolchain::discover(&directory, flags));
-            let metadata = read_metadata(&directory, flags);
-            (metadata, toolchain.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
-        let metadata = metadata?;
+        let metadata = read_metadata(&directory, flags)?;
         let target_directory = flags
             .target_dir
             .as_ref()
             .map_or_else(|| metadata.target_directory.clone().into(), |it| directory.join(it));
-        Ok(Self { directory, metadata, toolchain: toolchain?, target_directory })
+        Ok(Self { directory, metadata, target_directory })
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -72,21 +82,36 @@ impl Project {
         !source.starts_with(&self.target_directory) && package.is_some_and(is_member)
     }
 
-    /// The compiler that builds this project.
-    pub(crate) fn rustc(&self) -> Command {
-        let mut rustc = Command::new(&self.toolchain.rustc);
-        rustc.current_dir(&self.directory);
-        rustc
+    /// Makes commands of the compiler that builds this project.
+    pub(crate) fn rustc(&self) -> Result<impl Fn() -> Command, Fault> {
+        let config = cargo_config2::Config::load_with_cwd(&self.directory)?;
+        let program = config.build.rustc.unwrap_or_else(|| "rustc".into());
+        Ok(move || {
+            let mut rustc = Command::new(&program);
+            rustc.current_dir(&self.directory);
+            rustc
+        })
     }
 
-    /// The workspace, and the packages outside it that its members depend on by path.
+    /// The workspace, and the packages outside it that it depends on by path, however indirectly.
     pub(crate) fn source_directories(&self) -> Vec<PathBuf> {
-        let packages = self.metadata.packages.iter();
-        let members = packages.clone().filter_map(|it| it.manifest_path.parent());
-        let dependencies =
-            packages.flat_map(|it| &it.dependencies).filter_map(|it| it.path.as_deref());
-        let mut all: Vec<PathBuf> =
-            members.chain(dependencies).map(Into::into).chain([self.root().into()]).collect();
+        let mut all = vec![self.root().to_owned()];
+        let mut waiting = self.metadata.packages.clone();
+        all.extend(waiting.iter().filter_map(|it| Some(it.manifest_path.parent()?.into())));
+        while let Some(package) = waiting.pop() {
+            for directory in package.dependencies.into_iter().filter_map(|it| it.path) {
+                if !all.iter().any(|known| *known == directory) {
+                    let manifest = directory.join("Cargo.toml");
+                    let flags = CargoFlags::of_manifest(manifest.clone().into());
+                    // The build says what is wrong with a manifest, and mending it is seen anyway.
+                    let packages = read_metadata(&self.directory, &flags).map(|it| it.packages);
+                    waiting.extend(
+                        packages.into_iter().flatten().find(|it| it.manifest_path == manifest),
+                    );
+                    all.push(directory.into());
+                }
+            }
+        }
         all.sort();
         all.dedup_by(|inner, outer| inner.starts_with(outer));
         all
@@ -94,6 +119,7 @@ impl Project {
 
     /// Whether a suite's name, `PACKAGE` or `PACKAGE::TARGET`, still leads to a target.
     pub(crate) fn has_suite(&self, suite: &str) -> bool {
+        let suite = Target::without_platform(suite);
         let (name, target) = suite.split_once("::").unwrap_or((suite, "doc"));
         let target = target.rsplit('/').next().unwrap_or(target);
         let mut packages = self.metadata.packages.iter().filter(|it| it.name == name);

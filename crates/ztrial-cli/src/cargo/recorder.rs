@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::invocation::Invocation;
 use super::toolchain::{Platform, Toolchain};
+use crate::error::Fault;
 use crate::platform;
 
 const RUNNER: &str = "ztrial-record-runner";
@@ -71,16 +72,18 @@ fn record(file: &Path, is_rustdoc: bool, args: Vec<OsString>) -> io::Result<()> 
     File::options().append(true).open(file)?.write_all(&serde_json::to_vec(&record)?)
 }
 
-pub(super) struct Recorder<'a> {
-    directory: &'a Path,
-    toolchain: &'a Toolchain,
+pub(super) struct Recorder {
+    directory: PathBuf,
+    toolchain: Toolchain,
     /// The variables that Cargo is given, and that tests must not see.
     variables: Vec<(String, OsString)>,
+    /// Values for Cargo's `--config`.
+    settings: Vec<String>,
 }
 
-impl<'a> Recorder<'a> {
+impl Recorder {
     /// `directory` must have no white space in its path, since Cargo splits a runner there.
-    pub(super) fn install(directory: &'a Path, toolchain: &'a Toolchain) -> io::Result<Self> {
+    pub(super) fn install(directory: &Path, toolchain: Toolchain) -> io::Result<Self> {
         let this_program = std::env::current_exe()?;
         platform::link_program(&this_program, &directory.join(RUNNER))?;
         platform::link_program(&this_program, &directory.join(RUSTDOC))?;
@@ -89,11 +92,29 @@ impl<'a> Recorder<'a> {
             ("RUSTDOC".to_owned(), directory.join(RUSTDOC).into()),
             (REAL_RUSTDOC_VARIABLE.to_owned(), toolchain.rustdoc(&BTreeMap::new())),
         ];
-        variables.extend(toolchain.platforms.iter().map(|platform| {
-            let runner = directory.join(format!("{RUNNER} {}", platform.triple));
-            (platform.runner_variable(), runner.into())
-        }));
-        Ok(Self { directory, toolchain, variables })
+        let mut settings = Vec::new();
+        for platform in &toolchain.platforms {
+            let runner = directory.join(format!("{RUNNER} {}", platform.name()));
+            match &platform.triple {
+                // Only a variable is sure to take the place of the user's runner.
+                Some(triple) => {
+                    let triple = triple.to_uppercase().replace(['-', '.'], "_");
+                    variables.push((format!("CARGO_TARGET_{triple}_RUNNER"), runner.into()));
+                }
+                None => {
+                    let runner = toml::Value::from(&*runner.to_string_lossy());
+                    settings.push(format!("target.'cfg(all())'.runner={runner}"));
+                }
+            }
+        }
+        Ok(Self { directory: directory.into(), toolchain, variables, settings })
+    }
+
+    /// Has the compiler add `flag` to the user's own.
+    pub(super) fn add_rustflag(&mut self, flag: &str) -> Result<(), Fault> {
+        let flags = [self.toolchain.rustflags()?, vec![flag.into()]].concat();
+        self.set_for_cargo("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f").into());
+        Ok(())
     }
 
     /// Sets a variable for the build alone.
@@ -103,11 +124,13 @@ impl<'a> Recorder<'a> {
 
     /// Completes a `cargo test` command so that it records its tests and runs none.
     pub(super) fn attach(&self, cargo: &mut Command) {
-        cargo.envs(self.variables.iter().map(|(name, value)| (name, value))).args(["--", SENTINEL]);
+        cargo.envs(self.variables.iter().map(|(name, value)| (name, value)));
+        cargo.args(self.settings.iter().flat_map(|setting| ["--config", setting]));
+        cargo.args(["--", SENTINEL]);
     }
 
     /// What Cargo would have run, in its order.
-    pub(super) fn recorded(&self) -> io::Result<Vec<Recorded<'a>>> {
+    pub(super) fn recorded(&self) -> io::Result<Vec<Recorded<'_>>> {
         let bytes = fs::read(self.directory.join(RECORDS))?;
         let records = serde_json::Deserializer::from_slice(&bytes).into_iter();
         let unexpected = || io::Error::other("Cargo passed unexpected arguments");
@@ -115,11 +138,11 @@ impl<'a> Recorder<'a> {
     }
 
     /// Takes the recorder out of a command, and puts the user's own runner and variables back.
-    fn restore(&self, record: Record) -> Option<Recorded<'a>> {
+    fn restore(&self, record: Record) -> Option<Recorded<'_>> {
         let Record { is_rustdoc, mut args, directory, environment } = record;
         let environment = environment.into_iter().collect();
         let platforms = &self.toolchain.platforms;
-        let platform_named = |name: OsString| platforms.iter().find(|known| *known.triple == name);
+        let platform_named = |name: OsString| platforms.iter().find(|known| name == known.name());
         // A quiet Cargo quietens libtest too, which would change what it prints.
         let is_ours = |arg: &OsString| arg == SENTINEL || arg == "--quiet";
         let (platform, executable, mut words);

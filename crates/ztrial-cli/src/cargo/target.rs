@@ -30,6 +30,11 @@ pub(crate) struct Target {
 }
 
 impl Target {
+    /// A suite's name without the ` (TRIPLE)` that it has in a run for several platforms.
+    pub(crate) fn without_platform(suite: &str) -> &str {
+        suite.split_once(" (").map_or(suite, |(name, _)| name)
+    }
+
     /// The flags that select this target in its package.
     pub(crate) fn selection_args(&self) -> Vec<OsString> {
         let flag = format!("--{}", self.kind.word()).into();
@@ -127,7 +132,7 @@ pub(super) fn assemble(
             }
         };
         if cross_built {
-            suite = format!("{suite} ({})", platform.triple);
+            suite = format!("{suite} ({})", platform.name());
         }
 
         // When this run is itself a test of an outer one, that run's files are not for its tests.

@@ -2,55 +2,61 @@
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use cargo_config2::{Config, TargetTriple};
 
 use super::CargoFlags;
 use crate::error::Fault;
 
+/// Cargo's word for the host, whatever its triple.
+const HOST: &str = "host-tuple";
+
 pub(super) struct Toolchain {
     /// The platforms that are built for, and last the host, which runs the tests of proc-macros.
     pub(super) platforms: Vec<Platform>,
-    /// The one that the user configured, if any.
-    rustdoc: Option<PathBuf>,
-    pub(super) rustc: PathBuf,
-    /// The user's, for the first platform.
-    pub(super) rustflags: Vec<String>,
+    config: Config,
 }
 
 pub(super) struct Platform {
-    pub(super) triple: String,
+    /// `None` for the host, if nothing depends on its name.
+    pub(super) triple: Option<String>,
     /// The program and arguments that tests are run through; empty if they run directly.
     pub(super) runner: Vec<OsString>,
 }
 
 impl Platform {
-    pub(super) fn runner_variable(&self) -> String {
-        format!("CARGO_TARGET_{}_RUNNER", self.triple.to_uppercase().replace(['-', '.'], "_"))
+    pub(super) fn name(&self) -> &str {
+        self.triple.as_deref().unwrap_or(HOST)
     }
 }
 
 impl Toolchain {
     pub(super) fn discover(directory: &Path, flags: &CargoFlags) -> Result<Self, Fault> {
-        flags.cargo_config.iter().try_for_each(|value| refuse_hidden_keys(directory, value))?;
         let config = Config::load_with_cwd(directory)?;
-        let host = config.host_triple()?;
         let built = config.build_target_for_cli(&flags.target)?;
-        let named = built.iter().map(|name| if name == "host-tuple" { host } else { name });
+        // Asking for the host's name takes as long as Cargo's check of a small project.
+        if built.is_empty() && !has_any_runner(directory)? {
+            return Ok(Self { platforms: vec![Platform { triple: None, runner: vec![] }], config });
+        }
+        let host = config.host_triple()?;
+        let named = built.iter().map(|name| if name == HOST { host } else { name });
         let mut platforms: Vec<Platform> = Vec::new();
         for target in named.chain([host]).map(|name| TargetTriple::from(name.to_owned())) {
-            if platforms.iter().all(|known| known.triple != target.triple()) {
+            if platforms.iter().all(|known| known.name() != target.triple()) {
                 let runner = config.runner(&target)?.into_iter();
                 platforms.push(Platform {
-                    triple: target.triple().to_owned(),
+                    triple: Some(target.triple().to_owned()),
                     runner: runner.flat_map(|r| [vec![r.path.into()], r.args].concat()).collect(),
                 });
             }
         }
-        let rustflags = config.rustflags(&platforms[0].triple)?.unwrap_or_default().flags;
-        let rustc = config.build.rustc.clone().unwrap_or_else(|| "rustc".into());
-        Ok(Self { platforms, rustdoc: config.build.rustdoc.clone(), rustc, rustflags })
+        Ok(Self { platforms, config })
+    }
+
+    /// The user's, for the first platform.
+    pub(super) fn rustflags(&self) -> Result<Vec<String>, Fault> {
+        Ok(self.config.rustflags(self.platforms[0].name())?.unwrap_or_default().flags)
     }
 
     /// The rustdoc that Cargo would call in `environment`. Under rustup that is the one beside
@@ -61,29 +67,13 @@ impl Toolchain {
             let path = Path::new(environment.get(OsStr::new("CARGO"))?).with_file_name("rustdoc");
             path.is_file().then_some(path)
         };
-        self.rustdoc.clone().or_else(beside_cargo).map_or("rustdoc".into(), Into::into)
+        self.config.build.rustdoc.clone().or_else(beside_cargo).map_or("rustdoc".into(), Into::into)
     }
 }
 
-/// Only files and variables are searched for these keys. One that came by flag would be lost,
-/// and the tests would run without their runner.
-fn refuse_hidden_keys(directory: &Path, value: &str) -> Result<(), Fault> {
-    let text = std::fs::read_to_string(directory.join(value)).unwrap_or_else(|_| value.to_owned());
-    // Cargo itself reports a value that is not TOML.
-    let Ok(table) = text.parse::<toml::Table>() else { return Ok(()) };
-    let in_build = |key| table.get("build").is_some_and(|build| build.get(key).is_some());
-    let targets = table.get("target").and_then(toml::Value::as_table);
-    let has_runner = targets.is_some_and(|all| all.values().any(|one| one.get("runner").is_some()));
-    let (key, instead) = if has_runner {
-        ("a runner", "CARGO_TARGET_<TRIPLE>_RUNNER")
-    } else if in_build("target") {
-        ("build.target", "--target")
-    } else if in_build("rustdoc") {
-        ("build.rustdoc", "RUSTDOC")
-    } else {
-        return Ok(());
-    };
-    Err(Fault::Usage(format!(
-        "--cargo-config cannot set {key}; use {instead} or .cargo/config.toml"
-    )))
+fn has_any_runner(directory: &Path) -> Result<bool, Fault> {
+    let is_runner = |name: &str| name.starts_with("CARGO_TARGET_") && name.ends_with("_RUNNER");
+    let in_files = cargo_config2::de::Config::load_with_cwd(directory)?.target;
+    Ok(in_files.values().any(|target| target.runner.is_some())
+        || std::env::vars_os().any(|(name, _)| name.to_str().is_some_and(is_runner)))
 }

@@ -11,7 +11,7 @@ use crate::config::Reporter;
 use crate::engine::Stop;
 use crate::error::{Doing, Fault};
 use crate::flags::{RunFlags, Selection};
-use crate::session::Session;
+use crate::session::{BuildOptions, Session};
 use crate::terminal::{self, DisplayFlags, Live};
 
 #[derive(Args)]
@@ -49,9 +49,11 @@ impl ListCommand {
         }
         let mut flags = RunFlags::default();
         display.apply(&selection.absorb_libtest_flags(&mut flags.harness)?);
-        let session = Session::open(selection, flags, Stop::on_signals().doing("catch signals")?)?;
-        let mut live = Live::new(&display, &session.flags);
-        let (plan, ignored) = session.list(live.build_display(), &mut |p| live.observe(&p))?;
+        let mut live = Live::new(&display, &flags);
+        let options = BuildOptions { display: live.build_display(), coverage: false };
+        let stop = Stop::on_signals().doing("catch signals")?;
+        let (session, build) = Session::open(selection, flags, options, stop)?;
+        let (plan, ignored) = session.list(build, &mut |progress| live.observe(&progress))?;
 
         let (mut tests, mut exit) = (Vec::new(), Exit::Green);
         for ((_, suite), ignored) in plan.suites().zip(&ignored) {

@@ -9,10 +9,9 @@ mod experiment;
 mod exporting;
 #[cfg(feature = "fake")]
 mod fake;
+mod fitting;
 mod github;
 mod list;
-#[cfg(all(test, feature = "contract", feature = "experiment", feature = "fake"))]
-mod manual;
 mod report;
 mod reporting;
 mod run;
@@ -117,6 +116,13 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Experiment(command) => command.execute(),
     });
     ExitCode::from(exit.unwrap_or_else(Refusal::explain) as u8)
+}
+
+/// For the commands whose crates are asynchronous.
+#[cfg(any(feature = "contract", feature = "experiment"))]
+fn runtime() -> Result<tokio::runtime::Runtime, Fault> {
+    use crate::error::Doing;
+    tokio::runtime::Builder::new_current_thread().enable_all().build().doing("start a runtime")
 }
 
 /// Why a command did not do its job.

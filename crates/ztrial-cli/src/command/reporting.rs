@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use ztrial_reports::{Field, ReportError, ReportOptions};
-use ztrial_schema::{Document, EventKind, EventWriter, RunSummary, TestError, TestResult};
+use ztrial_reports::{ReportError, ReportOptions};
+use ztrial_schema::{Document, EventKind, EventWriter, RunSummary, TestResult};
 
 use super::exporting::{Delivery, ExportFlags, Exports};
+use super::fitting::fit_row;
 use super::github;
 use crate::config::Reporter;
 use crate::error::{Doing, Fault, with_causes};
@@ -171,34 +172,4 @@ pub(super) fn print(bytes: &[u8]) -> Result<(), Fault> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.doing("write to stdout"),
     }
-}
-
-/// Strips colour codes from a row's text, and clips what is too long for a document.
-fn fit_row(row: TestResult) -> TestResult {
-    let fitted = |text: Option<&str>, field| text.map(|text| fit(text, field));
-    let (name, suite) = (fit(row.name(), Field::Name), fitted(row.suite(), Field::Suite));
-    let (reason, output) =
-        (fitted(row.reason(), Field::Reason), fitted(row.output(), Field::Output));
-    let error = row.error().map(|error| {
-        TestError::new(
-            fit(error.name(), Field::ErrorName),
-            fit(error.message(), Field::ErrorMessage),
-        )
-    });
-    let location = row.location().filter(|at| Field::LocationFile.fits(at.file())).cloned();
-    let row = row.with_name(name).with_suite(suite).with_reason(reason).with_location(location);
-    row.with_output(output).with_error(error)
-}
-
-fn fit(text: &str, field: Field) -> String {
-    const MARK: &str = " [... clipped ...] ";
-    let text = terminal::plain(text);
-    if field.fits(&text) {
-        return text.into_owned();
-    }
-    // A UTF-16 unit takes at least one byte, so counting bytes stays within the limit.
-    let each_end = (field.max_length() - MARK.len()) / 2;
-    let (head, tail) =
-        (text.floor_char_boundary(each_end), text.ceil_char_boundary(text.len() - each_end));
-    format!("{}{MARK}{}", &text[..head], &text[tail..])
 }

@@ -1,15 +1,18 @@
 //! `ztrial run`.
 
+use std::time::SystemTime;
+
 use clap::Args;
 
 use super::list::ListCommand;
 use super::reporting::{ReportFlags, Reporting};
 use super::{Exit, Refusal};
-use crate::coverage::{Measured, Measurement};
+use crate::cargo::Build;
+use crate::coverage::Measured;
 use crate::engine::{Progress, Stop};
 use crate::error::{Doing, Fault};
 use crate::flags::{RunFlags, Selection};
-use crate::session::Session;
+use crate::session::{BuildOptions, Session};
 use crate::terminal::{self, DisplayFlags, Live};
 use crate::watch::Watcher;
 
@@ -39,10 +42,9 @@ pub(super) struct RunCommand {
 }
 
 /// What each run of one command does with its session.
-struct Runner {
+struct Runner<'a> {
     no_run: bool,
-    coverage: bool,
-    display: DisplayFlags,
+    display: &'a DisplayFlags,
     reporting: Reporting,
 }
 
@@ -56,24 +58,29 @@ impl RunCommand {
             return ListCommand { selection, reporter: reports.reporter, display }.execute();
         }
         running.red_first = watch;
-        let mut runner =
-            Runner { no_run, coverage, display, reporting: reports.prepare(coverage)? };
+        let reporting = reports.prepare(coverage)?;
         let stop = Stop::on_signals().doing("catch signals")?;
-        let open = || Session::open(selection.clone(), running.clone(), stop.for_another_run());
-        let session = open()?;
+        let open = || {
+            let display = Live::new(&display, &running).build_display();
+            let options = BuildOptions { display, coverage };
+            Session::open(selection.clone(), running.clone(), options, stop.for_another_run())
+        };
+        let mut runner = Runner { no_run, display: &display, reporting };
+        let mut began = SystemTime::now();
+        let (session, build) = open()?;
         if !watch {
-            return Ok(runner.run(session)?);
+            return Ok(runner.run(session, build)?);
         }
 
-        let (mut session, mut watcher) = (Ok(session), Watcher::default());
+        let (mut opened, mut watcher) = (Ok((session, build)), Watcher::default());
         loop {
-            if let Ok(Session { project, .. }) = &session {
+            if let Ok((Session { project, .. }, _)) = &opened {
                 let roots =
                     project.source_directories().into_iter().chain(selection.config.clone());
-                watcher.look_at(roots.collect(), project.target_directory());
+                watcher.look_at(roots.collect(), project.target_directory(), began);
             }
             // A build that fails is what the next save is meant to mend.
-            if let Err(fault) = session.and_then(|session| runner.run(session)) {
+            if let Err(fault) = opened.and_then(|(session, build)| runner.run(session, build)) {
                 Refusal::from(fault).explain();
             }
             if stop.is_interrupted() {
@@ -83,24 +90,21 @@ impl RunCommand {
             let Some(changed) = watcher.wait(&stop) else { return Ok(Exit::Interrupted) };
             terminal::status("Changed", &changed.display().to_string());
             runner.reporting.start_again();
-            session = open();
+            began = SystemTime::now();
+            opened = open();
         }
     }
 }
 
-impl Runner {
-    fn run(&mut self, mut session: Session) -> Result<Exit, Fault> {
+impl Runner<'_> {
+    fn run(&mut self, mut session: Session, build: Build) -> Result<Exit, Fault> {
         let reporting = &mut self.reporting;
         if let Some(out) = reporting.exports.out() {
             session.artifacts = std::path::absolute(out).doing("find the directory for reports")?;
         }
         reporting.source_root = session.project.root().into();
-        let measurement =
-            self.coverage.then(|| Measurement::prepare(&session.project)).transpose()?;
-        session.instrumented = measurement.as_ref().map(Measurement::instrumented);
 
-        let mut live = Live::new(&self.display, &session.flags);
-        let build_display = live.build_display();
+        let mut live = Live::new(self.display, &session.flags);
         let mut observer = |progress: Progress<'_>| {
             if let Progress::Finished(result) = progress {
                 reporting.stream(result);
@@ -108,10 +112,10 @@ impl Runner {
             live.observe(&progress);
         };
         if self.no_run {
-            session.build(build_display, &mut observer)?;
+            session.finish_build(build, &mut observer)?;
             return Ok(Exit::Green);
         }
-        let outcome = session.run(build_display, &mut observer);
+        let outcome = session.run(build, &mut observer);
         drop(live);
         let outcome = outcome?;
 
@@ -120,8 +124,10 @@ impl Runner {
         let verdict = if outcome.interrupted { Exit::Interrupted } else { summary.counts().into() };
         let mut delivery = reporting.deliver(summary, session.config.reporter);
         terminal::conclude(&session, &outcome);
-        if let Some(measurement) =
-            measurement.filter(|_| !outcome.interrupted && !outcome.plan.is_empty())
+        if let Some(measurement) = session
+            .measurement
+            .as_ref()
+            .filter(|_| !outcome.interrupted && !outcome.plan.is_empty())
         {
             let measured = measurement.conclude(&session.project, &outcome.executables);
             delivery.note(measured.and_then(|Measured { files, lcov }| {

@@ -26,7 +26,7 @@ pub(crate) struct Measured {
 
 impl Measurement {
     pub(crate) fn prepare(project: &Project) -> Result<Self, Fault> {
-        let tools = Tools::find(|| project.rustc())?;
+        let tools = Tools::find(project.rustc()?)?;
         let target_directory = project.state_directory().join("coverage");
         let made = fs::create_dir_all(&target_directory)
             .and_then(|()| TempDir::with_prefix_in("profiles-", &target_directory));

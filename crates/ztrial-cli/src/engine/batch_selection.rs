@@ -44,7 +44,7 @@ fn beginnings<'a>(mut wanted: Vec<&'a str>, mut others: Vec<&str>) -> Option<Vec
     found.iter().all(is_safe).then_some(found)
 }
 
-fn shared_length(a: &str, b: &str) -> usize {
+pub(super) fn shared_length(a: &str, b: &str) -> usize {
     a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count()
 }
 

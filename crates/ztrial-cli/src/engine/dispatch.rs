@@ -1,6 +1,6 @@
 //! The loop that starts jobs and takes in what their workers report.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
@@ -26,7 +26,7 @@ pub(crate) fn run(
     let queue = Queue::new(plan, context.pace, context.policy.flags.red_first);
     let rows = Rows::new(plan, context.policy);
     let mut dispatcher =
-        Dispatcher { plan, context, observer, queue, rows, running: HashMap::new() };
+        Dispatcher { plan, context, observer, queue, rows, running: BTreeMap::new() };
     for (id, suite) in plan.suites() {
         if let Some(fault) = &suite.fault {
             dispatcher.rows.add_fault(id, fault.clone(), dispatcher.observer);
@@ -85,7 +85,7 @@ struct Dispatcher<'a> {
     observer: &'a mut dyn FnMut(Progress<'_>),
     queue: Queue<'a>,
     rows: Rows<'a>,
-    running: HashMap<JobId, RunningJob>,
+    running: BTreeMap<JobId, RunningJob>,
 }
 
 struct RunningJob {

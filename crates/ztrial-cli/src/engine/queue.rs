@@ -3,7 +3,7 @@
 //! It never starts a process or reads a clock.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::Pace;
@@ -18,7 +18,7 @@ pub(super) struct Job {
     pub(super) threads: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct JobId(usize);
 
 /// What a job needs for itself while it runs.
@@ -54,14 +54,14 @@ pub(super) struct Queue<'a> {
     red_first: bool,
     /// Jobs with the same claim wait in one lane, so a blocked lane is passed over in one step.
     lanes: Vec<(Claim<'a>, BTreeMap<Rank, Job>)>,
-    running: HashMap<JobId, Claim<'a>>,
+    running: BTreeMap<JobId, Claim<'a>>,
     added: usize,
 }
 
 impl<'a> Queue<'a> {
     pub(super) fn new(plan: &'a Plan, pace: Pace, red_first: bool) -> Self {
         let mut queue =
-            Self { plan, pace, red_first, lanes: Vec::new(), running: HashMap::new(), added: 0 };
+            Self { plan, pace, red_first, lanes: Vec::new(), running: BTreeMap::new(), added: 0 };
         for (id, suite) in plan.suites() {
             queue.add(id, &suite.tests, Attempt::First);
         }
@@ -107,11 +107,7 @@ impl<'a> Queue<'a> {
     fn cut(&self, tests: &[TestId], limit: usize) -> Vec<Vec<TestId>> {
         let item = |&test: &TestId| {
             let planned = &self.plan[test];
-            Item {
-                test,
-                expected: planned.past.duration.unwrap_or_default(),
-                name_length: planned.name.len(),
-            }
+            Item { test, expected: planned.past.duration.unwrap_or_default(), name: &planned.name }
         };
         // Tests that have never run may turn out to wait.
         let are_known = tests.iter().all(|&test| self.plan[test].past.duration.is_some());

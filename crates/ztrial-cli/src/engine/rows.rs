@@ -1,6 +1,6 @@
 //! Folds attempts into each test's one row.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use ztrial_schema::{Counts, Millis, Status, TestResult};
@@ -41,6 +41,15 @@ impl Row {
             earlier_failure: None,
         }
     }
+
+    /// Whether a bail or an interrupt kept the test from its end.
+    pub(crate) fn was_stopped(&self) -> bool {
+        match self.result.reason() {
+            Some(verdict::BAIL) => self.result.status() == Status::Skipped,
+            Some(verdict::CANCELLED) => self.result.attempts() == 0,
+            _ => false,
+        }
+    }
 }
 
 /// What became of an attempt.
@@ -54,12 +63,12 @@ pub(super) enum Fate {
 pub(super) struct Rows<'a> {
     plan: &'a Plan,
     policy: Policy<'a>,
-    finished: HashMap<TestId, Row>,
+    finished: BTreeMap<TestId, Box<Row>>,
     /// Failed attempts whose retry has not ended yet.
     retrying: HashMap<TestId, Row>,
     /// A binary that is broken is so in every batch; one row of each name says it.
     faults: HashMap<SuiteId, Vec<Row>>,
-    counts: HashMap<SuiteId, Counts>,
+    counts: BTreeMap<SuiteId, Counts>,
     lost_counts: HashSet<TestId>,
     kept_output: usize,
 }
@@ -164,7 +173,7 @@ impl<'a> Rows<'a> {
     fn settle(&mut self, test: TestId, row: Row, observer: &mut dyn FnMut(Progress<'_>)) -> Fate {
         let (id, status) = (self.plan[test].suite, row.result.status());
         observer(Progress::Finished(&row.result));
-        self.finished.insert(test, row);
+        self.finished.insert(test, Box::new(row));
         let counts = self.counts.entry(id).or_default();
         counts.add(status);
         let counts = *counts;
@@ -176,14 +185,14 @@ impl<'a> Rows<'a> {
 
     /// Gives every test that has no row yet one that is not a pass, and puts all in order.
     pub(super) fn close(mut self, stop: &Stop, observer: &mut dyn FnMut(Progress<'_>)) -> Vec<Row> {
-        let (plan, mut rows) = (self.plan, Vec::new());
+        let (plan, mut rows) = (self.plan, Vec::with_capacity(self.plan.test_count()));
         for (id, suite) in plan.suites() {
             for &test in &suite.tests {
                 if !self.finished.contains_key(&test) {
                     let row = self.retrying.remove(&test).unwrap_or_else(|| {
                         let name = &plan[test].name;
                         let result = if stop.has_bailed() {
-                            verdict::ignored(name, Some("bail".into()))
+                            verdict::ignored(name, Some(verdict::BAIL.into()))
                         } else {
                             verdict::not_run(name, verdict::CANCELLED)
                         };
@@ -196,7 +205,7 @@ impl<'a> Rows<'a> {
                     self.settle(test, row, observer);
                 }
                 let lost_counts = self.lost_counts.contains(&test);
-                rows.extend(self.finished.remove(&test).map(|row| Row { lost_counts, ..row }));
+                rows.extend(self.finished.remove(&test).map(|row| Row { lost_counts, ..*row }));
             }
             rows.extend(self.faults.remove(&id).unwrap_or_default());
         }

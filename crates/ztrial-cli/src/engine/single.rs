@@ -46,6 +46,8 @@ fn attempt(worker: &Worker<'_>, test: TestId, filter: &str) -> io::Result<Option
         if harness == Harness::Ztrial {
             // The run's retries are the dispatcher's, since the suite cannot report them from here.
             command.args(worker.context.policy.suite_args()).arg("--retries=0");
+            let timeout = test.settings.overridden.timeout;
+            command.args(timeout.map(|limit| format!("--timeout={}", limit.as_millis())));
         }
         command.args(&worker.context.harness_args).arg("--exact");
         command.args(filter.starts_with('-').then_some("--")).arg(filter);

@@ -11,6 +11,7 @@ use crate::platform;
 /// The name of a row that belongs to a test binary, not to any test in it.
 const PROCESS: &str = "(process)";
 pub(super) const CANCELLED: &str = "cancelled";
+pub(super) const BAIL: &str = "bail";
 
 pub(super) fn passed(name: &str, output: String) -> TestResult {
     TestResult::new(name, Status::Passed).with_output(non_empty(output))

@@ -17,15 +17,17 @@ pub(crate) struct Listing {
     pub(crate) names: Vec<String>,
     pub(crate) protocol: Protocol,
     pub(crate) fault: Option<TestResult>,
+    /// `None` if no process was needed.
+    ending: Option<Ending>,
 }
 
 impl Listing {
     /// What a ztrial suite said when it refused to run at all, as it does for a forbidden `only`.
     pub(crate) fn refusal(&self, target: &Target) -> Option<String> {
-        let refused = |fault: &&TestResult| {
-            target.harness == Harness::Ztrial && fault.reason() == Some("exited with code 2")
-        };
-        let (_, message) = self.fault.as_ref().filter(refused)?.output()?.rsplit_once("error: ")?;
+        let is_usage = matches!(self.ending, Some(Ending::Exited(it)) if it.code() == Some(2));
+        let fault =
+            self.fault.as_ref().filter(|_| is_usage && target.harness == Harness::Ztrial)?;
+        let (_, message) = fault.output()?.rsplit_once("error: ")?;
         Some(format!("{}: {}", target.suite, message.trim_end()))
     }
 }
@@ -58,7 +60,7 @@ fn list(target: &Target, args: &[&str], context: &Context<'_>) -> Listing {
         Harness::Plain => {
             let names =
                 if args.contains(&"--ignored") { vec![] } else { vec![target.name.clone()] };
-            Listing { names, protocol: Protocol::ExitStatus, fault: None }
+            Listing { names, protocol: Protocol::ExitStatus, fault: None, ending: None }
         }
         Harness::Doctests => {
             let mut rustdoc = context.command(target);
@@ -103,7 +105,7 @@ impl Lister<'_> {
                 .collect();
             (stated_count(text)? == names.len()).then_some(names)
         });
-        let hung = listing.fault.as_ref().is_some_and(|fault| fault.reason() == Some("timeout"));
+        let hung = matches!(listing.ending, Some(Ending::TimedOut(_)));
         (listing.fault.is_none() || !listing.names.is_empty() || hung).then_some(listing)
     }
 
@@ -138,7 +140,7 @@ impl Lister<'_> {
         };
         let fault =
             when.map(|when| process_fault(&ending, when, Capture::of(&printed).into_text()));
-        Listing { names: names.unwrap_or_default(), protocol, fault }
+        Listing { names: names.unwrap_or_default(), protocol, fault, ending: Some(ending) }
     }
 }
 

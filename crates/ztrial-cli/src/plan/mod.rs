@@ -84,7 +84,7 @@ impl Plan {
         history: &History,
     ) -> Self {
         let mut plan = Self::default();
-        for (target, Listing { names, protocol, fault }) in listed {
+        for (target, Listing { names, protocol, fault, .. }) in listed {
             let id = SuiteId(plan.suites.len());
             let mut suite = Suite {
                 target,

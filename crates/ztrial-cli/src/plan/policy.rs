@@ -48,8 +48,9 @@ pub(crate) struct GroupId {
 impl Policy<'_> {
     pub(super) fn settings(&self, target: &Target, name: &str) -> Settings {
         let Self { flags, config } = self;
-        let overrides: Vec<&Override> =
-            config.overrides.iter().filter(|entry| entry.applies_to(&target.suite, name)).collect();
+        let suites = [&*target.suite, Target::without_platform(&target.suite)];
+        let applies = |entry: &&Override| suites.iter().any(|suite| entry.applies_to(suite, name));
+        let overrides: Vec<&Override> = config.overrides.iter().filter(applies).collect();
         let timeout = overrides.iter().find_map(|entry| entry.timeout_ms);
         let retries = overrides.iter().find_map(|entry| entry.retries);
         let isolation = overrides.iter().find_map(|entry| entry.isolate);

@@ -18,6 +18,9 @@ use super::process_table;
 
 /// A pipe's usual capacity, so that one read empties it.
 const SMALL_PIPE: usize = 64 << 10;
+/// Between two reads of steady output. A test's duration is no more exact than this.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
+const LONGEST_PAUSE: Duration = Duration::from_millis(4);
 /// How long a child that is already on its way out may outlive its parent.
 const LEAK_GRACE: Duration = Duration::from_millis(100);
 
@@ -67,23 +70,24 @@ impl Process {
 
     /// Returns all the output that is waiting, or else what comes within `patience`.
     pub(crate) fn read(&mut self, patience: Duration) -> io::Result<&[u8]> {
-        sleep(self.pause.min(patience));
+        let pause = self.pause.min(patience);
         let Some(pipe) = &mut self.pipe else {
+            sleep(pause);
             // The exit usually follows the end of output at once, but need not.
             self.pause = (self.pause * 2).clamp(Duration::from_micros(100), Duration::from_secs(1));
             return Ok(&[]);
         };
+        // Only the end of the output cuts a pause short.
+        wait_for(pipe, PollFlags::empty(), pause)?;
         self.pause = Duration::ZERO;
-        let timeout = Timespec::try_from(patience).map_err(io::Error::other)?;
-        match poll(&mut [PollFd::new(pipe, PollFlags::IN)], Some(&timeout)) {
-            Ok(0) | Err(rustix::io::Errno::INTR) => return Ok(&[]),
-            result => result?,
-        };
+        if !wait_for(pipe, PollFlags::IN, patience)? {
+            return Ok(&[]);
+        }
         let count = pipe.read(&mut self.buffer)?;
         match count {
             0 => self.pipe = None,
             // Waking for every line would cost more than a quick test does.
-            1..16_384 => self.pause = Duration::from_millis(1),
+            1..16_384 => self.pause = (pause * 2).clamp(SHORTEST_PAUSE, LONGEST_PAUSE),
             #[cfg(target_os = "linux")]
             _ if self.buffer.len() == SMALL_PIPE => {
                 // A larger pipe keeps a talkative test from waiting out those pauses.
@@ -133,6 +137,15 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.kill();
+    }
+}
+
+/// Whether `events` came, or the pipe was closed, within `limit`.
+fn wait_for(pipe: &PipeReader, events: PollFlags, limit: Duration) -> io::Result<bool> {
+    let timeout = Timespec::try_from(limit).map_err(io::Error::other)?;
+    match poll(&mut [PollFd::new(pipe, events)], Some(&timeout)) {
+        Err(rustix::io::Errno::INTR) => Ok(false),
+        ready => Ok(ready? > 0),
     }
 }
 

@@ -1,30 +1,32 @@
 //! One project under one set of flags: build it, list it, run it.
 
 mod diagnose;
+mod planning;
 mod red_first;
 mod repeat;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 use ztrial_schema::{EventWriter, RunSummary, Shard, Status};
 
-use crate::cargo::{Build, BuildDisplay, Built, Harness, Instrumented, Project, Target};
+use crate::cargo::{Build, BuildDisplay, BuildOrder, Built, Harness, Project, Target};
 use crate::config::Config;
+use crate::coverage::Measurement;
 use crate::engine::{self, Context, Leak, Progress, Row, Stop};
 use crate::error::{Doing, Fault};
 use crate::flags::{RunFlags, Selection};
 use crate::history::History;
-use crate::plan::{self, Filter, Listing, Plan, Policy};
+use crate::plan::{self, Filter, Plan, Policy};
 
 pub(crate) struct Session {
     pub(crate) project: Project,
     pub(crate) config: Config,
     pub(crate) selection: Selection,
     pub(crate) flags: RunFlags,
-    pub(crate) instrumented: Option<Instrumented>,
+    pub(crate) measurement: Option<Measurement>,
     /// Where tests leave screenshots and their like.
     pub(crate) artifacts: PathBuf,
     filter: Filter,
@@ -52,44 +54,71 @@ impl Outcome {
     }
 }
 
+/// What to build, beyond what the selection says.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct BuildOptions {
+    pub(crate) display: BuildDisplay,
+    pub(crate) coverage: bool,
+}
+
 impl Session {
-    pub(crate) fn open(selection: Selection, flags: RunFlags, stop: Stop) -> Result<Self, Fault> {
+    /// Locates the project, and starts to build it.
+    pub(crate) fn open(
+        selection: Selection,
+        flags: RunFlags,
+        options: BuildOptions,
+        stop: Stop,
+    ) -> Result<(Self, Build), Fault> {
+        let scratch = scratch_directory()?;
+        let start = |directory: &Path, instrumented| {
+            let home = TempDir::new_in(&scratch).doing("make a temporary directory")?.keep();
+            let (flags, display) = (&selection.cargo, options.display);
+            BuildOrder { directory, flags, instrumented, display, scratch: &home }.start()
+        };
+        // Locating a project takes as long as checking its build, so the two overlap where they can.
+        // A file that is yet to be read may be wrong, and Cargo is better not started than killed.
+        let reads_files = selection.config.is_some() || selection.names_from.is_some();
+        let guess = (!reads_files && !options.coverage)
+            .then(|| Project::guess_directory(&selection.cargo))
+            .flatten();
+        let early = guess.map(|directory| (start(&directory, None), directory));
+
         let located = Project::locate(&selection.cargo, selection.config.as_deref());
-        let (project, config) = located
-            .map_err(|fault| if stop.is_interrupted() { Fault::Interrupted } else { fault })?;
+        // Ctrl-C also ends the programs that are asked here, and that is not their fault.
+        let unless_interrupted =
+            |fault| if stop.is_interrupted() { Fault::Interrupted } else { fault };
+        let (project, config) = located.map_err(unless_interrupted)?;
         let filter = Filter::new(&selection, &config)?;
-        // Cargo splits the path of a target runner at white space, and the recorder lives here.
-        let temporary = std::path::absolute(std::env::temp_dir()).ok();
-        let temporary =
-            temporary.filter(|path| !path.to_string_lossy().contains(char::is_whitespace));
-        let scratch =
-            TempDir::with_prefix_in("ztrial-", temporary.unwrap_or_else(|| "/tmp".into()))
-                .doing("make a temporary directory")?;
+        let measurement = options.coverage.then(|| Measurement::prepare(&project)).transpose()?;
+        let build = match early.filter(|(_, guess)| *guess == project.directory) {
+            Some((build, _)) => build,
+            None => start(&project.directory, measurement.as_ref().map(Measurement::instrumented)),
+        };
+        let build = build.map_err(unless_interrupted)?;
         let artifacts = project.state_directory().join("artifacts");
-        Ok(Self {
-            artifacts,
+        let session = Self {
             project,
             config,
             selection,
             flags,
-            instrumented: None,
+            measurement,
+            artifacts,
             filter,
             stop,
             scratch,
-        })
+        };
+        Ok((session, build))
     }
 
-    /// Builds the tests, and returns the selected targets.
-    pub(crate) fn build(
+    /// Waits for the build, and returns the selected targets.
+    pub(crate) fn finish_build(
         &self,
-        display: BuildDisplay,
+        build: Build,
         observer: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Built, Fault> {
-        let Self { project, config, selection, stop, scratch, .. } = self;
+        let Self { project, config, selection, stop, .. } = self;
         let show = &mut |line: &[u8]| observer(Progress::Building(line));
-        let (flags, instrumented) = (&selection.cargo, self.instrumented.as_ref());
-        let build = Build { project, config, flags, instrumented, scratch: scratch.path(), stop };
-        let Built { mut targets, executables } = build.run(display, show)?;
+        let Built { mut targets, executables } = build.finish(project, config, stop, show)?;
         targets.retain(|target| !(selection.no_doc && target.harness == Harness::Doctests));
         for target in &mut targets {
             target.invocation.set(EventWriter::ARTIFACTS_VARIABLE, &self.artifacts);
@@ -115,10 +144,10 @@ impl Session {
     /// The selected tests, and for each suite the names of those that are marked `ignore`.
     pub(crate) fn list(
         &self,
-        display: BuildDisplay,
+        build: Build,
         observer: &mut dyn FnMut(Progress<'_>),
     ) -> Result<(Plan, Vec<HashSet<String>>), Fault> {
-        let targets = self.build(display, observer)?.targets;
+        let targets = self.finish_build(build, observer)?.targets;
         let context = self.context(&targets)?;
         let ignored = plan::list_all(&targets, &["--ignored"], &context);
         let plan = self.plan(targets, &context, observer);
@@ -131,10 +160,10 @@ impl Session {
 
     pub(crate) fn run(
         &self,
-        display: BuildDisplay,
+        build: Build,
         observer: &mut dyn FnMut(Progress<'_>),
     ) -> Result<Outcome, Fault> {
-        let Built { targets, executables } = match self.build(display, observer) {
+        let Built { targets, executables } = match self.finish_build(build, observer) {
             Err(Fault::Interrupted) => Built::default(),
             built => built?,
         };
@@ -150,7 +179,7 @@ impl Session {
                 None if self.flags.red_first => red_first::run(&plan, &context, observer),
                 None => engine::run(&plan, &context, observer),
             };
-            if self.instrumented.is_some() {
+            if self.measurement.is_some() {
                 recover_counts(&plan, &context, &mut rows);
             }
             if self.flags.diagnose {
@@ -171,7 +200,7 @@ impl Session {
             rows.push(Row::new(result));
         }
         let was_ignored = |row: &Row| row.result.attempts() == 0 && row.result.status().is_green();
-        let is_chosen = self.filter.narrows() && shard.is_none();
+        let is_chosen = (self.filter.narrows() || self.selection.failed) && shard.is_none();
         if is_chosen && !rows.is_empty() && rows.iter().all(was_ignored) {
             return Err(Fault::OnlyIgnored);
         }
@@ -200,94 +229,14 @@ impl Session {
             &self.stop,
         ))
     }
+}
 
-    fn plan(
-        &self,
-        targets: Vec<Target>,
-        context: &Context<'_>,
-        observer: &mut dyn FnMut(Progress<'_>),
-    ) -> Result<(Plan, Option<Shard>), Fault> {
-        let listings = plan::list_all(&targets, &self.selection.names.harness_args(), context);
-        if let Some(refusal) = listings.iter().zip(&targets).find_map(|(it, of)| it.refusal(of)) {
-            return Err(Fault::Usage(refusal));
-        }
-        // A listing that failed may hold the names, and fails the run by itself.
-        if !self.stop.is_interrupted() && listings.iter().all(|listing| listing.fault.is_none()) {
-            self.check_names(&listings, observer)?;
-        }
-        let Selection { failed, shard, names, .. } = &self.selection;
-        if shard.is_some() && self.filter.narrows() && names.harness_args().is_empty() {
-            self.refuse_only_ignored(&targets, &listings, context)?;
-        }
-        let listed: Vec<_> = targets.into_iter().zip(listings).collect();
-        let (history, doubt) = match failed {
-            true => History::load_for_rerun(&self.project, &listed, !names.ignored),
-            false => (History::load(&self.project).unwrap_or_default(), None),
-        };
-        doubt.iter().for_each(|text| observer(Progress::Warning(text)));
-        let plan = Plan::new(listed, &self.filter, &self.policy(), &history);
-        match (self.stop.is_interrupted(), plan.is_empty(), self.filter.narrows()) {
-            (true, ..) => Err(Fault::Interrupted),
-            (_, true, true) => Err(Fault::NothingSelected),
-            (_, true, false) => Err(Fault::NoTests),
-            _ if *failed => {
-                let red = plan.narrowed(|test| plan[test].past.red);
-                // A watch of no tests could never turn red again.
-                Ok((if red.is_empty() && self.flags.red_first { plan } else { red }, None))
-            }
-            _ => Ok(match shard.map(|shard| plan.sharded(shard, &names.harness_args())) {
-                Some((part, shard)) => (part, Some(shard)),
-                None => (plan, None),
-            }),
-        }
-    }
-
-    /// A shard cannot tell this from its own rows, since it may by chance get only the ignored tests.
-    fn refuse_only_ignored(
-        &self,
-        targets: &[Target],
-        listings: &[Listing],
-        context: &Context<'_>,
-    ) -> Result<(), Fault> {
-        let selected = |listings: &[Listing]| {
-            listings.iter().flat_map(|it| &it.names).filter(|it| self.filter.selects(it)).count()
-        };
-        let (all, ignored) =
-            (selected(listings), selected(&plan::list_all(targets, &["--ignored"], context)));
-        if all > 0 && all == ignored { Err(Fault::OnlyIgnored) } else { Ok(()) }
-    }
-
-    /// A renamed test must not drop out of a run that names it, unnoticed.
-    fn check_names(
-        &self,
-        listings: &[Listing],
-        observer: &mut dyn FnMut(Progress<'_>),
-    ) -> Result<(), Fault> {
-        let names = listings.iter().flat_map(|listing| &listing.names).map(String::as_str);
-        if let [first, others @ ..] = &self.filter.unknown_names(names.clone())[..] {
-            let more = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" and {} more", others.len())
-            };
-            return Err(Fault::Usage(format!(
-                "--names-from has `{first}`{more}, but the selected targets have no such test"
-            )));
-        }
-        for filter in self.filter.unmatched_filters(names) {
-            observer(Progress::Warning(&format!("no test matches `{filter}`")));
-        }
-        let Selection { names, matches, names_from, .. } = &self.selection;
-        if let Some(part) = &self.config.name_part
-            && names.filters.is_empty()
-            && matches.is_empty()
-            && names_from.is_none()
-        {
-            let text = format!("`match` in the configuration selects only names with `{part}`");
-            observer(Progress::Warning(&text));
-        }
-        Ok(())
-    }
+fn scratch_directory() -> Result<TempDir, Fault> {
+    // Cargo splits the path of a target runner at white space, and the recorder lives here.
+    let suits = |path: &PathBuf| path.to_str().is_some_and(|it| !it.contains(char::is_whitespace));
+    let parent = std::path::absolute(std::env::temp_dir()).ok().filter(suits);
+    TempDir::with_prefix_in("ztrial-", parent.unwrap_or_else(|| "/tmp".into()))
+        .doing("make a temporary directory")
 }
 
 /// A process writes its coverage counts as it exits. So the tests that passed in one that later

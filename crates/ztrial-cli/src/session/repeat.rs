@@ -39,6 +39,10 @@ pub(super) fn run(
             // A row that stands for a process comes after its suite's tests.
             let key =
                 (row.suite, row.test.is_none().then(|| row.result.name().to_owned()), row.test);
+            // A round that Ctrl-C cut short takes nothing away from those before it.
+            if context.stop.is_interrupted() && row.was_stopped() && tallies.contains_key(&key) {
+                continue;
+            }
             let new = Tally::of(row);
             let merged = match tallies.remove(&key) {
                 Some(old) => old.and(new),

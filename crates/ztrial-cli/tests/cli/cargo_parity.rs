@@ -127,6 +127,16 @@ fn the_users_target_runner_runs_every_test() {
         .run(r#"--cargo-config 'target."cfg(unix)".runner="x"'"#)
         .exits(2)
         .says("cannot set a runner");
+    let project = project
+        .file(".cargo/config.toml", "include = ['one.toml']")
+        .file(".cargo/one.toml", "include = [{ path = 'two.toml' }]")
+        .file(".cargo/two.toml", "[target.'cfg(all())']\nrunner = './through.sh'");
+    project.run("").exits(2).says("two.toml cannot set a runner");
+    project
+        .file(".cargo/two.toml", "")
+        .run(r#"--coverage --cargo-config 'build.rustflags=["--cfg","loom"]'"#)
+        .exits(2)
+        .says("cannot set rustflags under --coverage");
 }
 
 #[test]

@@ -3,13 +3,12 @@
 #[path = "../../../../xtask/src/targets/kinto.rs"]
 mod kinto;
 
-use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
 
 use ztrial_schema::Status;
 
 use crate::project::{Project, Run, fixture};
+use crate::service::Service;
 
 const SERVICE: &str = "
 const server = require('http').createServer((request, response) => {
@@ -17,24 +16,13 @@ const server = require('http').createServer((request, response) => {
     response.end(request.url === '/api' ? require('fs').readFileSync('api.yaml') : request.headers.authorization);
 }).listen(0, '127.0.0.1', () => console.log('http://127.0.0.1:' + server.address().port));";
 
-struct Service(Child);
-
-impl Drop for Service {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
-
 #[test]
 fn a_sweep_reports_like_a_run() {
     let document =
         "openapi: 3.1.0\nsecurity: [key: []]\npaths: {/open: {get: {}}, /shut: {get: {}, put: {}}}";
     let project = Project::empty().file("api.yaml", document);
-    let mut service = Service(
-        project.command("node").args(["-e", SERVICE]).stdout(Stdio::piped()).spawn().unwrap(),
-    );
-    let url = BufReader::new(service.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let service = Service::start(project.command("node").args(["-e", SERVICE]));
+    let url = service.url.clone();
     let sweep = |more: &str| {
         project.run(&format!("contract http --base-url {url} --timeout 60000 --header 'Authorization: Bearer s3cr3t' {more}"))
     };

@@ -53,6 +53,9 @@ fn when_it_is_unclear_what_failed_everything_runs() {
             .says("history is damaged")
             .has(&["a: passed", "new: failed"]);
     }
+    fs::write(project.path("target/ztrial/history.json"), "damaged").unwrap();
+    project.json("--lib --exact a").exits(0);
+    project.json("--lib --failed").exits(1).has(&["a: passed", "new: failed"]);
     fs::remove_file(project.path("target/ztrial/history.json")).unwrap();
     fs::create_dir(project.path("target/ztrial/history.json")).unwrap();
     project.json("--lib --exact a").exits(0).says("will not know of this run");
@@ -69,10 +72,19 @@ fn no_narrower_run_makes_a_red_test_be_forgotten() {
     project.json("-F x").exits(1);
     project.json("--lib").exits(0);
     project.json("--doc 'line 4'").exits(0);
+    project.json("--lib --failed").exits(0).says("`x` failed and is gone");
     project.json("--lib -F x --failed").exits(1).has(&["x: failed"]);
     project.json("--doc --failed").exits(1);
     fs::rename(project.path("tests/one.rs"), project.path("tests/two.rs")).unwrap();
-    project.json("--test two --failed").exits(1).says("`app::one` failed and is gone");
+    project.json("--lib --failed").exits(0).says("`app::one` failed and is gone");
+    project.json("--test two --failed").exits(1);
+}
+
+#[test]
+fn a_red_test_that_is_ignored_does_not_pass_for_rerun() {
+    let project = Project::new("#[test] fn a() {} #[test] #[ignore] fn slow() { panic!() }");
+    project.json("--lib --include-ignored").exits(1);
+    project.json("--lib --failed").exits(2).says("--include-ignored");
 }
 
 #[test]
@@ -106,6 +118,47 @@ fn watch_reruns_on_save_with_the_failure_first_and_outlives_a_broken_build() {
     assert_eq!(project.read("order"), "azzaz", "{}", project.read(".log"));
     assert!(project.read(".log").contains("the build failed"));
     assert!(project.read("out/ztrial.results.json").contains("\"passed\": 2"));
+}
+
+#[test]
+fn watch_sees_the_dependency_of_a_dependency() {
+    let package = |name: &str, more: &str| {
+        format!("[package]\nname = '{name}'\nversion = '1.0.0'\n[dependencies]\n{more}")
+    };
+    let project = Project::empty()
+        .file("far/Cargo.toml", package("far", ""))
+        .file("far/src/lib.rs", "pub const N: u8 = 1;")
+        .file("near/Cargo.toml", package("near", "far.path = '../far'"))
+        .file("near/src/lib.rs", "extern crate far; pub use far::N;")
+        .inside("app")
+        .manifest("[dependencies]\nnear.path = '../near'")
+        .file("src/lib.rs", "#[test] fn one() { assert_eq!(near::N, 1) }");
+    let log = File::create(project.path(".log")).unwrap();
+    let mut command = project.ztrial("run --watch --lib");
+    let mut child = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
+    eventually("a run ends", || project.read(".log").contains("Watching"));
+    fs::write(project.path("../far/src/lib.rs"), "pub const N: u8 = 22;").unwrap();
+    eventually("the test fails", || project.read(".log").contains("1 failed"));
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+}
+
+#[test]
+fn an_interrupted_repeat_keeps_the_rate_so_far() {
+    let project = Project::new(
+        r#"#[test] fn stalls() {
+            if std::fs::create_dir("ran").is_ok() { return; }
+            std::fs::write("second", "\n").unwrap();
+            std::thread::sleep(std::time::Duration::from_secs(600));
+        }"#,
+    );
+    let mut command = project.ztrial("run --lib --repeat 5 --reporter json");
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    project.await_line("second");
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    Run::from(child.wait_with_output().unwrap())
+        .exits(130)
+        .has(&["stalls: passed (failed 0 of 1 runs (0%))", "(run): environment-unavailable (cancelled)"]);
 }
 
 const EVERY_OTHER_TIME: &str = r#"

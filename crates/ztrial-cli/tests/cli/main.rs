@@ -15,11 +15,15 @@ mod experiments;
 mod fake;
 mod hazards;
 mod html;
+#[cfg(all(feature = "contract", feature = "experiment", feature = "fake"))]
+mod manual;
 mod policy;
 mod project;
 mod reports;
 mod scheduling;
 mod schemas;
+#[cfg(feature = "contract")]
+mod service;
 mod shards;
 mod shop;
 mod signals;

@@ -6,9 +6,10 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, value_parser};
 use ztrial_contract::{Envelope, Error, Inventory, Reset, Sweep, Target, Webhook};
 
-use super::{Output, read};
+use super::{MAX_MEBIBYTES, Output};
 use crate::command::Exit;
 use crate::error::Fault;
+use crate::input::parse_file;
 
 #[derive(Args)]
 pub(in crate::command) struct HttpCommand {
@@ -70,7 +71,7 @@ struct SweepFlags {
     allow_remote: bool,
 
     /// How long a request and its whole answer may take
-    #[arg(long, value_name = "MS", default_value_t = 5000, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "MS", default_value_t = Sweep::DEFAULT_TIMEOUT.as_millis() as u64, value_parser = value_parser!(u64).range(1..))]
     timeout: u64,
 
     /// POST here to clear the rate limiter, with ZTRIAL_RESET_TOKEN as X-Test-Reset-Token
@@ -78,11 +79,11 @@ struct SweepFlags {
     reset_path: Option<String>,
 
     /// Chooses the values that fuzz sends
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = Sweep::DEFAULT_SEED)]
     seed: u64,
 
     /// The most cases that fuzz makes from an endpoint's schemas
-    #[arg(long, value_name = "N", default_value_t = 40)]
+    #[arg(long, value_name = "N", default_value_t = Sweep::DEFAULT_FUZZ_CASES)]
     fuzz_cases: usize,
 
     /// POST the summary here, with ZTRIAL_WEBHOOK_TOKEN as a bearer token
@@ -114,7 +115,7 @@ impl SweepFlags {
             .seed(self.seed)
             .fuzz_cases(self.fuzz_cases);
         if let Some(path) = &self.config {
-            sweep = read(path, |text| sweep.configure(text))?;
+            sweep = parse_file(path, MAX_MEBIBYTES, |text| sweep.configure(text))?;
         }
         sweep = headers.iter().fold(sweep, |sweep, (name, value)| sweep.header(name, value));
         sweep = self.skip.iter().fold(sweep, |sweep, entry| sweep.skip(entry));
@@ -142,7 +143,7 @@ impl SweepFlags {
     ) -> Result<Inventory, Fault> {
         let source = self.openapi.as_deref().unwrap_or_default();
         match &self.endpoints {
-            Some(path) => read(path, Inventory::from_endpoints),
+            Some(path) => parse_file(path, MAX_MEBIBYTES, Inventory::from_endpoints),
             None if source.starts_with("http://") || source.starts_with("https://") => {
                 let document = self.target("--openapi", source)?;
                 // Credentials are for the target alone.
@@ -153,7 +154,7 @@ impl SweepFlags {
                     Fault::Usage(format!("the document of --openapi is unavailable: {error}"))
                 })
             }
-            None => read(Path::new(source), Inventory::from_openapi),
+            None => parse_file(Path::new(source), MAX_MEBIBYTES, Inventory::from_openapi),
         }
     }
 

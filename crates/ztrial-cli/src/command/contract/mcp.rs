@@ -8,9 +8,10 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 use ztrial_contract::mcp::{Fixtures, Manifest, Matrix, Server};
 
-use super::{Output, read};
+use super::{MAX_MEBIBYTES, Output};
 use crate::command::Exit;
 use crate::error::Fault;
+use crate::input::parse_file;
 
 #[derive(Args)]
 pub(in crate::command) struct McpCommand {
@@ -23,7 +24,7 @@ pub(in crate::command) struct McpCommand {
     manifest: Option<PathBuf>,
 
     /// How long the handshake and each request may take
-    #[arg(long, value_name = "MS", default_value_t = 10_000, value_parser = value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "MS", default_value_t = Matrix::DEFAULT_TIMEOUT.as_millis() as u64, value_parser = value_parser!(u64).range(1..))]
     timeout: u64,
 
     /// The server, which speaks on stdin and stdout
@@ -38,11 +39,13 @@ impl McpCommand {
     pub(super) fn execute(self) -> Result<Exit, Fault> {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]);
-        let mut matrix =
-            Matrix::new(Server::command(command), read(&self.fixtures, Fixtures::parse)?)
-                .timeout(Duration::from_millis(self.timeout));
+        let mut matrix = Matrix::new(
+            Server::command(command),
+            parse_file(&self.fixtures, MAX_MEBIBYTES, Fixtures::parse)?,
+        )
+        .timeout(Duration::from_millis(self.timeout));
         if let Some(path) = &self.manifest {
-            matrix = matrix.manifest(read(path, Manifest::parse)?);
+            matrix = matrix.manifest(parse_file(path, MAX_MEBIBYTES, Manifest::parse)?);
         }
         self.output.present(async |audience| {
             Ok(matrix.on_progress(audience.observer()).until(audience.interrupt()).run().await)

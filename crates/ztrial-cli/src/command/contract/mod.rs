@@ -3,7 +3,6 @@
 mod http;
 mod mcp;
 
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -15,7 +14,6 @@ use super::reporting::{ReportFlags, Reporting};
 use super::{Exit, Refusal};
 use crate::engine::Stop;
 use crate::error::{Doing, Fault};
-use crate::input::read_text;
 use crate::terminal::{self, DisplayFlags, Live};
 
 const MAX_MEBIBYTES: u64 = 64;
@@ -61,8 +59,7 @@ impl Output {
         let shown = (Live::of_checks(&self.display), self.reports.prepare(false)?);
         let stop = Arc::new(Stop::on_signals().doing("catch signals")?);
         let audience = Audience { shown: Arc::new(Mutex::new(Some(shown))), stop };
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let summary = runtime.doing("start a runtime")?.block_on(sweep(audience.clone()));
+        let summary = super::runtime()?.block_on(sweep(audience.clone()));
         let shown = audience.shown.lock().unwrap_or_else(PoisonError::into_inner).take();
         let (summary, mut reporting) = (summary?, shown.ok_or(Fault::Interrupted)?.1);
 
@@ -99,12 +96,4 @@ impl Audience {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     }
-}
-
-fn read<T>(
-    path: &Path,
-    parse: impl FnOnce(&str) -> Result<T, ztrial_contract::Error>,
-) -> Result<T, Fault> {
-    parse(&read_text(path, MAX_MEBIBYTES)?)
-        .map_err(|error| Fault::Usage(format!("{}: {error}", path.display())))
 }

@@ -13,10 +13,10 @@ use ztrial_experiments::{
     Token,
 };
 
-use super::{blame, read_catalog};
-use crate::command::Exit;
+use super::read_catalog;
+use crate::command::{Exit, runtime};
 use crate::error::{Doing, Fault, with_causes};
-use crate::input::read_text;
+use crate::input::parse_file;
 use crate::terminal;
 
 /// A subject has at most 128 bytes; the rest is room for stray spaces.
@@ -63,8 +63,7 @@ struct ErrorLine {
 
 impl AssignCommand {
     pub(super) fn execute(self) -> Result<Exit, Fault> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.doing("start a runtime")?;
+        let runtime = runtime()?;
         let evaluator = self.evaluator(&runtime)?;
         let mut failures = 0;
         let streamed = stream(|line, subject, out| {
@@ -105,8 +104,7 @@ impl AssignCommand {
                 "`{name}` does not list `{environment}`, so every subject is denied"
             ));
         }
-        let secret = Secret::from_hex(&read_text(&self.secret_file, 1)?);
-        let secret = secret.map_err(|error| blame(&self.secret_file, &error))?;
+        let secret = parse_file(&self.secret_file, 1, Secret::from_hex)?;
         // Nobody waits for a page here, and the store may be busy with other imports.
         let builder = Evaluator::builder(catalog, self.tenant.clone(), secret)
             .timeout(Duration::from_secs(60))

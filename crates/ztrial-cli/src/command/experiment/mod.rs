@@ -10,7 +10,7 @@ use ztrial_experiments::Catalog;
 use super::reporting::print;
 use super::{Exit, Refusal};
 use crate::error::Fault;
-use crate::input::read_text;
+use crate::input::{parse_file, read_text};
 use crate::terminal;
 
 /// The largest valid catalog is under half a mebibyte.
@@ -66,9 +66,5 @@ impl CheckCommand {
 }
 
 fn read_catalog(path: &Path) -> Result<Catalog, Fault> {
-    Catalog::from_json(&read_text(path, MAX_MEBIBYTES)?).map_err(|error| blame(path, &error))
-}
-
-fn blame(path: &Path, error: &ztrial_experiments::Error) -> Fault {
-    Fault::Usage(format!("{}: {error}", path.display()))
+    parse_file(path, MAX_MEBIBYTES, Catalog::from_json)
 }

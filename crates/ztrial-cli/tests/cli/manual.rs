@@ -1,0 +1,127 @@
+//! Runs the manual's command lines and files, in a copy of `fixtures/projects/manual`.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::project::{Project, Run, ZTRIAL, eventually, fixture};
+use crate::service::Service;
+
+/// `cargo xtask verify` is the test command, and under `--full` it installs ztrial.
+const RUN_BY_VERIFY: [&str; 2] = ["cargo xtask verify", "cargo install"];
+/// Commands that go on until they are interrupted, and what each says once it is ready.
+const ENDLESS: [(&str, &str); 2] = [("--watch", "Watching"), ("ztrial fake", "http://127.0.0.1:")];
+
+fn pages() -> Vec<PathBuf> {
+    let entries =
+        |directory: PathBuf| fs::read_dir(directory).unwrap().map(|it| it.unwrap().path());
+    let directories = entries(fixture("../crates")).chain([fixture("../docs"), fixture("..")]);
+    directories.flat_map(entries).filter(|it| it.extension().is_some_and(|it| it == "md")).collect()
+}
+
+fn blocks(page: &Path, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(page).unwrap();
+    let fenced = text.split("```").skip(1).step_by(2);
+    fenced.filter_map(|it| Some(it.strip_prefix(language)?.strip_prefix('\n')?.into())).collect()
+}
+
+fn first_block(page: &str, language: &str) -> String {
+    blocks(&fixture("..").join(page), language).remove(0)
+}
+
+/// A project with the files that the examples name. Those that a page shows come from that page.
+fn stage() -> Project {
+    let format = |name: &str| fs::read(fixture("formats").join(name)).unwrap();
+    Project::copy_of(&fixture("projects/manual"))
+        .file("routes.json", first_block("docs/fake.md", "json"))
+        .file("fixtures.json", first_block("crates/ztrial-contract/MCP.md", "json"))
+        .file("catalog.json", format("catalog-v1.json"))
+        .file("deployed.json", format("catalog-v1.json"))
+}
+
+fn shell(project: &Project, line: &str) -> Command {
+    let path = std::env::var_os("PATH").unwrap();
+    let ours = Path::new(ZTRIAL).with_file_name("");
+    let path = std::env::join_paths([ours].into_iter().chain(std::env::split_paths(&path)));
+    let mut shell = project.command("sh");
+    shell.args(["-c", line]).env("PATH", path.unwrap()).env("TOKEN", "s3cr3t");
+    shell
+}
+
+fn run(project: &Project, line: &str) {
+    let Some((_, ready)) = ENDLESS.iter().find(|(sign, _)| line.contains(sign)) else {
+        let run = Run::of(&mut shell(project, line));
+        return assert_eq!(run.code, Some(0), "{line}\n{}", run.stderr);
+    };
+    let (mut command, log) = (shell(project, &format!("exec {line}")), project.path(".log"));
+    let log = File::create(log).unwrap();
+    let mut child = command.stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap();
+    let said = |text: &str| project.read(".log").contains(text);
+    eventually(&format!("`{line}` is ready"), || said(ready) || said("error"));
+    assert!(!said("error"), "{line}\n{}", project.read(".log"));
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    child.wait().unwrap();
+}
+
+#[test]
+fn every_command_line_succeeds() {
+    let project = stage();
+    let service = Service::start(project.command("node").arg("service.js"));
+    for (name, flags) in [("native", ""), ("shard-1", "--shard 1/2"), ("shard-2", "--shard 2/2")] {
+        let filter = if flags.is_empty() { "cart" } else { "login" };
+        let results = project.json(&format!("{filter} {flags}")).exits(0).stdout;
+        fs::write(project.path(&format!("{name}.json")), results).unwrap();
+    }
+    let demo = Project::copy_of(&fixture("projects/demo"));
+    let mut count = 0;
+    for block in pages().iter().flat_map(|page| blocks(page, "sh")) {
+        // Only places change: a fixed port may be taken, and Cargo is busy with this workspace.
+        let block = block
+            .replace("\\\n", "")
+            .replace("http://127.0.0.1:3000", &service.url)
+            .replace("--port 8080", "--port 0")
+            .replace("cargo run -p ztrial-cli --", "ztrial")
+            .replace("fixtures/projects/demo/", demo.path("").to_str().unwrap())
+            .replace("cd your-project", "cd .");
+        for line in block.lines().filter(|it| !RUN_BY_VERIFY.iter().any(|own| it.starts_with(own)))
+        {
+            run(&project, line);
+            count += 1;
+        }
+        let _ = fs::remove_dir_all(project.path("reports"));
+    }
+    assert!(count > 20, "only {count} were found");
+}
+
+#[test]
+fn the_steps_of_each_ci_recipe_give_one_report() {
+    let recipes = blocks(&fixture("../docs/ci.md"), "yaml");
+    assert_eq!(recipes.len(), 2);
+    for recipe in recipes {
+        let steps = recipe.lines().filter_map(|line| Some(&line[line.find(" ztrial r")?..]));
+        let [test, report] = steps.collect::<Vec<_>>()[..] else { panic!("{recipe}") };
+        let (project, test) = (stage(), test.replace("${{ matrix.shard }}", "$CI_NODE_INDEX"));
+        for index in 1..=4 {
+            run(&project, &format!("CI_NODE_INDEX={index} CI_NODE_TOTAL=4; {test}"));
+        }
+        run(&project, report);
+        assert_eq!(project.read("report/ztrial.junit.xml").matches("<testcase ").count(), 2);
+    }
+}
+
+#[test]
+fn every_configuration_loads() {
+    let project = stage();
+    let examples = blocks(&fixture("../docs/configuration.md"), "toml");
+    assert!(!examples.is_empty());
+    for example in examples {
+        fs::write(project.path("ztrial.toml"), example).unwrap();
+        project.run("list").exits(0);
+    }
+    let inventory = ztrial_contract::Inventory::from_endpoints("- GET /health").unwrap();
+    let target = ztrial_contract::Target::url("http://127.0.0.1:1").unwrap();
+    let example = first_block("crates/ztrial-contract/README.md", "yaml");
+    drop(ztrial_contract::Sweep::new(inventory, target).configure(&example).unwrap());
+}
