@@ -101,7 +101,8 @@ impl<'a> Source<'a> {
     }
 
     fn parse<T: DeserializeOwned>(&self) -> Result<T, ConfigError> {
-        let (position, message) = match self.path.extension().and_then(|text| text.to_str()) {
+        let extension = self.path.extension().unwrap_or_default().to_ascii_lowercase();
+        let (position, message) = match extension.to_str() {
             Some("toml") => match toml::from_str(&self.text) {
                 Ok(value) => return Ok(value),
                 Err(error) => {

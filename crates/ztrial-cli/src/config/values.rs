@@ -46,8 +46,10 @@ impl<const MIN: u32, const MAX: u32> FromStr for Bounded<MIN, MAX> {
 impl<'de, const MIN: u32, const MAX: u32> Deserialize<'de> for Bounded<MIN, MAX> {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         // Any value is read first, so that every mistake gets the same plain message.
-        let number = serde_json::Value::deserialize(deserializer)?.as_u64();
-        Self::checked(number.and_then(|n| n.try_into().ok())).map_err(serde::de::Error::custom)
+        let number = serde_json::Value::deserialize(deserializer)?.as_f64();
+        // As in JSON Schema, `1.0` is whole.
+        let whole = number.filter(|n| n.fract() == 0.0).and_then(|n| (n as i64).try_into().ok());
+        Self::checked(whole).map_err(serde::de::Error::custom)
     }
 }
 

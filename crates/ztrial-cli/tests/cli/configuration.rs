@@ -16,6 +16,8 @@ fn the_version_1_samples_open_also_as_saved_on_windows() {
             project = project.file(name, text);
             assert!(project.run("").exits(0).has(&["shop_retried: passed"]).rows()[0].is_flaky());
         }
+        let (name, text) = (name.to_uppercase(), project.read(name).replace("60000", "60000.0"));
+        project.file(&name, text).run(&format!("--config {name}")).exits(0);
     }
 }
 

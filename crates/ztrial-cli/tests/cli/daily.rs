@@ -156,9 +156,10 @@ fn an_interrupted_repeat_keeps_the_rate_so_far() {
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     project.await_line("second");
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    Run::from(child.wait_with_output().unwrap())
-        .exits(130)
-        .has(&["stalls: passed (failed 0 of 1 runs (0%))", "(run): environment-unavailable (cancelled)"]);
+    Run::from(child.wait_with_output().unwrap()).exits(130).has(&[
+        "stalls: passed (failed 0 of 1 runs (0%))",
+        "(run): environment-unavailable (cancelled)",
+    ]);
 }
 
 const EVERY_OTHER_TIME: &str = r#"
