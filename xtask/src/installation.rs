@@ -1,5 +1,6 @@
 //! Installs `ztrial` outside the checkout in the ways that users do, and runs a new project with it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -8,47 +9,58 @@ use cargo_metadata::Metadata;
 
 use crate::shell::{command, root, run};
 
+/// The packages that installing the command does not build.
+const FOR_TESTS_ONLY: [&str; 2] = ["ztrial-browser", "ztrial-core"];
+
 pub(crate) fn check(workspace: &Metadata) -> Result<()> {
-    run(&mut command("cargo package --locked --workspace --exclude xtask --allow-dirty"))?;
+    // Cargo's own verification keeps the first copy that it sees of each version, and so would
+    // build against old code. The packages are built below instead.
+    run(&mut command(
+        "cargo package --locked --workspace --exclude xtask --allow-dirty --no-verify",
+    ))?;
     let outside = tempfile::tempdir()?;
     let outside = outside.path();
-    let install = |root: &str| {
-        let mut install = command("cargo install --debug --root");
-        // One target directory for both, so that other people's crates are built once.
-        install
-            .arg(root)
-            .current_dir(outside)
-            .env("CARGO_TARGET_DIR", workspace.target_directory.join("installed"));
-        install.env("CARGO_PROFILE_DEV_DEBUG", "false");
-        install
+    unpack(workspace, outside)?;
+    let cargo = |line: &str| {
+        let mut cargo = command(&format!("cargo {line}"));
+        // One target directory for all, so that other people's crates are built once.
+        cargo.env("CARGO_TARGET_DIR", workspace.target_directory.join("installed"));
+        cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").current_dir(outside);
+        cargo
     };
-
-    let (mut patches, mut cli) = (String::from("[patch.crates-io]\n"), String::new());
-    for package in workspace.packages.iter().filter(|it| it.name != "xtask") {
-        let (name, unpacked) = (&package.name, format!("{}-{}", package.name, package.version));
-        let archive = workspace.target_directory.join(format!("package/{unpacked}.crate"));
-        run(command("tar -xmzf").arg(archive).current_dir(outside))?;
-        for file in ["README.md", "LICENSE"] {
-            ensure!(
-                outside.join(&unpacked).join(file).is_file(),
-                "the package {name} has no {file}"
-            );
-        }
-        match name.as_str() {
-            "ztrial-cli" => cli = unpacked,
-            _ => patches += &format!("{name} = {{ path = '../{unpacked}' }}\n"),
-        }
+    for name in FOR_TESTS_ONLY {
+        run(&mut cargo(&format!("check --manifest-path {name}/Cargo.toml")))?;
     }
-    let manifest = outside.join(&cli).join("Cargo.toml");
-    fs::write(&manifest, fs::read_to_string(&manifest)? + &patches)?;
-    run(install("from-packages").args(["--path", &cli]))?;
+    run(&mut cargo("install --debug --root from-packages --path ztrial-cli"))?;
     try_out(&outside.join("from-packages"))?;
 
-    // Git gives the last commit, where the packages above hold the files as they are now.
-    run(install("from-git")
-        .args(["--locked", "ztrial-cli", "--git"])
-        .arg(format!("file://{}", root().display())))?;
+    // Git gives the last commit, where the packages hold the files as they are now.
+    let url = format!("file://{}", root().display());
+    run(cargo("install --debug --root from-git --locked ztrial-cli --git").arg(url))?;
     try_out(&outside.join("from-git"))
+}
+
+/// Gives each package a directory of its name, and has it find the others beside it.
+fn unpack(workspace: &Metadata, outside: &Path) -> Result<()> {
+    for package in workspace.packages.iter().filter(|it| it.name != "xtask") {
+        let (name, directory) = (&package.name, outside.join(package.name.as_str()));
+        let archive = format!("package/{name}-{}.crate", package.version);
+        fs::create_dir(&directory)?;
+        run(command("tar --strip-components 1 -xmzf")
+            .arg(workspace.target_directory.join(archive))
+            .current_dir(&directory))?;
+        for file in ["README.md", "LICENSE"] {
+            ensure!(directory.join(file).is_file(), "the package {name} has no {file}");
+        }
+        let ours = package.dependencies.iter().filter(|it| it.path.is_some());
+        let patches: BTreeSet<_> =
+            ours.map(|it| format!("{0}.path = '../{0}'\n", it.name)).collect();
+        let manifest = directory.join("Cargo.toml");
+        let text =
+            fs::read_to_string(&manifest)? + "\n[patch.crates-io]\n" + &String::from_iter(patches);
+        fs::write(&manifest, text)?;
+    }
+    Ok(())
 }
 
 fn try_out(installed: &Path) -> Result<()> {
