@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
+use super::read_table;
 use crate::error::Fault;
 
 /// `flagged` are the values of `--cargo-config`. Rustflags count only if ztrial sets its own.
@@ -24,12 +25,12 @@ pub(super) fn refuse(
     };
     let mut included = Vec::new();
     for path in cargo_config2::Walk::new(directory) {
-        included.extend(includes(&read(&path), &path.with_file_name("")));
+        included.extend(includes(&read_table(&path), &path.with_file_name("")));
     }
     for value in flagged {
         let path = directory.join(value);
         let (table, base) = match path.is_file() {
-            true => (read(&path), path.with_file_name("")),
+            true => (read_table(&path), path.with_file_name("")),
             false => (value.parse().unwrap_or_default(), directory.into()),
         };
         check(&table, "--cargo-config")?;
@@ -38,17 +39,12 @@ pub(super) fn refuse(
     let mut seen = HashSet::new();
     while let Some(path) = included.pop() {
         if path.canonicalize().is_ok_and(|real| seen.insert(real)) {
-            let table = read(&path);
+            let table = read_table(&path);
             check(&table, &format!("the included {}", path.display()))?;
             included.extend(includes(&table, &path.with_file_name("")));
         }
     }
     Ok(())
-}
-
-/// Cargo itself reports a file that is missing, or is not TOML.
-fn read(path: &Path) -> Table {
-    std::fs::read_to_string(path).unwrap_or_default().parse().unwrap_or_default()
 }
 
 fn includes(table: &Table, base: &Path) -> Vec<PathBuf> {

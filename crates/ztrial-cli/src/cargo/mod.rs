@@ -7,6 +7,7 @@ mod hidden_keys;
 mod invocation;
 mod project;
 mod recorder;
+mod sources;
 mod target;
 mod toolchain;
 
@@ -25,4 +26,9 @@ fn command(directory: &Path) -> Command {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.current_dir(directory).stdin(Stdio::null());
     cargo
+}
+
+/// One of Cargo's files. Cargo itself reports one that is missing, or is not TOML.
+fn read_table(path: &Path) -> toml::Table {
+    std::fs::read_to_string(path).unwrap_or_default().parse().unwrap_or_default()
 }

@@ -93,30 +93,6 @@ impl Project {
         })
     }
 
-    /// The workspace, and the packages outside it that it depends on by path, however indirectly.
-    pub(crate) fn source_directories(&self) -> Vec<PathBuf> {
-        let mut all = vec![self.root().to_owned()];
-        let mut waiting = self.metadata.packages.clone();
-        all.extend(waiting.iter().filter_map(|it| Some(it.manifest_path.parent()?.into())));
-        while let Some(package) = waiting.pop() {
-            for directory in package.dependencies.into_iter().filter_map(|it| it.path) {
-                if !all.iter().any(|known| *known == directory) {
-                    let manifest = directory.join("Cargo.toml");
-                    let flags = CargoFlags::of_manifest(manifest.clone().into());
-                    // The build says what is wrong with a manifest, and mending it is seen anyway.
-                    let packages = read_metadata(&self.directory, &flags).map(|it| it.packages);
-                    waiting.extend(
-                        packages.into_iter().flatten().find(|it| it.manifest_path == manifest),
-                    );
-                    all.push(directory.into());
-                }
-            }
-        }
-        all.sort();
-        all.dedup_by(|inner, outer| inner.starts_with(outer));
-        all
-    }
-
     /// Whether a suite's name, `PACKAGE` or `PACKAGE::TARGET`, still leads to a target.
     pub(crate) fn has_suite(&self, suite: &str) -> bool {
         let suite = Target::without_platform(suite);
@@ -137,7 +113,7 @@ impl Project {
     }
 }
 
-fn read_metadata(directory: &Path, flags: &CargoFlags) -> Result<Metadata, Fault> {
+pub(super) fn read_metadata(directory: &Path, flags: &CargoFlags) -> Result<Metadata, Fault> {
     let output = super::command(directory)
         .args(["metadata", "--no-deps", "--format-version", "1", "--color", "never"])
         .args(flags.project_args())

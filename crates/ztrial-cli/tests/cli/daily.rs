@@ -121,26 +121,34 @@ fn watch_reruns_on_save_with_the_failure_first_and_outlives_a_broken_build() {
 }
 
 #[test]
-fn watch_sees_the_dependency_of_a_dependency() {
+fn watch_sees_the_dependency_of_a_dependency_or_of_a_patch() {
     let package = |name: &str, more: &str| {
         format!("[package]\nname = '{name}'\nversion = '1.0.0'\n[dependencies]\n{more}")
     };
-    let project = Project::empty()
-        .file("far/Cargo.toml", package("far", ""))
-        .file("far/src/lib.rs", "pub const N: u8 = 1;")
-        .file("near/Cargo.toml", package("near", "far.path = '../far'"))
-        .file("near/src/lib.rs", "extern crate far; pub use far::N;")
-        .inside("app")
-        .manifest("[dependencies]\nnear.path = '../near'")
-        .file("src/lib.rs", "#[test] fn one() { assert_eq!(near::N, 1) }");
-    let log = File::create(project.path(".log")).unwrap();
-    let mut command = project.ztrial("run --watch --lib");
-    let mut child = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
-    eventually("a run ends", || project.read(".log").contains("Watching"));
-    fs::write(project.path("../far/src/lib.rs"), "pub const N: u8 = 22;").unwrap();
-    eventually("the test fails", || project.read(".log").contains("1 failed"));
-    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(130));
+    let patch = "[patch.crates-io]\nnear.path = '../near'";
+    for (manifest, cargo_config) in [
+        ("near.path = '../near'".to_owned(), ""),
+        (format!("near = '1'\n{patch}"), ""),
+        ("near = '1'".to_owned(), patch),
+    ] {
+        let project = Project::empty()
+            .file("far/Cargo.toml", package("far", ""))
+            .file("far/src/lib.rs", "pub const N: u8 = 1;")
+            .file("near/Cargo.toml", package("near", "far.path = '../far'"))
+            .file("near/src/lib.rs", "extern crate far; pub use far::N;")
+            .inside("app")
+            .manifest(&format!("[dependencies]\n{manifest}"))
+            .file(".cargo/config.toml", cargo_config)
+            .file("src/lib.rs", "#[test] fn one() { assert_eq!(near::N, 1) }");
+        let log = File::create(project.path(".log")).unwrap();
+        let mut command = project.ztrial("run --watch --lib --offline");
+        let mut child = command.stdout(Stdio::null()).stderr(log).spawn().unwrap();
+        eventually("a run ends", || project.read(".log").contains("Watching"));
+        fs::write(project.path("../far/src/lib.rs"), "pub const N: u8 = 22;").unwrap();
+        eventually("the test fails", || project.read(".log").contains("1 failed"));
+        kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+    }
 }
 
 #[test]
