@@ -11,6 +11,9 @@ const COMBINERS: [&str; 2] = ["ztrial-cli", "xtask"];
 /// What `ztrial-http` must never compile.
 const HEAVY: [&str; 6] =
     ["chromiumoxide", "scraper", "printpdf", "sqlite", "postgres", "ztrial-browser"];
+/// What `ztrial-engine` must never compile, since it prints nothing and takes no flags.
+const TERMINAL: [&str; 7] =
+    ["anstream", "anstyle", "clap", "console", "crossterm", "indicatif", "termcolor"];
 
 pub(crate) fn check(workspace: &Metadata) -> Result<()> {
     let edges = workspace.packages.iter().flat_map(|package| {
@@ -28,11 +31,17 @@ pub(crate) fn check(workspace: &Metadata) -> Result<()> {
         "crates may share only {SHARED}, but these depend: {}",
         breaches.join(", ")
     );
-    let tree = output(&mut command(
-        "cargo tree --locked -p ztrial-http --all-features --edges normal,build --prefix none",
-    ))?;
-    let heavy = HEAVY.iter().find(|name| tree.contains(**name));
-    ensure!(heavy.is_none(), "ztrial-http depends on {heavy:?}");
+    refuse_dependencies("ztrial-http", &HEAVY)?;
+    refuse_dependencies("ztrial-engine", &TERMINAL)
+}
+
+fn refuse_dependencies(package: &str, forbidden: &[&str]) -> Result<()> {
+    let tree = output(&mut command(&format!(
+        "cargo tree --locked -p {package} --all-features --edges normal,build --prefix none"
+    )))?;
+    let crates: Vec<&str> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
+    let found = forbidden.iter().find(|part| crates.iter().any(|name| name.contains(**part)));
+    ensure!(found.is_none(), "{package} depends on {found:?}");
     Ok(())
 }
 

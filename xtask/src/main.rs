@@ -5,6 +5,8 @@ mod bench;
 mod crate_rule;
 mod generate;
 mod installation;
+mod module_rule;
+mod parity;
 mod programs;
 mod recipes;
 mod shell;
@@ -20,6 +22,8 @@ enum Task {
     Verify(verify::Verify),
     /// Time ztrial beside its peers
     Bench(bench::Bench),
+    /// Compare each test's verdict with that of `cargo test`, on published crates
+    Parity(parity::Parity),
     /// Rewrite the JSON Schemas, the command reference and the dependency counts
     Generate,
 }
@@ -28,6 +32,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Verify(task) => task.run(),
         Task::Bench(task) => task.run(),
+        Task::Parity(task) => task.run(),
         Task::Generate => generate::write(&shell::metadata()?),
     }
 }

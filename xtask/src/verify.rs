@@ -7,7 +7,7 @@ use cargo_metadata::Metadata;
 use clap::Args;
 
 use crate::shell::{command, metadata, root, run};
-use crate::{crate_rule, programs};
+use crate::{crate_rule, module_rule, programs};
 
 #[derive(Args)]
 pub(crate) struct Verify {
@@ -30,6 +30,7 @@ impl Verify {
         programs::require(programs::FOR_VERIFY)?;
         let workspace = metadata()?;
         crate_rule::check(&workspace)?;
+        module_rule::check()?;
 
         run(&mut command("cargo fmt --all --check"))?;
         run(&mut command(

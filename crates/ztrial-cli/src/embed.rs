@@ -1,18 +1,20 @@
-//! The engine for other programs.
+//! The engine for programs that describe a run by the command's flags.
 
 use std::ffi::OsString;
 
 use clap::Parser;
+use ztrial_engine::{Error as EngineError, Event};
 use ztrial_schema::{RunSummary, TestResult};
 
-use crate::Error;
-use crate::cargo;
-use crate::engine::{Progress, Stop};
-use crate::error::Fault;
-use crate::flags::{RunFlags, Selection};
-use crate::session::{BuildOptions, Session};
+use crate::error::{Error, Fault};
+use crate::flags::{RunFlags, SelectionFlags};
+use crate::pipeline::{Pipeline, Request};
+use crate::review::Review;
 
 /// Builds and runs a Cargo project's tests, and prints nothing.
+///
+/// It takes the flags of `ztrial run`, and reads the project's configuration file. The crate
+/// `ztrial-engine` does the same with typed options, and offers each step by itself.
 ///
 /// ```no_run
 /// let engine = ztrial_cli::Engine::start();
@@ -30,18 +32,16 @@ pub struct Engine;
 #[command(no_binary_name = true)]
 struct Flags {
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionFlags,
     #[command(flatten)]
     running: RunFlags,
 }
 
 impl Engine {
-    /// Call this first thing in `main`. To learn how tests are run, the engine has Cargo start
-    /// the calling program again; in that process this call does the recording and exits.
+    /// Call this first thing in `main`. The engine starts the calling program again as its helper,
+    /// and in that process this call does the helper's job and exits.
     pub fn start() -> Self {
-        if let Some(code) = cargo::serve_cargo() {
-            std::process::exit(i32::from(code != std::process::ExitCode::SUCCESS));
-        }
+        ztrial_engine::serve_as_helper();
         Self
     }
 
@@ -55,25 +55,33 @@ impl Engine {
         flags: impl IntoIterator<Item = impl Into<OsString>>,
         mut on_result: impl FnMut(&TestResult),
     ) -> Result<RunSummary, Error> {
-        let usage = |error: clap::Error| Fault::Usage(error.to_string());
-        let Flags { mut selection, mut running } =
-            Flags::try_parse_from(flags.into_iter().map(Into::into)).map_err(usage)?;
-        if selection.absorb_libtest_flags(&mut running.harness).map_err(usage)?.list {
-            return Err(Fault::Usage("the engine runs tests, and cannot --list them".into()).into());
-        }
-        let (session, build) =
-            Session::open(selection, running, BuildOptions::default(), Stop::default())?;
-        let outcome = session.run(build, &mut |progress| {
-            if let Progress::Finished(result) = progress {
-                on_result(result);
+        let request = parse(flags.into_iter().map(Into::into))?;
+        let engine = ztrial_engine::Engine::new().map_err(with_messages)?;
+        let (pipeline, build) = Pipeline::open(&engine, &request)?;
+        let finished = pipeline.run(build, &mut |event| {
+            if let Event::Finished(result, _) = event {
+                on_result(&result);
             }
         });
-        match outcome {
-            // Nobody has seen the compiler's messages, so they go into the error.
-            Err(Fault::Build { messages }) => {
-                Err(Fault::Usage(format!("the build failed:\n{messages}")).into())
-            }
-            other => Ok(other?.summary()),
+        Ok(Review::new(&request, &pipeline, &finished.map_err(with_messages)?.outcome).summary())
+    }
+}
+
+fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, Fault> {
+    let usage = |error: clap::Error| Fault::Usage(error.to_string());
+    let Flags { selection, mut running } = Flags::try_parse_from(words).map_err(usage)?;
+    if running.harness.absorb(&selection).map_err(usage)?.list {
+        return Err(Fault::Usage("the engine runs tests, and cannot --list them".into()));
+    }
+    Ok(Request::new(selection, running))
+}
+
+/// Nobody has seen Cargo's messages, so they go into the error.
+fn with_messages(error: EngineError) -> Fault {
+    match &error {
+        EngineError::Build { messages } | EngineError::Refused { messages } => {
+            Fault::Usage(format!("{error}:\n{messages}"))
         }
+        _ => error.into(),
     }
 }

@@ -1,7 +1,8 @@
 //! Why a run could not take place.
 
 use std::io;
-use std::path::PathBuf;
+
+use ztrial_engine::{Error as EngineError, OptionsError};
 
 use crate::config::ConfigError;
 
@@ -28,22 +29,41 @@ pub(crate) enum Fault {
     Experiment(#[from] ztrial_experiments::Error),
     #[error("cannot {action}")]
     Io { action: String, source: io::Error },
-    #[error("Cargo cannot use the project:\n{0}")]
-    Project(String),
-    #[error("cannot read Cargo's configuration")]
-    CargoConfig(#[from] cargo_config2::Error),
-    #[error("the build failed")]
-    Build { messages: String },
-    #[error("Cargo built {} but did not say how to run it", .0.display())]
-    Unrecorded(PathBuf),
-    #[error("no tests were found")]
-    NoTests,
-    #[error("no test matches the filter")]
-    NothingSelected,
-    #[error("every test that matches the filter is ignored; add --include-ignored to run them")]
-    OnlyIgnored,
+    #[error(transparent)]
+    Engine(EngineError),
     #[error("interrupted")]
     Interrupted,
+}
+
+/// The engine knows no flags, so where one would help, the message gets it here.
+impl From<EngineError> for Fault {
+    fn from(error: EngineError) -> Self {
+        let with_advice = |advice: &str| Self::Usage(format!("{}; {advice}", with_causes(&error)));
+        match &error {
+            EngineError::Cancelled => Self::Interrupted,
+            EngineError::OnlyIgnored => with_advice("add --include-ignored to run them"),
+            EngineError::TemporaryDirectory { .. } => {
+                with_advice("make room there, or name another directory in TMPDIR")
+            }
+            EngineError::Options(OptionsError::ArgumentBreaksBatches(_)) => {
+                with_advice("`--isolate none --no-doc` passes it on")
+            }
+            EngineError::Options(OptionsError::ArgumentBreaksVerdicts(_)) => {
+                with_advice("choose such a target with --test or --bench")
+            }
+            EngineError::Options(OptionsError::UnknownNames(names)) => {
+                let first = names.first().map_or("", String::as_str);
+                let more = match names.len() {
+                    0 | 1 => String::new(),
+                    count => format!(" and {} more", count - 1),
+                };
+                Self::Usage(format!(
+                    "--names-from has `{first}`{more}, but the selected targets have no such test"
+                ))
+            }
+            _ => Self::Engine(error),
+        }
+    }
 }
 
 /// Names what was being done when an I/O call failed.

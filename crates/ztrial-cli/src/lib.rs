@@ -1,19 +1,18 @@
 #![doc = include_str!("../README.md")]
 
-mod cargo;
 mod command;
 mod config;
 mod coverage;
 mod embed;
-mod engine;
 mod error;
 mod flags;
-mod history;
 mod input;
-mod plan;
-mod platform;
+mod logging;
+mod options;
+mod pipeline;
+mod project;
 mod rerun;
-mod session;
+mod review;
 mod terminal;
 mod watch;
 

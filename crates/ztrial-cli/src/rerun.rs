@@ -1,99 +1,235 @@
 //! Writes the commands that run a failed test again.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs;
-use std::path::PathBuf;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use crate::engine::Row;
-use crate::plan::{Plan, SuiteId, TestId};
-use crate::session::Session;
+use tempfile::NamedTempFile;
+use ztrial_engine::{BuildOptions, HarnessKind, Ignored, Outcome, Row, Target, TargetKind};
+
+use crate::config::Isolation;
+use crate::pipeline::{Pipeline, Request};
 
 /// Longer lists of names go into a file.
 const MAX_INLINE_BYTES: usize = 200;
+/// How long such a file is kept.
+const KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 pub(crate) struct Reruns<'a> {
-    session: &'a Session,
-    plan: &'a Plan,
-    /// The file of names for each batch, by its first test. `None` if it could not be written.
-    files: HashMap<TestId, Option<PathBuf>>,
+    request: &'a Request,
+    pipeline: &'a Pipeline<'a>,
+    outcome: &'a Outcome,
+    /// The file of names for each batch, by its suite and first test. `None` if it was not written.
+    files: HashMap<(&'a str, &'a str), Option<PathBuf>>,
 }
 
+/// A command line in the making.
+#[derive(Default)]
+struct Words(Vec<OsString>);
+
 impl<'a> Reruns<'a> {
-    pub(crate) fn new(session: &'a Session, plan: &'a Plan) -> Self {
-        Self { session, plan, files: HashMap::new() }
+    pub(crate) fn new(
+        request: &'a Request,
+        pipeline: &'a Pipeline<'a>,
+        outcome: &'a Outcome,
+    ) -> Self {
+        Self { request, pipeline, outcome, files: HashMap::new() }
     }
 
-    /// Each command with its heading.
-    pub(crate) fn commands(&mut self, row: &Row) -> Vec<(&'static str, String)> {
-        let Some(suite) = row.suite else { return Vec::new() };
-        let alone = row.test.map(|test| self.exactly(&[test])).unwrap_or_default();
-        let mut commands = vec![("Rerun", self.command(suite, alone))];
-        if let (Some(test), Some(company)) = (row.test, &row.company)
-            && let Some(selection) = self.batch_selection(test, company)
-        {
-            commands.push((
-                "With batch",
-                self.command(suite, [vec!["-j1".into()], selection].concat()),
-            ));
+    /// The command that runs the row's test by itself, or else its whole target.
+    pub(crate) fn alone(&self, row: &Row) -> Option<String> {
+        let mut words = self.for_target(self.outcome.target_of(row)?);
+        if self.outcome.ran_as_under_cargo(row) {
+            self.add_users_own(&mut words, row);
+            return Some(words.into_line());
         }
-        commands
-    }
-
-    /// The command that runs these tests of one suite, one after another.
-    pub(crate) fn in_one_process(&self, tests: &[TestId]) -> String {
-        self.command(self.plan[tests[0]].suite, [vec!["-j1".into()], self.exactly(tests)].concat())
-    }
-
-    fn batch_selection(&mut self, test: TestId, company: &[TestId]) -> Option<Vec<OsString>> {
-        let up_to = &company[..=company.binary_search(&test).ok()?];
-        let mut lengths = up_to.iter().scan(0, |bytes, &test| {
-            *bytes += self.plan[test].name.len() + 1;
-            Some(*bytes)
-        });
-        if lengths.all(|bytes| bytes <= MAX_INLINE_BYTES) {
-            return Some(self.exactly(up_to));
+        if row.is_test() {
+            words.exactly([row.result().name()]);
         }
-        let number = self.files.len() + 1;
-        let file = self.files.entry(company[0]).or_insert_with(|| {
-            let directory = self.session.project.state_directory();
-            let path = directory.join(format!("batch-{number}.txt"));
-            let names: String =
-                company.iter().flat_map(|&test| [&self.plan[test].name, "\n"]).collect();
-            fs::create_dir_all(directory).and_then(|()| fs::write(&path, names)).ok()?;
-            let here = std::env::current_dir().unwrap_or_default();
-            Some(path.strip_prefix(here).unwrap_or(&path).to_owned())
-        });
-        Some(vec!["--names-from".into(), file.clone()?.into()])
+        Some(self.with_harness_flags(words))
     }
 
-    fn exactly(&self, tests: &[TestId]) -> Vec<OsString> {
-        let name = |&test: &TestId| match &self.plan[test].name {
-            name if name.starts_with('-') => format!("--match={name}").into(),
-            name => name.into(),
-        };
-        std::iter::once("--exact".into()).chain(tests.iter().map(name)).collect()
+    /// The command that runs the row's test after those that came before it in its process.
+    pub(crate) fn with_batch(&mut self, row: &'a Row) -> Option<String> {
+        let target = self.outcome.target_of(row)?;
+        let batch = self.outcome.batch_of(row)?;
+        if let Some(names) = few_up_to(batch.clone(), row.result().name()) {
+            return self.in_one_process(row, &names);
+        }
+        let directory = self.pipeline.project.workspace.state_directory();
+        let key = (target.suite(), batch.clone().next()?);
+        let file = self.files.entry(key).or_insert_with(|| write_names(&directory, batch).ok());
+        let file = file.clone()?;
+
+        let here = std::env::current_dir().unwrap_or_default();
+        let mut words = self.for_target(target);
+        words.push("-j1");
+        words.values("--names-from", [file.strip_prefix(here).unwrap_or(&file)]);
+        Some(self.with_harness_flags(words))
     }
 
-    fn command(&self, suite: SuiteId, selection: Vec<OsString>) -> String {
-        let (Session { selection: chosen, flags, .. }, target) =
-            (self.session, &self.plan[suite].target);
-        let mut words: Vec<OsString> = vec!["ztrial".into(), "run".into()];
-        words.extend(chosen.cargo.rerun_args(&target.package));
-        words.extend(target.selection_args());
-        words.extend(chosen.config.iter().flat_map(|path| ["--config".into(), path.into()]));
-        words.extend(
-            flags.timeout.iter().flat_map(|ms| ["--timeout".into(), ms.get().to_string().into()]),
-        );
-        words.extend(
-            (chosen.names.ignored || chosen.names.include_ignored)
-                .then(|| "--include-ignored".into()),
-        );
-        words.extend(selection);
-        let quote = |word: &OsString| {
+    /// The command that runs these tests of the row's target, one after another.
+    pub(crate) fn in_one_process(&self, row: &Row, names: &[&str]) -> Option<String> {
+        let mut words = self.for_target(self.outcome.target_of(row)?);
+        words.push("-j1");
+        words.exactly(names.iter().copied());
+        Some(self.with_harness_flags(words))
+    }
+
+    fn for_target(&self, target: &Target) -> Words {
+        let mut words = Words(vec!["ztrial".into(), "run".into()]);
+        words.build(&self.pipeline.build_options, target.package());
+        words.push(format!("--{}", target.kind().as_str()));
+        if !matches!(target.kind(), TargetKind::Lib | TargetKind::Doc) {
+            words.push(target.name());
+        }
+        words.values("--config", &self.request.selection.config);
+        words.values("--timeout", self.request.running.timeout.map(|ms| ms.get().to_string()));
+        words
+    }
+
+    /// Such a process was given the user's arguments and no others, so it must get the same again.
+    fn add_users_own(&self, words: &mut Words, row: &Row) {
+        let selection = &self.pipeline.selection;
+        if self.outcome.harness_of(row) == Some(HarnessKind::Plain) {
+            words.exactly([row.result().name()]);
+        } else {
+            if self.request.running.isolate == Some(Isolation::None) {
+                words.values("--isolate", ["none"]);
+            }
+            words.switch("--exact", selection.exact);
+            words.values("--skip", &selection.skip);
+            words.filters(selection.filters.iter().map(String::as_str));
+        }
+        words.0.extend(selection.ignored.flag().map(OsString::from));
+        words.after_dashes(selection.harness_args.words());
+    }
+
+    fn with_harness_flags(&self, mut words: Words) -> String {
+        let selection = &self.pipeline.selection;
+        let is_ignored_flag = |word| matches!(word, "--ignored" | "--include-ignored");
+        let runs_ignored = selection.ignored != Ignored::Skip
+            || selection.harness_args.known().any(is_ignored_flag);
+        words.switch("--include-ignored", runs_ignored);
+        words.after_dashes(selection.harness_args.foreign());
+        words.into_line()
+    }
+}
+
+impl Words {
+    /// The flags that make `ztrial run` build `package` the same way again.
+    fn build(&mut self, options: &BuildOptions, package: &str) {
+        if options.features.is_empty() {
+            self.values("-p", [package]);
+        } else {
+            // A named feature may belong to any of the selected packages.
+            self.values("-p", &options.packages);
+            self.switch("--workspace", options.workspace);
+            self.values("--exclude", &options.exclude);
+        }
+        self.values("--features", &options.features);
+        self.switch("--all-features", options.all_features);
+        self.switch("--no-default-features", options.no_default_features);
+        self.switch("--release", options.release);
+        self.values("--profile", &options.profile);
+        self.values("--target", &options.platforms);
+        self.values("--target-dir", &options.target_dir);
+        self.switch("--ignore-rust-version", options.ignore_rust_version);
+        self.values("--manifest-path", &options.manifest_path);
+        self.values("--cargo-config", &options.config);
+        self.switch("--locked", options.locked);
+        self.switch("--offline", options.offline);
+        self.switch("--frozen", options.frozen);
+        self.values("-Z", &options.unstable);
+    }
+
+    fn push(&mut self, word: impl AsRef<OsStr>) {
+        self.0.push(word.as_ref().to_owned());
+    }
+
+    fn switch(&mut self, flag: &str, is_set: bool) {
+        if is_set {
+            self.push(flag);
+        }
+    }
+
+    fn values(&mut self, flag: &str, values: impl IntoIterator<Item = impl AsRef<OsStr>>) {
+        for value in values {
+            self.push(flag);
+            self.push(value);
+        }
+    }
+
+    fn exactly<'n>(&mut self, names: impl IntoIterator<Item = &'n str>) {
+        self.push("--exact");
+        self.filters(names);
+    }
+
+    fn filters<'n>(&mut self, filters: impl IntoIterator<Item = &'n str>) {
+        for filter in filters {
+            let prefix = if filter.starts_with('-') { "--match=" } else { "" };
+            self.push(format!("{prefix}{filter}"));
+        }
+    }
+
+    fn after_dashes<'w>(&mut self, words: impl Iterator<Item = &'w str>) {
+        let mut words = words.peekable();
+        self.switch("--", words.peek().is_some());
+        self.0.extend(words.map(OsString::from));
+    }
+
+    fn into_line(self) -> String {
+        let quoted = |word: &OsString| {
             let word = word.to_string_lossy();
             shlex::Quoter::new().allow_nul(true).quote(&word).unwrap_or_default().into_owned()
         };
-        words.iter().map(quote).collect::<Vec<_>>().join(" ")
+        self.0.iter().map(quoted).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// The names up to `last`, if they are few enough for a command line that a person reads.
+fn few_up_to<'n>(batch: impl Iterator<Item = &'n str>, last: &str) -> Option<Vec<&'n str>> {
+    let mut names = Vec::new();
+    let mut bytes = 0;
+    for name in batch {
+        bytes += name.len() + 1;
+        if bytes > MAX_INLINE_BYTES {
+            break;
+        }
+        names.push(name);
+        if name == last {
+            return Some(names);
+        }
+    }
+    None
+}
+
+/// The file is named after its content, so no other run can give the name another meaning.
+fn write_names<'n>(directory: &Path, names: impl Iterator<Item = &'n str>) -> io::Result<PathBuf> {
+    let text: String = names.flat_map(|name| [name, "\n"]).collect();
+    let mut hasher = DefaultHasher::new();
+    text.hash(&mut hasher);
+    let path = directory.join(format!("batch-{:016x}.txt", hasher.finish()));
+
+    fs::create_dir_all(directory)?;
+    remove_old_lists(directory)?;
+    let mut file = NamedTempFile::new_in(directory)?;
+    file.write_all(text.as_bytes())?;
+    file.persist(&path)?;
+    Ok(path)
+}
+
+fn remove_old_lists(directory: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(directory)?.flatten() {
+        let is_a_list = entry.file_name().to_string_lossy().starts_with("batch-");
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if is_a_list && age().is_some_and(|age| age > KEPT_FOR) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    Ok(())
 }

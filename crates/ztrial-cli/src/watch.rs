@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use ignore::WalkBuilder;
-
-use crate::engine::Stop;
+use ztrial_engine::Cancellation;
 
 const POLL: Duration = Duration::from_millis(150);
 
@@ -41,7 +40,7 @@ impl Watcher {
     }
 
     /// A file that changed, or `None` after an interrupt.
-    pub(crate) fn wait(&mut self, stop: &Stop) -> Option<PathBuf> {
+    pub(crate) fn wait(&mut self, stop: &Cancellation) -> Option<PathBuf> {
         // Tests may write files too. So while they run only a source counts, and not if each run
         // gives it the same content.
         let is_source =
@@ -56,7 +55,7 @@ impl Watcher {
         let mut pause = POLL;
         loop {
             std::thread::sleep(pause);
-            if stop.is_interrupted() {
+            if stop.is_cancelled() {
                 return None;
             }
             let (started, now) = (Instant::now(), self.scan());

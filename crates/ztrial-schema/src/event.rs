@@ -19,6 +19,8 @@ pub struct Event {
     log_length: Option<u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     test: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    thread: Option<String>,
     #[serde(flatten)]
     kind: EventKind,
 }
@@ -108,6 +110,12 @@ impl Event {
         self.test.as_deref()
     }
 
+    /// The name of the test process's thread that wrote the event. libtest names a test's thread
+    /// after the test, which identifies it where there is no log.
+    pub fn thread(&self) -> Option<&str> {
+        self.thread.as_deref()
+    }
+
     /// What the event says.
     pub fn into_kind(self) -> EventKind {
         self.kind
@@ -120,6 +128,7 @@ pub struct EventWriter {
     file: File,
     libtest_log: Option<PathBuf>,
     test: Option<String>,
+    names_threads: bool,
 }
 
 impl EventWriter {
@@ -137,7 +146,7 @@ impl EventWriter {
     pub fn from_env() -> io::Result<Option<Self>> {
         let Some(path) = std::env::var_os(Self::EVENTS_VARIABLE) else { return Ok(None) };
         let libtest_log = std::env::var_os(Self::LOG_VARIABLE).map(PathBuf::from);
-        Ok(Some(Self { libtest_log, ..Self::open(path)? }))
+        Ok(Some(Self { libtest_log, names_threads: true, ..Self::open(path)? }))
     }
 
     /// A writer that appends to `path`, which is created if need be.
@@ -149,6 +158,7 @@ impl EventWriter {
             file: File::options().append(true).create(true).open(path)?,
             libtest_log: None,
             test: None,
+            names_threads: false,
         })
     }
 
@@ -164,11 +174,13 @@ impl EventWriter {
     /// The write failed, or libtest's log cannot be measured.
     pub fn emit(&self, kind: EventKind) -> io::Result<()> {
         let log_length = self.libtest_log.as_ref().map(fs::metadata).transpose()?.map(|m| m.len());
+        let thread = std::thread::current();
         let event = Event {
             version: Event::VERSION,
             pid: std::process::id(),
             log_length,
             test: self.test.clone(),
+            thread: thread.name().filter(|_| self.names_threads).map(str::to_owned),
             kind,
         };
         let mut line = serde_json::to_vec(&event)?;

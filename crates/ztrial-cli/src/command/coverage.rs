@@ -7,8 +7,8 @@ use clap::{Args, ValueEnum};
 use serde::Serialize;
 use ztrial_coverage::{CoverageRecord, Summary, summarize};
 
+use super::exit::{Exit, Refusal};
 use super::reporting::print;
-use super::{Exit, Refusal};
 use crate::coverage::Collector;
 use crate::error::{Doing, Fault};
 use crate::terminal;

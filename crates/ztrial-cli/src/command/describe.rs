@@ -1,10 +1,10 @@
 //! `ztrial completions` and `ztrial schema`, which describe the command and its files to other tools.
 
-use clap::{Args, CommandFactory, ValueEnum};
+use clap::{Args, ValueEnum};
 use clap_complete::Shell;
 
+use super::exit::{Exit, Refusal};
 use super::reporting::print;
-use super::{Cli, Exit, Refusal};
 use crate::config::Config;
 
 #[derive(Args)]
@@ -28,9 +28,9 @@ enum Format {
 }
 
 impl CompletionsCommand {
-    pub(super) fn execute(self) -> Result<Exit, Refusal> {
+    pub(super) fn execute(self, mut cli: clap::Command) -> Result<Exit, Refusal> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "ztrial", &mut script);
+        clap_complete::generate(self.shell, &mut cli, "ztrial", &mut script);
         print(&script)?;
         Ok(Exit::Green)
     }

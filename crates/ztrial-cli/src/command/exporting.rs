@@ -8,7 +8,7 @@ use clap::Args;
 use ztrial_reports::{Destination, ErrorCode, Exporters, ReportError, ReportOptions};
 use ztrial_schema::Document;
 
-use super::Exit;
+use super::exit::Exit;
 use crate::error::{Doing, Fault, with_causes};
 use crate::terminal;
 

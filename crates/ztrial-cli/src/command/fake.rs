@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
+use ztrial_engine::Cancellation;
 use ztrial_http::{Exchange, Fake, Script};
 
+use super::exit::{Exit, Refusal};
 use super::reporting::print;
-use super::{Exit, Refusal};
-use crate::engine::Stop;
 use crate::error::{Doing, Fault, with_causes};
 use crate::input::read_text;
 use crate::terminal;
@@ -37,7 +37,7 @@ impl FakeCommand {
         let json = read_text(&self.routes, MAX_MEBIBYTES)?;
         let script =
             Script::from_json(&json, &self.routes.display().to_string()).map_err(refuse)?;
-        let stop = Stop::on_signals().doing("catch signals")?;
+        let stop = Cancellation::on_signals().doing("catch signals")?;
         let fake = script.observe(log).start().map_err(refuse)?;
         let served = self.serve(&fake, &stop);
         let checked = fake.finish();
@@ -54,12 +54,12 @@ impl FakeCommand {
         })
     }
 
-    fn serve(&self, fake: &Fake, stop: &Stop) -> Result<(), Fault> {
+    fn serve(&self, fake: &Fake, stop: &Cancellation) -> Result<(), Fault> {
         print(format!("{}\n", self.listen(fake)?).as_bytes())?;
-        while !stop.is_interrupted() && !fake.diagnostics().closed {
+        while !stop.is_cancelled() && !fake.diagnostics().closed {
             std::thread::sleep(Duration::from_millis(20));
         }
-        if !stop.is_interrupted() {
+        if !stop.is_cancelled() {
             terminal::warning("the lifetime that \"timeoutMs\" sets has ended");
         }
         Ok(())

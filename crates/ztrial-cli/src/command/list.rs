@@ -1,23 +1,21 @@
 //! `ztrial list`.
 
-use std::fmt::Write;
-
 use clap::Args;
 use serde::Serialize;
+use ztrial_engine::{Cancellation, Engine, Event, Plan};
 
+use super::exit::{Exit, Refusal};
 use super::reporting::print;
-use super::{Exit, Refusal};
 use crate::config::Reporter;
-use crate::engine::Stop;
 use crate::error::{Doing, Fault};
-use crate::flags::{RunFlags, Selection};
-use crate::session::{BuildOptions, Session};
+use crate::flags::{RunFlags, SelectionFlags};
+use crate::pipeline::{Pipeline, Request};
 use crate::terminal::{self, DisplayFlags, Live};
 
 #[derive(Args)]
 pub(super) struct ListCommand {
     #[command(flatten)]
-    pub(super) selection: Selection,
+    pub(super) selection: SelectionFlags,
 
     /// What stdout gets: `pretty` is a line for each test, `json` one document
     #[arg(long, value_name = "FORMAT", hide_possible_values = true)]
@@ -43,40 +41,49 @@ struct ListedTest<'a> {
 
 impl ListCommand {
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
-        let Self { mut selection, reporter, mut display } = self;
+        let Self { selection, reporter, mut display } = self;
         if reporter == Some(Reporter::Tap) {
             return Err(Fault::Usage("a list has no TAP form; use --reporter json".into()).into());
         }
-        let mut flags = RunFlags::default();
-        display.apply(&selection.absorb_libtest_flags(&mut flags.harness)?);
-        let mut live = Live::new(&display, &flags);
-        let options = BuildOptions { display: live.build_display(), coverage: false };
-        let stop = Stop::on_signals().doing("catch signals")?;
-        let (session, build) = Session::open(selection, flags, options, stop)?;
-        let (plan, ignored) = session.list(build, &mut |progress| live.observe(&progress))?;
+        let mut running = RunFlags::default();
+        display.apply(&running.harness.absorb(&selection)?);
+        let mut live = Live::new(&display, &running);
+        let request = Request { display: live.build_display(), ..Request::new(selection, running) };
+        let plan = plan(&request, &mut |event| live.observe(&event))?;
 
-        let (mut tests, mut exit) = (Vec::new(), Exit::Green);
-        for ((_, suite), ignored) in plan.suites().zip(&ignored) {
-            if let Some(fault) = &suite.fault {
-                terminal::show_row(&fault.clone().with_suite(suite.target.suite.clone()));
-                exit = Exit::Trouble;
-            }
-            tests.extend(suite.tests.iter().map(|&test| {
-                let name = &plan[test].name;
-                ListedTest { suite: &suite.target.suite, name, ignored: ignored.contains(name) }
-            }));
+        let mut exit = Exit::Green;
+        for fault in plan.faults() {
+            terminal::show_row(&fault);
+            exit = Exit::Trouble;
         }
-        let text = if reporter == Some(Reporter::Json) {
-            let list = TestList { schema: "ztrial-tests", version: 1, tests };
-            serde_json::to_string_pretty(&list).map_err(Into::into).doing("write the list")? + "\n"
-        } else {
-            tests.iter().fold(String::new(), |mut text, ListedTest { suite, name, ignored }| {
-                let _ =
-                    writeln!(text, "{suite} {name}{}", if *ignored { " (ignored)" } else { "" });
-                text
-            })
+        let tests = plan.tests().map(|test| ListedTest {
+            suite: test.target().suite(),
+            name: test.name(),
+            ignored: test.is_ignored(),
+        });
+        let text = match reporter {
+            Some(Reporter::Json) => as_json(tests.collect())?,
+            _ => tests.map(as_line).collect(),
         };
         print(text.as_bytes())?;
         Ok(exit)
     }
+}
+
+fn plan(request: &Request, observer: &mut dyn FnMut(Event)) -> Result<Plan, Fault> {
+    let engine = Engine::with_cancellation(Cancellation::on_signals().doing("catch signals")?)?;
+    let (mut pipeline, build) = Pipeline::open(&engine, request)?;
+    pipeline.selection.find_ignored = true;
+    let manifest = pipeline.finish_build(build, observer)?;
+    Ok(pipeline.plan(&manifest, observer)?)
+}
+
+fn as_json(tests: Vec<ListedTest<'_>>) -> Result<String, Fault> {
+    let list = TestList { schema: "ztrial-tests", version: 1, tests };
+    Ok(serde_json::to_string_pretty(&list).map_err(Into::into).doing("write the list")? + "\n")
+}
+
+fn as_line(test: ListedTest<'_>) -> String {
+    let mark = if test.ignored { " (ignored)" } else { "" };
+    format!("{} {}{mark}\n", test.suite, test.name)
 }

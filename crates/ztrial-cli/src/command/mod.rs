@@ -1,9 +1,10 @@
-//! The command line: parses it, calls a subcommand, and chooses the exit status.
+//! The command line: parses it, and calls a subcommand.
 
 #[cfg(feature = "contract")]
 mod contract;
 mod coverage;
 mod describe;
+mod exit;
 #[cfg(feature = "experiment")]
 mod experiment;
 mod exporting;
@@ -15,15 +16,16 @@ mod list;
 mod report;
 mod reporting;
 mod run;
+#[cfg(any(feature = "contract", feature = "experiment"))]
+mod runtime;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use ztrial_schema::Counts;
 
-use crate::error::{Fault, with_causes};
-use crate::{cargo, terminal};
+use self::exit::Refusal;
+use crate::logging;
 
 #[derive(Parser)]
 #[command(
@@ -68,31 +70,10 @@ enum Command {
     Schema(describe::SchemaCommand),
 }
 
-/// How the command ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Green = 0,
-    Failed = 1,
-    /// Something kept the tests from giving an answer.
-    Trouble = 2,
-    Interrupted = 130,
-}
-
-impl From<Counts> for Exit {
-    fn from(counts: Counts) -> Self {
-        match counts {
-            Counts { failed: 1.., .. } => Self::Failed,
-            Counts { unavailable: 1.., .. } => Self::Trouble,
-            _ => Self::Green,
-        }
-    }
-}
-
 /// Runs the `ztrial` command with `args`, which do not include the program's name.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
-    if let Some(code) = cargo::serve_cargo() {
-        return code;
-    }
+    ztrial_engine::serve_as_helper();
+    logging::start();
     let mut args: Vec<OsString> = args.into_iter().collect();
     let is_own = |first: &OsString| {
         ["help", "-h", "--help", "-V", "--version"].iter().any(|word| first == word)
@@ -106,7 +87,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::List(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Coverage(command) => command.execute(),
-        Command::Completions(command) => command.execute(),
+        Command::Completions(command) => command.execute(Cli::command()),
         Command::Schema(command) => command.execute(),
         #[cfg(feature = "fake")]
         Command::Fake(command) => command.execute(),
@@ -116,34 +97,4 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Experiment(command) => command.execute(),
     });
     ExitCode::from(exit.unwrap_or_else(Refusal::explain) as u8)
-}
-
-/// For the commands whose crates are asynchronous.
-#[cfg(any(feature = "contract", feature = "experiment"))]
-fn runtime() -> Result<tokio::runtime::Runtime, Fault> {
-    use crate::error::Doing;
-    tokio::runtime::Builder::new_current_thread().enable_all().build().doing("start a runtime")
-}
-
-/// Why a command did not do its job.
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-enum Refusal {
-    Flags(#[from] clap::Error),
-    Fault(#[from] Fault),
-}
-
-impl Refusal {
-    fn explain(self) -> Exit {
-        match self {
-            Self::Flags(error) => {
-                let _ = error.print();
-                if error.use_stderr() { Exit::Trouble } else { Exit::Green }
-            }
-            Self::Fault(fault) => {
-                terminal::error(&with_causes(&fault));
-                if matches!(fault, Fault::Interrupted) { Exit::Interrupted } else { Exit::Trouble }
-            }
-        }
-    }
 }

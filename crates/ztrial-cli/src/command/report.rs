@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use clap::Args;
 use ztrial_reports::{Merger, ReportOptions};
 
+use super::exit::{Exit, Refusal};
 use super::exporting::{Delivery, ExportFlags};
 use super::reporting::print;
-use super::{Exit, Refusal};
 use crate::config::Reporter;
 use crate::error::Fault;
 use crate::{input, terminal};

@@ -3,23 +3,23 @@
 use std::time::SystemTime;
 
 use clap::Args;
+use ztrial_engine::{Build, Cancellation, Engine, Event};
 
+use super::exit::{Exit, Refusal};
 use super::list::ListCommand;
 use super::reporting::{ReportFlags, Reporting};
-use super::{Exit, Refusal};
-use crate::cargo::Build;
 use crate::coverage::Measured;
-use crate::engine::{Progress, Stop};
 use crate::error::{Doing, Fault};
-use crate::flags::{RunFlags, Selection};
-use crate::session::{BuildOptions, Session};
+use crate::flags::{RunFlags, SelectionFlags};
+use crate::pipeline::{Finished, Pipeline, Request};
+use crate::review::Review;
 use crate::terminal::{self, DisplayFlags, Live};
 use crate::watch::Watcher;
 
 #[derive(Args)]
 pub(super) struct RunCommand {
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionFlags,
 
     /// Build the tests, and run none
     #[arg(long, help_heading = "Building")]
@@ -41,104 +41,109 @@ pub(super) struct RunCommand {
     reports: ReportFlags,
 }
 
-/// What each run of one command does with its session.
-struct Runner<'a> {
+/// What all the runs of one command share.
+struct Runner {
+    request: Request,
     no_run: bool,
-    display: &'a DisplayFlags,
+    display: DisplayFlags,
     reporting: Reporting,
 }
 
 impl RunCommand {
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
-        let Self { mut selection, no_run, coverage, watch, mut running, mut display, reports } =
-            self;
-        let libtest = selection.absorb_libtest_flags(&mut running.harness)?;
+        let Self { selection, no_run, coverage, watch, mut running, mut display, reports } = self;
+        let libtest = running.harness.absorb(&selection)?;
         display.apply(&libtest);
         if libtest.list {
             return ListCommand { selection, reporter: reports.reporter, display }.execute();
         }
-        running.red_first = watch;
         let reporting = reports.prepare(coverage)?;
-        let stop = Stop::on_signals().doing("catch signals")?;
-        let open = || {
-            let display = Live::new(&display, &running).build_display();
-            let options = BuildOptions { display, coverage };
-            Session::open(selection.clone(), running.clone(), options, stop.for_another_run())
+        let artifacts = reporting.exports.out().map(std::path::absolute).transpose();
+        let request = Request {
+            display: Live::new(&display, &running).build_display(),
+            coverage,
+            failures_first: watch,
+            artifacts: artifacts.doing("find the directory for reports")?,
+            ..Request::new(selection, running)
         };
-        let mut runner = Runner { no_run, display: &display, reporting };
-        let mut began = SystemTime::now();
-        let (session, build) = open()?;
-        if !watch {
-            return Ok(runner.run(session, build)?);
+        let cancellation = Cancellation::on_signals().doing("catch signals")?;
+        let engine = Engine::with_cancellation(cancellation.clone()).map_err(Fault::from)?;
+        let mut runner = Runner { request, no_run, display, reporting };
+        if watch {
+            return Ok(runner.watch(&engine, &cancellation)?);
         }
-
-        let (mut opened, mut watcher) = (Ok((session, build)), Watcher::default());
-        loop {
-            if let Ok((Session { project, .. }, _)) = &opened {
-                let roots =
-                    project.source_directories().into_iter().chain(selection.config.clone());
-                watcher.look_at(roots.collect(), project.target_directory(), began);
-            }
-            // A build that fails is what the next save is meant to mend.
-            if let Err(fault) = opened.and_then(|(session, build)| runner.run(session, build)) {
-                Refusal::from(fault).explain();
-            }
-            if stop.is_interrupted() {
-                return Ok(Exit::Interrupted);
-            }
-            terminal::status("Watching", "for changes; Ctrl-C ends this");
-            let Some(changed) = watcher.wait(&stop) else { return Ok(Exit::Interrupted) };
-            terminal::status("Changed", &changed.display().to_string());
-            runner.reporting.start_again();
-            began = SystemTime::now();
-            opened = open();
-        }
+        let (pipeline, build) = Pipeline::open(&engine, &runner.request)?;
+        Ok(runner.run(&pipeline, build)?)
     }
 }
 
-impl Runner<'_> {
-    fn run(&mut self, mut session: Session, build: Build) -> Result<Exit, Fault> {
-        let reporting = &mut self.reporting;
-        if let Some(out) = reporting.exports.out() {
-            session.artifacts = std::path::absolute(out).doing("find the directory for reports")?;
-        }
-        reporting.source_root = session.project.root().into();
-
-        let mut live = Live::new(self.display, &session.flags);
-        let mut observer = |progress: Progress<'_>| {
-            if let Progress::Finished(result) = progress {
-                reporting.stream(result);
+impl Runner {
+    fn watch(&mut self, engine: &Engine, cancellation: &Cancellation) -> Result<Exit, Fault> {
+        let mut watcher = Watcher::default();
+        let mut began = SystemTime::now();
+        // Without a first project there is nothing to watch.
+        let mut opened = Ok(Pipeline::open(engine, &self.request)?);
+        loop {
+            let ran = opened.and_then(|(pipeline, build)| {
+                let workspace = &pipeline.project.workspace;
+                let mut roots = workspace.source_directories(&pipeline.build_options);
+                roots.extend(self.request.selection.config.clone());
+                watcher.look_at(roots, workspace.target_directory(), began);
+                self.run(&pipeline, build)
+            });
+            // A build that fails is what the next save is meant to mend.
+            if let Err(fault) = ran {
+                Refusal::from(fault).explain();
             }
-            live.observe(&progress);
+            if cancellation.is_cancelled() {
+                return Ok(Exit::Interrupted);
+            }
+            terminal::status("Watching", "for changes; Ctrl-C ends this");
+            let Some(changed) = watcher.wait(cancellation) else { return Ok(Exit::Interrupted) };
+            terminal::status("Changed", &changed.display().to_string());
+            self.reporting.start_again();
+            began = SystemTime::now();
+            opened = Pipeline::open(engine, &self.request);
+        }
+    }
+
+    fn run(&mut self, pipeline: &Pipeline<'_>, build: Build<'_>) -> Result<Exit, Fault> {
+        self.reporting.source_root = pipeline.project.workspace.root().into();
+        let mut live = Live::new(&self.display, &self.request.running);
+        let mut observer = |event: Event| {
+            if let Event::Finished(result, _) = &event {
+                self.reporting.stream(result);
+            }
+            live.observe(&event);
         };
         if self.no_run {
-            session.finish_build(build, &mut observer)?;
+            pipeline.finish_build(build, &mut observer)?;
             return Ok(Exit::Green);
         }
-        let outcome = session.run(build, &mut observer);
+        let finished = pipeline.run(build, &mut observer);
         drop(live);
-        let outcome = outcome?;
+        Ok(self.report(pipeline, &finished?))
+    }
 
+    fn report(&mut self, pipeline: &Pipeline<'_>, finished: &Finished) -> Exit {
+        let Finished { outcome, executables } = finished;
+        let review = Review::new(&self.request, pipeline, outcome);
+        let summary = review.summary();
+        let verdict =
+            if outcome.was_cancelled() { Exit::Interrupted } else { summary.counts().into() };
         // Stdout's listing comes first, so that where both streams meet, failures stand last.
-        let summary = outcome.summary();
-        let verdict = if outcome.interrupted { Exit::Interrupted } else { summary.counts().into() };
-        let mut delivery = reporting.deliver(summary, session.config.reporter);
-        terminal::conclude(&session, &outcome);
-        if let Some(measurement) = session
-            .measurement
-            .as_ref()
-            .filter(|_| !outcome.interrupted && !outcome.plan.is_empty())
-        {
-            let measured = measurement.conclude(&session.project, &outcome.executables);
+        let mut delivery = self.reporting.deliver(summary, pipeline.project.config.reporter);
+        terminal::conclude(&review.conclusion());
+
+        let has_counts = !outcome.was_cancelled() && !outcome.rows().is_empty();
+        if let Some(measurement) = pipeline.measurement.as_ref().filter(|_| has_counts) {
+            let workspace = &pipeline.project.workspace;
+            let measured = measurement.conclude(workspace, executables);
             delivery.note(measured.and_then(|Measured { files, lcov }| {
-                terminal::show_coverage(&files, &outcome.rows);
-                reporting.exports.write_other(
-                    "lcov.info",
-                    &lcov,
-                    &session.project.state_directory(),
-                )
+                terminal::show_coverage(&files, outcome.rows());
+                self.reporting.exports.write_other("lcov.info", &lcov, &workspace.state_directory())
             }));
         }
-        Ok(delivery.announce(verdict))
+        delivery.announce(verdict)
     }
 }

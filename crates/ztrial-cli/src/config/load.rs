@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::Config;
+use super::keys::Config;
 
 const VERSION: u64 = 1;
 const MAX_BYTES: u64 = 256 << 10;

@@ -72,13 +72,6 @@ pub(crate) enum Jobs {
 
 impl Jobs {
     const EXPECTED: &str = "expected a whole number above 0, or auto";
-
-    pub(crate) fn count(self) -> Option<NonZeroUsize> {
-        match self {
-            Self::Count(count) => Some(count),
-            Self::Auto => None,
-        }
-    }
 }
 
 impl FromStr for Jobs {
@@ -121,6 +114,20 @@ pub(crate) enum Isolation {
     Test,
     /// One process of a package at a time, for tests that share a static lock
     Binary,
+    /// One process for each binary, on its own threads and with no arguments of ztrial's, as Cargo runs it
+    None,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Harness {
+    Libtest,
+    /// Lists, selects and sums up as libtest does.
+    LibtestMimic,
+    /// A suite of `ztrial-core`.
+    Ztrial,
+    /// One test, judged by its exit status.
+    Plain,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, ValueEnum)]

@@ -6,9 +6,9 @@ use std::process::Command;
 
 use tempfile::TempDir;
 use ztrial_coverage::{FileTotals, LlvmExport};
+use ztrial_engine::{Instrumentation, Workspace};
 
 use super::tools::{Tools, output};
-use crate::cargo::{Instrumented, Project};
 use crate::error::{Doing, Fault};
 
 pub(crate) struct Measurement {
@@ -25,9 +25,14 @@ pub(crate) struct Measured {
 }
 
 impl Measurement {
-    pub(crate) fn prepare(project: &Project) -> Result<Self, Fault> {
-        let tools = Tools::find(project.rustc()?)?;
-        let target_directory = project.state_directory().join("coverage");
+    /// `rustc` is the compiler that builds the workspace.
+    pub(crate) fn prepare(workspace: &Workspace, rustc: &Path) -> Result<Self, Fault> {
+        let tools = Tools::find(|| {
+            let mut command = Command::new(rustc);
+            command.current_dir(workspace.directory());
+            command
+        })?;
+        let target_directory = workspace.state_directory().join("coverage");
         let made = fs::create_dir_all(&target_directory)
             .and_then(|()| TempDir::with_prefix_in("profiles-", &target_directory));
         Ok(Self {
@@ -37,19 +42,17 @@ impl Measurement {
         })
     }
 
-    pub(crate) fn instrumented(&self) -> Instrumented {
+    pub(crate) fn instrumentation(&self) -> Instrumentation {
         // A file for each process, so that one which is killed as it writes spoils no other's.
-        Instrumented {
-            target_directory: self.target_directory.clone(),
-            profiles: self.directory.path().join("counted/%p-%m.profraw"),
-            other_profiles: self.directory.path().join("uncounted/%m.profraw"),
-        }
+        let of_tests = self.directory.path().join("counted/%p-%m.profraw");
+        let of_others = self.directory.path().join("uncounted/%m.profraw");
+        Instrumentation::new(self.target_directory.clone(), of_tests, of_others)
     }
 
     /// `executables` are all that the build made, since tests may start any of them.
     pub(crate) fn conclude(
         &self,
-        project: &Project,
+        workspace: &Workspace,
         executables: &[PathBuf],
     ) -> Result<Measured, Fault> {
         let (counted, merged) =
@@ -71,25 +74,34 @@ impl Measurement {
         };
         let totals = LlvmExport::from_json(&output(export().arg("--summary-only"))?)?;
         let mut files = totals.files().to_vec();
-        files.retain(|file| project.owns(&without_dots(&file.path)));
-        let lcov = own_records(&output(export().arg("--format=lcov"))?, project).into_bytes();
+        files.retain(|file| is_own(workspace, &without_dots(&file.path)));
+        let lcov = own_records(&output(export().arg("--format=lcov"))?, workspace).into_bytes();
         for file in &mut files {
             let path = without_dots(&file.path);
-            file.path = path.strip_prefix(project.root()).unwrap_or(&path).display().to_string();
+            file.path = path.strip_prefix(workspace.root()).unwrap_or(&path).display().to_string();
         }
         Ok(Measured { files, lcov })
     }
 }
 
 /// The records of the workspace's files. llvm-cov's own `--sources` misses a path with `..` in it.
-fn own_records(lcov: &[u8], project: &Project) -> String {
+fn own_records(lcov: &[u8], workspace: &Workspace) -> String {
     let lcov = String::from_utf8_lossy(lcov);
     let records = lcov.split_inclusive("end_of_record\n").filter_map(|record| {
         let (path, counts) = record.strip_prefix("SF:")?.split_once('\n')?;
         let path = without_dots(path);
-        project.owns(&path).then(|| format!("SF:{}\n{counts}", path.display()))
+        is_own(workspace, &path).then(|| format!("SF:{}\n{counts}", path.display()))
     });
     records.collect()
+}
+
+/// Whether `source` is a file of the workspace, and not generated or from a dependency.
+fn is_own(workspace: &Workspace, source: &Path) -> bool {
+    // A vendored or excluded package may lie inside a member's directory.
+    let mut manifests = source.ancestors().map(|directory| directory.join("Cargo.toml"));
+    let is_member = |manifest: PathBuf| workspace.manifest_paths().any(|member| member == manifest);
+    !source.starts_with(workspace.target_directory())
+        && manifests.find(|manifest| manifest.is_file()).is_some_and(is_member)
 }
 
 /// `include!` and `#[path]` reach files through `..`.

@@ -53,6 +53,7 @@ impl Tools {
 /// What `command` prints, if it succeeds.
 pub(super) fn output(command: &mut Command) -> Result<Vec<u8>, Fault> {
     let program = command.get_program().display().to_string();
+    log::debug!("to measure coverage: {command:?}");
     let output = command.stdin(Stdio::null()).output().doing(format!("run {program}"))?;
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);

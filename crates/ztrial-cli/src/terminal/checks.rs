@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use ztrial_schema::{RunSummary, Status};
 
+use super::lines::{BAD, GOOD, WARY, headed, tally};
+use super::print::{say, show_row, warning};
 use super::text::{counted, duration, plain};
-use super::{BAD, GOOD, WARY, headed, say, show_row, tally, warning};
 
 pub(crate) fn conclude_checks(summary: &RunSummary, interrupted: bool) {
     let (rows, counts) = (summary.results(), summary.counts());

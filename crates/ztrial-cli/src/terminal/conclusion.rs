@@ -1,105 +1,146 @@
 //! The end of a run: each failure in full, then the totals.
 
-use ztrial_schema::{Counts, Status, TestResult};
+use std::time::Duration;
 
-use super::text::{colours_only, counted, duration, plain};
-use super::{BAD, FAINT, GOOD, INFO, WARY, headed, hint, row_line, say, tally};
-use crate::engine::Row;
-use crate::rerun::Reruns;
-use crate::session::{Outcome, Session};
+use ztrial_schema::{Counts, Shard, TestResult};
+
+use super::lines::{BAD, GOOD, INFO, WARY, details, headed, hint_line, row_line, tally};
+use super::print::say;
+use super::text::{counted, duration, plain};
 
 /// The recap under the details names at most this many failures.
 const MAX_RECAP: usize = 30;
 
-pub(crate) fn conclude(session: &Session, outcome: &Outcome) {
-    let harness = &session.flags.harness;
-    let mut reruns = Reruns::new(session, &outcome.plan);
-    let results = || outcome.rows.iter().map(|row| &row.result);
-    // A test that never started has nothing to show, and there may be thousands.
-    let has_story = |row: &&Row| {
-        let result = &row.result;
-        !result.status().is_green() && (result.attempts() > 0 || result.duration().get() > 0.0)
-    };
-    let red: Vec<&Row> = outcome.rows.iter().filter(has_story).collect();
+#[derive(Default)]
+pub(crate) struct Conclusion {
+    pub(crate) stories: Vec<Story>,
+    /// Equal ones stand together.
+    pub(crate) leaks: Vec<LeakedProgram>,
+    pub(crate) counts: Counts,
+    pub(crate) flaky: usize,
+    pub(crate) duration: Duration,
+    pub(crate) was_interrupted: bool,
+    pub(crate) hints: Vec<Hint>,
+}
 
-    for row in outcome.rows.iter().filter(|row| row.result.status().is_green()) {
-        if let Some(failure) = &row.earlier_failure {
-            say(&format!("\n{}{}", row_line(&row.result), details(failure)));
-        } else if harness.show_output && row.result.output().is_some() {
-            show_row(&row.result);
-        }
-    }
-    for row in &red {
-        show_row(&row.result);
-        for (heading, command) in reruns.commands(row) {
-            say(&headed(INFO, heading, &plain(&command)));
-        }
-    }
+/// A row that is shown in full.
+pub(crate) struct Story {
+    pub(crate) result: TestResult,
+    /// Of a flaky pass, this is what there is to show.
+    pub(crate) earlier_failure: Option<TestResult>,
+    pub(crate) rerun: Option<String>,
+    pub(crate) rerun_with_batch: Option<String>,
+}
 
-    if !red.is_empty() {
-        say("");
-    }
-    for same in outcome.leaks.chunk_by(|a, b| a == b) {
-        let (suite, program) = (plain(&same[0].suite), plain(&same[0].program));
-        let copies =
-            if same.len() > 1 { format!(" ({} of them)", same.len()) } else { String::new() };
-        say(&headed(
-            WARY,
-            "LEAK",
-            &format!("{suite} leaked a running `{program}`{copies}, which was killed"),
-        ));
-    }
-    if red.len() > 1 {
-        red.iter().take(MAX_RECAP).for_each(|row| say(&row_line(&row.result)));
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct LeakedProgram {
+    pub(crate) suite: String,
+    pub(crate) program: String,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Hint {
+    EmptyShard(Shard),
+    NothingFailed,
+    Diagnose,
+    OutOfFocus,
+    Overlap,
+    Arguments,
+    SetUpOnce,
+}
+
+pub(crate) fn conclude(conclusion: &Conclusion) {
+    conclusion.write(&mut |lines| say(&lines));
+}
+
+impl Conclusion {
+    /// Gives `out` a story or a line at a time, since there may be very many.
+    pub(super) fn write(&self, out: &mut dyn FnMut(String)) {
+        let (green, red): (Vec<&Story>, Vec<&Story>) =
+            self.stories.iter().partition(|story| story.result.status().is_green());
+        for story in green.iter().chain(&red) {
+            out(story.text());
+        }
+        if !red.is_empty() {
+            out(String::new());
+        }
+        for equals in self.leaks.chunk_by(|one, next| one == next) {
+            out(leak_line(&equals[0], equals.len()));
+        }
+        if red.len() > 1 {
+            for story in red.iter().take(MAX_RECAP) {
+                out(row_line(&story.result));
+            }
+        }
         if red.len() > MAX_RECAP {
-            say(&headed(BAD, "...", &format!("and {} more, above", red.len() - MAX_RECAP)));
+            out(headed(BAD, "...", &format!("and {} more, above", red.len() - MAX_RECAP)));
+        }
+        out(self.summary_line());
+        for hint in &self.hints {
+            out(hint_line(&hint.text()));
         }
     }
 
-    let counts: Counts = results().map(TestResult::status).collect();
-    let flaky = match results().filter(|result| result.is_flaky()).count() {
-        0 => String::new(),
-        count => format!(" {WARY}({count} flaky){WARY:#}"),
-    };
-    let heading = if outcome.interrupted { "Interrupted" } else { "Summary" };
-    let (tests, time) = (counted(counts.total(), "test"), duration(outcome.duration));
-    let style = if counts.is_green() { GOOD } else { BAD };
-    say(&headed(style, heading, &format!("{tests} in {time}: {}{flaky}", tally(counts))));
-    match outcome.shard {
-        Some(shard) if outcome.rows.is_empty() => hint(&format!("shard {shard} has no tests")),
-        None if outcome.rows.is_empty() => {
-            hint("no selected test failed in its last run, so there is nothing to rerun")
+    fn summary_line(&self) -> String {
+        let heading = if self.was_interrupted { "Interrupted" } else { "Summary" };
+        let style = if self.counts.is_green() { GOOD } else { BAD };
+        let tests = counted(self.counts.total(), "test");
+        let mut text = format!("{tests} in {}: {}", duration(self.duration), tally(self.counts));
+        if self.flaky > 0 {
+            text += &format!(" {WARY}({} flaky){WARY:#}", self.flaky);
         }
-        _ => {}
-    }
-    if red.iter().any(|row| row.company.is_some()) && !session.flags.diagnose {
-        hint("if a test passes alone, `--diagnose` looks for the earlier one that breaks it");
-    }
-    if results().any(|row| row.status() == Status::Skipped && row.reason() == Some("filtered")) {
-        hint("`only` or `matching` in a suite left tests out; --forbid-only names each `only`");
-    }
-    if red.iter().any(|row| row.overlapped && row.result.status() == Status::Failed) {
-        hint(
-            "if tests share a port, file or lock, `--isolate binary` keeps a package's processes apart",
-        );
+        headed(style, heading, &text)
     }
 }
 
-/// Prints a row with its output, its error and its location.
-pub(crate) fn show_row(result: &TestResult) {
-    say(&format!("\n{}{}", row_line(result), details(result)));
+impl Story {
+    pub(crate) fn of(result: TestResult) -> Self {
+        Self { result, earlier_failure: None, rerun: None, rerun_with_batch: None }
+    }
+
+    fn text(&self) -> String {
+        let mut lines = vec![String::new(), row_line(&self.result)];
+        lines.extend(details(self.earlier_failure.as_ref().unwrap_or(&self.result)));
+        for (heading, command) in [("Rerun", &self.rerun), ("With batch", &self.rerun_with_batch)] {
+            lines.extend(command.iter().map(|command| headed(INFO, heading, &plain(command))));
+        }
+        lines.join("\n")
+    }
 }
 
-/// Each line starts with its line feed.
-fn details(result: &TestResult) -> String {
-    let output = result.output().unwrap_or_default().trim_matches('\n');
-    let mut lines: Vec<String> =
-        output.lines().map(|line| format!("{FAINT}  |{FAINT:#} {}", colours_only(line))).collect();
-    // A panic's message is in the output already.
-    if let Some(error) = result.error().filter(|error| !output.contains(error.message())) {
-        let message = plain(error.message()).replace('\n', &format!("\n{:13}", ""));
-        lines.push(headed(BAD, "Cause", &message));
+impl Hint {
+    fn text(self) -> String {
+        let text = match self {
+            Self::EmptyShard(shard) => return format!("shard {shard} has no tests"),
+            Self::NothingFailed => {
+                "no selected test failed in its last run, so there is nothing to rerun"
+            }
+            Self::Diagnose => {
+                "if a test passes alone, `--diagnose` looks for the earlier one that breaks it"
+            }
+            Self::OutOfFocus => {
+                "`only` or `matching` in a suite left tests out; --forbid-only names each `only`"
+            }
+            Self::Overlap => {
+                "if tests share a port, file or lock, `--isolate binary` keeps a package's \
+                 processes apart"
+            }
+            Self::Arguments => {
+                "if the code under test reads its process's arguments, `--isolate none` starts the \
+                 binary without ztrial's"
+            }
+            Self::SetUpOnce => {
+                "if a set-up must happen only once, `--isolate none` runs the whole binary in one \
+                 process"
+            }
+        };
+        text.to_owned()
     }
-    lines.extend(result.location().map(|at| headed(INFO, "At", &plain(&at.to_string()))));
-    lines.iter().flat_map(|line| ["\n", line]).collect()
+}
+
+fn leak_line(leak: &LeakedProgram, count: usize) -> String {
+    let suite = plain(&leak.suite);
+    let program = plain(&leak.program);
+    let copies = if count > 1 { format!(" ({count} of them)") } else { String::new() };
+    headed(WARY, "LEAK", &format!("{suite} leaked a running `{program}`{copies}, which was killed"))
 }

@@ -1,10 +1,11 @@
 //! The table at the end of a run under `--coverage`.
 
 use ztrial_coverage::FileTotals;
+use ztrial_engine::Row;
 
+use super::lines::{INFO, STRONG, WARY, headed, title};
+use super::print::say;
 use super::text::{counted, plain};
-use super::{INFO, STRONG, WARY, headed, say, title};
-use crate::engine::Row;
 
 const MAX_NAMED: usize = 30;
 
@@ -26,7 +27,7 @@ pub(crate) fn show_coverage(files: &[FileTotals], rows: &[Row]) {
     let sums = std::array::from_fn(|at| files.iter().map(|file| counts(file)[at]).sum());
     say(&format!("{STRONG}{}{STRONG:#}", line(sums, "total")));
 
-    let lost: Vec<_> = rows.iter().filter(|row| row.lost_counts).map(|row| &row.result).collect();
+    let lost: Vec<_> = rows.iter().filter(|row| row.lost_counts()).map(Row::result).collect();
     if !lost.is_empty() {
         let text = format!("{} died before writing coverage counts:", counted(lost.len(), "test"));
         say(&headed(WARY, "Uncounted", &text));

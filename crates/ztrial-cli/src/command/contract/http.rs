@@ -6,10 +6,12 @@ use std::time::Duration;
 use clap::{ArgGroup, Args, value_parser};
 use ztrial_contract::{Envelope, Error, Inventory, Reset, Sweep, Target, Webhook};
 
-use super::{MAX_MEBIBYTES, Output};
-use crate::command::Exit;
+use super::output::Output;
+use crate::command::exit::Exit;
 use crate::error::Fault;
 use crate::input::parse_file;
+
+const MAX_MEBIBYTES: u64 = 64;
 
 #[derive(Args)]
 pub(in crate::command) struct HttpCommand {

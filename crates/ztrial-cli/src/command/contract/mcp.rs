@@ -8,10 +8,12 @@ use std::time::Duration;
 use clap::{Args, value_parser};
 use ztrial_contract::mcp::{Fixtures, Manifest, Matrix, Server};
 
-use super::{MAX_MEBIBYTES, Output};
-use crate::command::Exit;
+use super::output::Output;
+use crate::command::exit::Exit;
 use crate::error::Fault;
 use crate::input::parse_file;
+
+const MAX_MEBIBYTES: u64 = 64;
 
 #[derive(Args)]
 pub(in crate::command) struct McpCommand {
@@ -39,6 +41,7 @@ impl McpCommand {
     pub(super) fn execute(self) -> Result<Exit, Fault> {
         let mut command = Command::new(&self.command[0]);
         command.args(&self.command[1..]);
+        log::debug!("to serve the checks, as often as they need: {command:?}");
         let mut matrix = Matrix::new(
             Server::command(command),
             parse_file(&self.fixtures, MAX_MEBIBYTES, Fixtures::parse)?,

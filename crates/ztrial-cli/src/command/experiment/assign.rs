@@ -13,8 +13,9 @@ use ztrial_experiments::{
     Token,
 };
 
-use super::read_catalog;
-use crate::command::{Exit, runtime};
+use super::catalog::read_catalog;
+use crate::command::exit::Exit;
+use crate::command::runtime::runtime;
 use crate::error::{Doing, Fault, with_causes};
 use crate::input::parse_file;
 use crate::terminal;

@@ -1,20 +1,19 @@
 //! `ztrial experiment`.
 
 mod assign;
+mod catalog;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use ztrial_experiments::Catalog;
 
+use self::catalog::{MAX_MEBIBYTES, read_catalog};
+use super::exit::{Exit, Refusal};
 use super::reporting::print;
-use super::{Exit, Refusal};
 use crate::error::Fault;
-use crate::input::{parse_file, read_text};
+use crate::input::read_text;
 use crate::terminal;
-
-/// The largest valid catalog is under half a mebibyte.
-const MAX_MEBIBYTES: u64 = 8;
 
 #[derive(Subcommand)]
 pub(super) enum ExperimentCommand {
@@ -63,8 +62,4 @@ impl CheckCommand {
         }
         Ok(Exit::Failed)
     }
-}
-
-fn read_catalog(path: &Path) -> Result<Catalog, Fault> {
-    parse_file(path, MAX_MEBIBYTES, Catalog::from_json)
 }

@@ -1,0 +1,104 @@
+//! Chooses the line, if any, that tells of each event of a run. It prints nothing.
+
+use ztrial_engine::{Cause, Event, Warning};
+use ztrial_schema::{Counts, Status, TestResult};
+
+use super::lines::{GOOD, INFO, WARY, headed, row_line, tally, title};
+use super::text::{counted, duration, plain};
+
+/// More lines than this of one kind would bury the rest. All failures are shown at the end.
+const MAX_LINES_OF_A_KIND: usize = 50;
+
+#[derive(Default)]
+pub(super) struct Narrator {
+    /// Every row gets a line.
+    pub(super) is_verbose: bool,
+    pub(super) counts: Counts,
+    explained_skips: usize,
+}
+
+impl Narrator {
+    pub(super) fn line_for(&mut self, event: &Event) -> Option<String> {
+        let title_of = |result: &TestResult| title(result.suite(), result.name());
+        Some(match event {
+            Event::Starting { tests, suites, jobs } => {
+                let tests = counted(*tests, "test");
+                let suites = counted(*suites, "suite");
+                let or_more = if jobs.end() > jobs.start() { " or more" } else { "" };
+                let text = format!("{tests} in {suites}, {}{or_more} at a time", jobs.start());
+                headed(GOOD, "Starting", &text)
+            }
+            Event::Slow { suite, name, elapsed } => {
+                let test = title(Some(suite), name);
+                headed(
+                    WARY,
+                    "SLOW",
+                    &format!("{test} is still running after {}", duration(*elapsed)),
+                )
+            }
+            Event::Retrying(result) => {
+                let text = format!("{} failed attempt {}", title_of(result), result.attempts());
+                headed(WARY, "RETRY", &text)
+            }
+            Event::Finished(result, cause) => {
+                let is_routine = match cause {
+                    Cause::Ignored | Cause::Bail => true,
+                    _ => result.status() == Status::Unavailable && result.attempts() == 0,
+                };
+                self.line_for_row(result, is_routine)?
+            }
+            Event::SuiteFinished { suite, counts } => {
+                headed(INFO, "Ran", &format!("{}: {}", plain(suite), tally(*counts)))
+            }
+            Event::Repeated { round, rounds, counts } => {
+                headed(INFO, "Ran", &format!("round {round} of {rounds}: {}", tally(*counts)))
+            }
+            Event::Diagnosing(result) => headed(INFO, "Diagnosing", &title_of(result)),
+            _ => return None,
+        })
+    }
+
+    /// A routine row, like a plain pass, is only counted.
+    pub(super) fn line_for_row(&mut self, result: &TestResult, is_routine: bool) -> Option<String> {
+        self.counts.add(result.status());
+        let is_plain_pass = result.status() == Status::Passed && !result.is_flaky();
+        if self.is_verbose {
+            return Some(row_line(result));
+        }
+        if is_routine || is_plain_pass {
+            return None;
+        }
+        let number_of_its_kind = match result.status() {
+            Status::Passed => 1,
+            Status::Skipped => {
+                self.explained_skips += 1;
+                self.explained_skips
+            }
+            Status::Unavailable => self.counts.unavailable,
+            _ => self.counts.failed,
+        };
+        if number_of_its_kind <= MAX_LINES_OF_A_KIND {
+            return Some(row_line(result));
+        }
+        let is_first_left_out = number_of_its_kind == MAX_LINES_OF_A_KIND + 1;
+        is_first_left_out
+            .then(|| headed(INFO, "...", "more like this are not named here; -v names all"))
+    }
+}
+
+/// The engine knows no flags and no keys, so its warnings get those here.
+pub(super) fn warning_text(warning: &Warning) -> String {
+    match warning {
+        Warning::DefaultFilter(part) => {
+            format!("`match` in the configuration selects only names with `{part}`")
+        }
+        Warning::SourcesLeaveOut { left_out, built } => {
+            format!("`files` in the configuration leaves out {left_out} of {built} suites")
+        }
+        Warning::HistoryDamaged | Warning::FailureGone(_) => {
+            format!("{warning}, so --failed runs whole suites")
+        }
+        Warning::HistoryNotSaved(why) => format!("--failed will not know of this run: {why}"),
+        _ => warning.to_string(),
+    }
+}

@@ -1,0 +1,24 @@
+//! Asks Cargo to build the tests and to say how it would run them, and gives a manifest.
+//!
+//! One call of `cargo test` does both, with the recorder in the place of the target runner and of
+//! rustdoc. That hides the user's own, so where the configuration has any, Cargo is asked for them.
+
+mod arguments;
+mod cargo;
+mod configuration;
+mod freshness;
+mod harness_keys;
+mod probe;
+mod recording;
+mod runners;
+mod sources;
+mod targets;
+mod under_way;
+mod workspace;
+
+pub(crate) use cargo::Site;
+pub(crate) use freshness::Freshness;
+pub(crate) use harness_keys::has_own_harness;
+pub(crate) use probe::probe;
+pub use under_way::Build;
+pub(crate) use workspace::locate;

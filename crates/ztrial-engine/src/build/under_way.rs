@@ -1,0 +1,103 @@
+//! A build, from the start of Cargo to the manifest.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::cargo::{CargoCall, Messages, Site, working_directory};
+use super::configuration::Mentions;
+use super::probe::probe;
+use super::recording::{Recording, Run};
+use super::{runners, targets};
+use crate::error::Error;
+use crate::model::{BuildOptions, Event, Manifest, Stamp, Workspace};
+use crate::process::Recorder;
+
+const PROFILE_VARIABLE: &str = "LLVM_PROFILE_FILE";
+
+/// A build that is under way. Dropping it ends Cargo.
+#[must_use = "dropping a build ends it"]
+pub struct Build<'a> {
+    site: Site<'a>,
+    options: BuildOptions,
+    recording: Recording,
+    cargo: CargoCall,
+    began: SystemTime,
+}
+
+impl<'a> Build<'a> {
+    pub(crate) fn start(site: Site<'a>, options: &BuildOptions) -> Result<Self, Error> {
+        let directory = working_directory(options)?;
+        let mut options = options.clone();
+        options.directory = Some(directory.clone());
+        let mentions = Mentions::find(&directory, &options.config);
+
+        let needs_probe = mentions.has_rustdoc || options.instrumentation.is_some();
+        let tools = needs_probe.then(|| probe(site, &options)).transpose()?;
+        let mut variables = BTreeMap::new();
+        if let (Some(instrumentation), Some(tools)) = (&options.instrumentation, &tools) {
+            let flags = [tools.rustflags.as_slice(), &["-Cinstrument-coverage".into()]].concat();
+            let separate = &instrumentation.target_directory;
+            variables.insert("CARGO_ENCODED_RUSTFLAGS".into(), flags.join("\x1f").into());
+            variables.insert("CARGO_BUILD_BUILD_DIR".into(), separate.into());
+            variables.insert(PROFILE_VARIABLE.into(), (&instrumentation.other_profiles).into());
+            options.target_dir = Some(separate.clone());
+        }
+
+        let recorder = Recorder::install(site.scratch)?;
+        let rustdoc = tools.map(|tools| tools.rustdoc);
+        let recording = Recording::prepare(&options, mentions, recorder, rustdoc, variables)?;
+        let began = SystemTime::now();
+        let purpose = "build the tests and record how they are run";
+        let cargo = CargoCall::start(recording.command(&options), purpose, site)?;
+        Ok(Self { site, options, recording, cargo, began })
+    }
+
+    /// Waits for Cargo, whose messages come as [`Event::Building`]. `workspace` must have been
+    /// located with the same options.
+    ///
+    /// # Errors
+    /// The build fails, Cargo refuses it, or it is cancelled.
+    pub fn finish(
+        self,
+        workspace: Workspace,
+        mut observer: impl FnMut(Event),
+    ) -> Result<Manifest, Error> {
+        let Self { site, options, recording, cargo, began } = self;
+        let finished = cargo.finish(site, &mut |line| observer(Event::Building(line)))?;
+        let Messages { artifacts, records, mut stamps, .. } = finished.into_messages()?;
+        let mut runs = recording.runs(records)?;
+        if recording.may_hide_a_runner() {
+            runners::restore(&mut runs, &recording, &options, site)?;
+            // Those calls build again whatever Cargo never takes for fresh.
+            for stamp in stamps.values_mut() {
+                *stamp = Stamp::take(&stamp.path);
+            }
+        }
+        if let Some(instrumentation) = &options.instrumentation {
+            for Run { invocation, executable, .. } in &mut runs {
+                let profiles = match executable {
+                    Some(_) => &instrumentation.test_profiles,
+                    None => &instrumentation.other_profiles,
+                };
+                invocation.set(PROFILE_VARIABLE, profiles);
+            }
+        }
+
+        let built = targets::Built::new(&workspace, &artifacts, &stamps, began);
+        let targets = built.targets(runs)?.into_iter().map(Arc::new).collect();
+        let executables = artifacts.into_iter().filter_map(|artifact| artifact.executable);
+        Ok(Manifest {
+            workspace: Arc::new(workspace),
+            targets,
+            executables: executables.map(Into::into).collect(),
+            is_instrumented: options.instrumentation.is_some(),
+        })
+    }
+}
+
+impl std::fmt::Debug for Build<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Build").field("options", &self.options).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,61 @@
+//! Locates the workspace.
+
+use cargo_metadata::{Metadata, Package};
+
+use super::arguments::{add_project, add_values};
+use super::cargo::{cargo_command, working_directory};
+use crate::error::{Doing, Error};
+use crate::model::{BuildOptions, Member, MemberTarget, TargetKind, Workspace};
+use crate::process::output_of;
+
+pub(crate) fn locate(options: &BuildOptions) -> Result<Workspace, Error> {
+    let directory = working_directory(options)?;
+    let mut cargo = cargo_command(options);
+    cargo.args(["metadata", "--no-deps", "--format-version", "1", "--color", "never"]);
+    add_project(&mut cargo, options);
+    add_values(&mut cargo, "--config", &options.config);
+    let output = output_of(&mut cargo, "locate the workspace").doing("run cargo")?;
+    if !output.status.success() {
+        return Err(Error::Project(String::from_utf8_lossy(&output.stderr).trim_end().to_owned()));
+    }
+    let metadata: Metadata = serde_json::from_slice(&output.stdout)
+        .map_err(|error| Error::Project(error.to_string()))?;
+    let given_target_directory = options.target_dir.as_ref().map(|path| directory.join(path));
+    Ok(Workspace {
+        root: metadata.workspace_root.into(),
+        target_directory: given_target_directory.unwrap_or(metadata.target_directory.into()),
+        members: metadata.packages.into_iter().map(member).collect(),
+        directory,
+    })
+}
+
+fn member(package: Package) -> Member {
+    let target = |target: &cargo_metadata::Target| MemberTarget {
+        name: target.name.clone(),
+        kind: kind_of(target),
+    };
+    let dependencies = || package.dependencies.iter();
+    Member {
+        name: package.name.to_string(),
+        manifest_path: package.manifest_path.clone().into(),
+        targets: package.targets.iter().map(target).collect(),
+        dependency_names: dependencies().map(|dependency| dependency.name.clone()).collect(),
+        dependency_paths: dependencies()
+            .filter_map(|dependency| Some(dependency.path.clone()?.into()))
+            .collect(),
+    }
+}
+
+pub(super) fn kind_of(target: &cargo_metadata::Target) -> TargetKind {
+    if target.is_bin() {
+        TargetKind::Bin
+    } else if target.is_test() {
+        TargetKind::Test
+    } else if target.is_example() {
+        TargetKind::Example
+    } else if target.is_bench() {
+        TargetKind::Bench
+    } else {
+        TargetKind::Lib
+    }
+}

@@ -1,0 +1,243 @@
+//! The steps of a run, as a caller takes them.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::build::{self, Build, Freshness, Site};
+use crate::error::Error;
+use crate::harness::{self, Launcher, Marks};
+use crate::model::{
+    BuildOptions, Catalog, Event, Manifest, Outcome, Plan, Policy, RunOptions, Selection, Warning,
+    Workspace,
+};
+use crate::process::{self, Cancellation, Guardian, Scratch, Stop, Supervisor};
+use crate::run::{self, Context, Pace};
+use crate::select;
+use crate::store::{History, HistoryFile};
+
+/// Builds, lists, selects and runs a Cargo project's tests. It prints nothing.
+///
+/// Each step takes the plain data that the one before it gave, and tells an observer what happens.
+/// [`Engine::test`] takes all four. An engine owns a temporary directory, and a small process that
+/// ends the tests if this one is killed. Both go when it is dropped.
+#[derive(Debug)]
+pub struct Engine {
+    // The guardian must end before its directory does.
+    guardian: Arc<Guardian>,
+    scratch: Scratch,
+    cancellation: Cancellation,
+}
+
+impl Engine {
+    /// An engine that nothing cancels.
+    ///
+    /// # Errors
+    /// The temporary directory cannot be written to.
+    pub fn new() -> Result<Self, Error> {
+        Self::with_cancellation(Cancellation::new())
+    }
+
+    /// An engine whose work ends when `cancellation` is set off.
+    ///
+    /// # Errors
+    /// The temporary directory cannot be written to.
+    pub fn with_cancellation(cancellation: Cancellation) -> Result<Self, Error> {
+        process::serve_as_helper();
+        let scratch = Scratch::new()?;
+        Ok(Self { guardian: Arc::new(Guardian::new(&scratch)?), scratch, cancellation })
+    }
+
+    /// Builds, lists, selects and runs.
+    ///
+    /// # Errors
+    /// Those of the four steps.
+    pub fn test(
+        &self,
+        build: &BuildOptions,
+        selection: &Selection,
+        options: &RunOptions,
+        mut observer: impl FnMut(Event),
+    ) -> Result<Outcome, Error> {
+        let workspace = self.locate(build)?;
+        self.check(&workspace, selection, options)?;
+        let manifest = self.start_build(build)?.finish(workspace, &mut observer)?;
+        let catalog = self.list(&manifest, selection, options, &mut observer)?;
+        let plan = self.select(&catalog, selection, options, &mut observer)?;
+        self.run(&plan, observer)
+    }
+
+    /// Builds the tests, and learns how Cargo would run each target.
+    ///
+    /// # Errors
+    /// The build fails, Cargo refuses the project or the options, or the engine is cancelled.
+    pub fn build(
+        &self,
+        options: &BuildOptions,
+        observer: impl FnMut(Event),
+    ) -> Result<Manifest, Error> {
+        let workspace = self.locate(options)?;
+        self.start_build(options)?.finish(workspace, observer)
+    }
+
+    /// Asks the targets for the names of their tests, and runs none. Of `selection`, this uses
+    /// only what leaves whole targets out and what a harness must be told.
+    ///
+    /// A target that cannot list its tests is no error. It gets a failed row in the run.
+    ///
+    /// # Errors
+    /// The options are wrong, a ztrial suite refuses to run, or the engine is cancelled.
+    pub fn list(
+        &self,
+        manifest: &Manifest,
+        selection: &Selection,
+        options: &RunOptions,
+        mut observer: impl FnMut(Event),
+    ) -> Result<Catalog, Error> {
+        let started = Instant::now();
+        let warn = &mut |warning| observer(Event::Warning(warning));
+        let targets = select::select_targets(manifest, selection, warn);
+        let width = Pace::choose(options, targets.iter().map(Arc::as_ref))?.base;
+        let knows_ignored = selection.find_ignored || select::needs_ignored(selection);
+        let marks = if knows_ignored { Marks::OfAll } else { Marks::OfLibtest };
+
+        let policy = Policy::new(selection, options);
+        let (suites, leaks) = self.launching(&manifest.workspace, &policy, width, |launcher| {
+            let suites = harness::list(&targets, marks, &launcher, width);
+            (suites, launcher.supervisor.finish())
+        });
+        if self.cancellation.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        Ok(Catalog {
+            workspace: Arc::clone(&manifest.workspace),
+            suites: suites?,
+            is_instrumented: manifest.is_instrumented,
+            knows_ignored,
+            leaks,
+            listing_time: started.elapsed(),
+        })
+    }
+
+    /// Chooses the tests to run, and gives each its settings and its past. It starts no process.
+    ///
+    /// # Errors
+    /// The options are wrong, or they leave no test. A shard or a rerun of the failures may be
+    /// empty, though.
+    pub fn select(
+        &self,
+        catalog: &Catalog,
+        selection: &Selection,
+        options: &RunOptions,
+        mut observer: impl FnMut(Event),
+    ) -> Result<Plan, Error> {
+        let warn = &mut |warning| observer(Event::Warning(warning));
+        let history = load_history(catalog, selection, warn);
+        select::select(catalog, selection, options, &history, warn)
+    }
+
+    /// Runs a plan, and adds it to the workspace's history. A cancelled run still has an outcome.
+    ///
+    /// # Errors
+    /// Particular tests were asked for and all of them are ignored, or `RUST_TEST_THREADS` is wrong.
+    pub fn run(&self, plan: &Plan, mut observer: impl FnMut(Event)) -> Result<Outcome, Error> {
+        let targets = plan.suites.iter().map(|suite| suite.target.as_ref());
+        let pace = Pace::choose(&plan.policy.options, targets)?;
+        if pace.is_capped {
+            observer(Event::Warning(Warning::FewerJobs(pace.base)));
+        }
+        self.launching(&plan.workspace, &plan.policy, pace.most, |launcher| {
+            run::run(plan, Context { launcher, pace }, &mut observer)
+        })
+    }
+
+    /// Finds the workspace that `options` lead to, without building anything.
+    ///
+    /// # Errors
+    /// Cargo cannot read it, or the engine is cancelled.
+    pub fn locate(&self, options: &BuildOptions) -> Result<Workspace, Error> {
+        self.unless_cancelled(build::locate(options))
+    }
+
+    /// Refuses the options that can be seen to be wrong without a build. Later steps do so too.
+    ///
+    /// # Errors
+    /// [`Error::Options`].
+    pub fn check(
+        &self,
+        workspace: &Workspace,
+        selection: &Selection,
+        options: &RunOptions,
+    ) -> Result<(), Error> {
+        select::check_options(selection, options)?;
+        let args = &selection.harness_args;
+        if args.foreign().next().is_some() && !build::has_own_harness(workspace) {
+            select::check_for_libtest_alone(args, options)?;
+        }
+        Ok(())
+    }
+
+    /// Starts a build and returns at once, so that the caller can locate the workspace meanwhile.
+    ///
+    /// # Errors
+    /// Cargo cannot be started or asked about the project, or the engine is cancelled.
+    pub fn start_build(&self, options: &BuildOptions) -> Result<Build<'_>, Error> {
+        self.unless_cancelled(Build::start(self.site(), options))
+    }
+
+    /// The `rustc` that Cargo uses for the project. Run it in the workspace's directory.
+    ///
+    /// # Errors
+    /// Cargo cannot use the project, or the engine is cancelled.
+    pub fn compiler(&self, options: &BuildOptions) -> Result<PathBuf, Error> {
+        Ok(self.unless_cancelled(build::probe(self.site(), options))?.rustc)
+    }
+
+    fn site(&self) -> Site<'_> {
+        Site { scratch: &self.scratch, guardian: &self.guardian, cancellation: &self.cancellation }
+    }
+
+    /// Ctrl-C also ends the programs that the engine asks, and that is not their fault.
+    fn unless_cancelled<T>(&self, result: Result<T, Error>) -> Result<T, Error> {
+        result.map_err(
+            |error| if self.cancellation.is_cancelled() { Error::Cancelled } else { error },
+        )
+    }
+
+    /// Gives `step` what it needs to run up to `most_processes` of the workspace's at once.
+    fn launching<T>(
+        &self,
+        workspace: &Workspace,
+        policy: &Policy,
+        most_processes: usize,
+        step: impl FnOnce(Launcher<'_>) -> T,
+    ) -> T {
+        let usual_artifacts = workspace.state_directory().join("artifacts");
+        let artifacts: &Path = policy.options.artifacts.as_deref().unwrap_or(&usual_artifacts);
+        step(Launcher {
+            supervisor: &Supervisor::new(&self.scratch, &self.guardian, most_processes),
+            freshness: &Freshness::default(),
+            stop: &Stop::new(&self.cancellation),
+            policy,
+            artifacts,
+        })
+    }
+}
+
+/// A rerun of the failures first makes sure that none of them has been lost track of.
+fn load_history(
+    catalog: &Catalog,
+    selection: &Selection,
+    warn: &mut dyn FnMut(Warning),
+) -> History {
+    let file = HistoryFile::of(&catalog.workspace);
+    let mut history = file.load();
+    if selection.failed
+        && let Some(doubt) = history.review(catalog)
+    {
+        warn(doubt);
+        // If this fails, the next run has the same doubt, and the end of this one says why.
+        let _ = file.update(|history| drop(history.review(catalog)));
+    }
+    history
+}

@@ -1,0 +1,36 @@
+//! A package's doctests, which one rustdoc process compiles and runs on several threads.
+
+mod filters;
+mod process;
+
+use self::filters::rustdoc_args;
+use self::process::Rustdoc;
+use super::job::{Harness, Job};
+use super::listing::{Lister, Listing};
+use crate::model::{HarnessKind, Protocol, Sharing};
+
+pub(super) struct Doctests;
+
+impl Harness for Doctests {
+    fn list(&self, lister: &Lister<'_>) -> Listing {
+        let mut command = lister.launcher.command(lister.target);
+        command.args(rustdoc_args(lister.args()));
+        let reply = lister.ask_within(command, lister.launcher.policy.compile_timeout());
+        let names = reply.counted_names();
+        let sharing = Sharing::Whole;
+        reply.into_listing(
+            names,
+            Protocol { harness: HarnessKind::Rustdoc, sharing, has_log: false },
+        )
+    }
+
+    fn run(&self, job: &Job<'_>) {
+        let mut waiting = job.tests.to_vec();
+        let mut threads = job.threads.unwrap_or(1);
+        while !waiting.is_empty() && !job.should_stop() {
+            waiting = Rustdoc::run(job, &waiting, threads);
+            // Whatever is left is there because of a doctest that only a run on one thread can name.
+            threads = 1;
+        }
+    }
+}

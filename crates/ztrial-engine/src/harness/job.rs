@@ -1,0 +1,167 @@
+//! The interface of a harness: the tests that it is given, and what it reports of them.
+
+use std::ops::ControlFlow;
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::launch::Launcher;
+use super::listing::{Lister, Listing};
+use super::transcript::LOG_WARNING;
+use crate::model::{Attempt, Cause, Ending, Plan, Policy, Suite, TestId};
+use crate::process::{Order, OutputRoute, Watch};
+
+pub(super) trait Harness: Sync {
+    fn list(&self, lister: &Lister<'_>) -> Listing;
+
+    /// Reports an attempt for each of the job's tests, unless the run stops first.
+    fn run(&self, job: &Job<'_>);
+}
+
+/// Some tests of one suite, in the order in which their harness runs them.
+pub(crate) struct Job<'a> {
+    pub(crate) launcher: Launcher<'a>,
+    pub(crate) plan: &'a Plan,
+    pub(crate) suite: &'a Suite,
+    pub(crate) tests: &'a [TestId],
+    /// How many of them a harness with threads of its own may run at once. `None` leaves it to that.
+    pub(crate) threads: Option<usize>,
+    pub(crate) listener: &'a dyn Fn(Report),
+}
+
+/// What a harness tells the run.
+pub(crate) enum Report {
+    /// The attempts that follow are those of a new process.
+    ProcessStarts,
+    /// That process was killed, and so ran no exit handler.
+    ProcessKilled,
+    Running(TestId),
+    Output(Vec<u8>),
+    Attempted {
+        test: TestId,
+        attempt: Box<Attempt>,
+        /// All that its process was given, if other tests ran before it there.
+        batch: Option<Arc<[TestId]>>,
+        next: Next,
+    },
+    ProcessFault(Box<Attempt>),
+}
+
+/// What follows an attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Next {
+    /// A retry in a new job, if the attempt failed and the test's settings allow one.
+    ByPolicy,
+    /// A retry by the same harness.
+    Retry,
+    Settle,
+}
+
+/// A process for a job to run.
+pub(super) struct Launch<'a> {
+    pub(super) command: Command,
+    pub(super) limit: Duration,
+    /// Completes "to ...", for the log.
+    pub(super) purpose: &'a str,
+    pub(super) route: OutputRoute,
+}
+
+impl<'a> Launch<'a> {
+    pub(super) fn new(command: Command, limit: Duration, purpose: &'a str) -> Self {
+        Self { command, limit, purpose, route: OutputRoute::Pipe }
+    }
+}
+
+impl<'a> Job<'a> {
+    pub(super) fn policy(&self) -> &'a Policy {
+        self.launcher.policy
+    }
+
+    pub(super) fn name(&self, test: TestId) -> &'a str {
+        &self.plan[test].name
+    }
+
+    pub(super) fn command(&self) -> Command {
+        self.launcher.command(&self.suite.target)
+    }
+
+    pub(super) fn should_stop(&self) -> bool {
+        self.launcher.stop.is_requested()
+    }
+
+    /// Runs a process, and reports what concerns it as a whole.
+    pub(super) fn supervise(
+        &self,
+        launch: Launch<'_>,
+        mut watcher: impl FnMut(&[u8], &mut Watch) -> ControlFlow<()>,
+    ) -> Ending {
+        let target = &self.suite.target;
+        let Launch { command, limit, purpose, route } = launch;
+        let purpose = format!("{purpose} of {}", target.suite);
+        let order = Order { command, purpose, suite: &target.suite, limit, route };
+        self.send(Report::ProcessStarts);
+        let ending = self.launcher.supervise(target, order, |output, watch| {
+            if self.policy().options.no_capture && !output.is_empty() {
+                let shown = output.strip_prefix(LOG_WARNING.as_bytes()).unwrap_or(output);
+                self.send(Report::Output(shown.to_vec()));
+            }
+            watcher(output, watch)
+        });
+        if !ending.is_exit() {
+            self.send(Report::ProcessKilled);
+        }
+        if self.launcher.was_rebuilt_meanwhile(target) {
+            self.process_fault(Attempt::process_fault(&Ending::Rebuilt, "", String::new()));
+        }
+        ending
+    }
+
+    /// The process whose events count. Behind a target runner its ID is not known.
+    pub(super) fn event_source(&self, watch: &Watch) -> Option<u32> {
+        (!self.suite.target.has_runner).then_some(watch.pid)
+    }
+
+    pub(super) fn running(&self, test: TestId) {
+        self.send(Report::Running(test));
+    }
+
+    pub(super) fn attempted(&self, test: TestId, attempt: Attempt) {
+        self.attempted_in(None, test, attempt);
+    }
+
+    pub(super) fn attempted_in(
+        &self,
+        batch: Option<Arc<[TestId]>>,
+        test: TestId,
+        attempt: Attempt,
+    ) {
+        // A test that a bail cut short counts as never started, and the run gives it its row.
+        if attempt.cause != Cause::Cancelled || self.launcher.stop.is_cancelled() {
+            let attempt = Box::new(attempt);
+            self.send(Report::Attempted { test, attempt, batch, next: Next::ByPolicy });
+        }
+    }
+
+    /// Reports an attempt of a harness that decides on retries itself.
+    pub(super) fn decided(&self, test: TestId, attempt: Attempt, next: Next) {
+        self.send(Report::Attempted { test, attempt: Box::new(attempt), batch: None, next });
+    }
+
+    pub(super) fn process_fault(&self, fault: Attempt) {
+        self.send(Report::ProcessFault(Box::new(fault)));
+    }
+
+    /// Reports a fault of the process, and that `tests` could not run because of it.
+    pub(super) fn give_up(&self, fault: Attempt, tests: &[TestId]) {
+        let cause =
+            if fault.cause.is_outside_the_test() { fault.cause } else { Cause::ProcessFailed };
+        self.process_fault(fault);
+        for &test in tests {
+            self.attempted(test, Attempt::not_run(self.name(test), cause));
+        }
+    }
+
+    fn send(&self, report: Report) {
+        (self.listener)(report);
+    }
+}

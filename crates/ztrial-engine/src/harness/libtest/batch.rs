@@ -1,0 +1,342 @@
+//! Follows one libtest process that runs its tests one at a time.
+//!
+//! Verdicts and the clock follow the log. If the process ends early, the first test without a
+//! record is blamed, whatever the exit code.
+
+use std::io;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ztrial_schema::{Event, EventWriter};
+
+use super::filters::Filters;
+use super::log::{Log, Record};
+use crate::harness::capture::Capture;
+use crate::harness::job::{Job, Launch};
+use crate::harness::lost_log;
+use crate::harness::notes::{EventFile, Notes};
+use crate::harness::transcript::{
+    LOG_WARNING, Occurrence, Transcript, announced_count, without_verdict,
+};
+use crate::model::{Attempt, Ending, TestId};
+use crate::process::{GatedLog, OutputRoute, Watch};
+
+/// `--nocapture` is the older spelling, which crates that rerun the test binary know.
+pub(super) const ONE_AT_A_TIME: [&str; 3] = ["--test-threads=1", "--nocapture", "--color=never"];
+
+/// What a process left unreported.
+#[derive(Default)]
+pub(super) struct Remains {
+    /// Tests that may have failed only because their output was refused.
+    pub(super) choked: Vec<TestId>,
+    pub(super) interruption: Option<Interruption>,
+}
+
+pub(super) enum Interruption {
+    Death(Box<Death>),
+    /// From the test at this position on, the log is not what libtest writes.
+    Garbled(usize),
+}
+
+/// The process ended while the test at `position` had no record.
+pub(super) struct Death {
+    pub(super) position: usize,
+    pub(super) attempt: Attempt,
+    pub(super) ending: Ending,
+    pub(super) batch: Option<Arc<[TestId]>>,
+    /// libtest itself may have failed, on a write to a pipe that was full.
+    pub(super) may_have_choked: bool,
+    /// The test may have finished, and libtest then found its log gone.
+    pub(super) may_have_lost_log: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Verdicts,
+    /// Only how the process ends is wanted, so no attempt is reported.
+    Trial,
+}
+
+struct Logged {
+    record: Record,
+    /// The length of the log while the test ran, which its events give.
+    offset: u64,
+    duration: Duration,
+}
+
+pub(super) struct Batch<'a> {
+    job: &'a Job<'a>,
+    tests: Arc<[TestId]>,
+    route: OutputRoute,
+    purpose: Purpose,
+    log_file: GatedLog,
+    log: Log,
+    is_garbled: bool,
+    notes: Notes<Option<u64>>,
+    transcript: Transcript,
+    has_flooded: bool,
+    /// What came before the first test, once that has started.
+    preamble: Option<String>,
+    logged: Vec<Logged>,
+    /// How many tests have been passed on. A logged test waits for the end of its output.
+    reported: usize,
+    /// The position of the test whose time limit is running, and since when.
+    timed: Option<usize>,
+    timed_since: Instant,
+    remains: Remains,
+}
+
+impl<'a> Batch<'a> {
+    /// Runs `tests`, and reports those that get a verdict.
+    pub(super) fn run(
+        job: &'a Job<'a>,
+        filters: &Filters<'_>,
+        tests: &[TestId],
+        route: OutputRoute,
+    ) -> Remains {
+        Self::try_run(job, filters, tests, route, Purpose::Verdicts).unwrap_or_else(|error| {
+            let trouble = job.launcher.scratch_trouble(&error);
+            job.give_up(Attempt::process_fault(&trouble, "", String::new()), tests);
+            Remains::default()
+        })
+    }
+
+    /// Runs a test only to see whether it leaves the log without its record.
+    pub(super) fn loses_log(job: &Job<'_>, filters: &Filters<'_>, test: TestId) -> bool {
+        let remains = Batch::try_run(job, filters, &[test], OutputRoute::Pipe, Purpose::Trial);
+        let interruption = remains.ok().and_then(|remains| remains.interruption);
+        matches!(interruption, Some(Interruption::Death(death)) if death.may_have_lost_log)
+    }
+
+    fn try_run(
+        job: &'a Job<'a>,
+        filters: &Filters<'_>,
+        tests: &[TestId],
+        route: OutputRoute,
+        purpose: Purpose,
+    ) -> io::Result<Remains> {
+        let scratch = job.launcher.scratch();
+        let log_file = GatedLog::new(scratch)?;
+        let mut command = job.command();
+        command.args(ONE_AT_A_TIME).arg("--logfile").arg(log_file.door());
+        command.args(job.policy().batch_args()).args(filters.args_for(tests));
+        command.env(EventWriter::LOG_VARIABLE, log_file.path());
+        let notes = Notes::new(EventFile::attach(scratch, &mut command)?, Event::log_length);
+        let mut batch = Self {
+            job,
+            tests: tests.into(),
+            route,
+            purpose,
+            log_file,
+            log: Log::default(),
+            is_garbled: false,
+            notes,
+            transcript: Transcript::default(),
+            has_flooded: false,
+            preamble: None,
+            logged: Vec::new(),
+            reported: 0,
+            timed: None,
+            timed_since: Instant::now(),
+            remains: Remains::default(),
+        };
+        let why = format!("run {} of the tests", tests.len());
+        let launch = Launch::new(command, job.policy().process_timeout(), &why);
+        let ending =
+            job.supervise(Launch { route, ..launch }, |output, watch| batch.observe(output, watch));
+        batch.conclude(ending);
+        Ok(batch.remains)
+    }
+
+    /// `output` was read before this call, so each marker in it has its records in the log by now.
+    fn observe(&mut self, output: &[u8], watch: &mut Watch) -> ControlFlow<()> {
+        self.transcript.push(output);
+        self.has_flooded = watch.has_flooded && self.route == OutputRoute::Pipe;
+        let logged_before_read = self.logged.len();
+        self.is_garbled = !self.read_log();
+        watch.is_awaited = self.log_file.is_awaited();
+        self.notes.refresh(self.job.event_source(watch));
+
+        // A file may hold more output than one read returns, so its markers can come much later.
+        let is_behind = self.route == OutputRoute::File && !output.is_empty();
+        self.report_finished(if is_behind { 0 } else { logged_before_read });
+        let next_marker = self.reported + usize::from(self.preamble.is_some());
+        if next_marker < self.tests.len() {
+            self.transcript.settle_before(self.name(next_marker));
+        } else {
+            self.transcript.settle_before_trailer();
+        }
+        self.restart_clock(watch);
+        if self.is_garbled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// Returns whether the log is as it should be.
+    fn read_log(&mut self) -> bool {
+        if self.log_file.read(&mut self.log.bytes).is_err() {
+            return false;
+        }
+        while self.logged.len() < self.tests.len() {
+            let position = self.logged.len();
+            let offset = self.log.offset();
+            let Ok(record) = self.log.next(self.name(position)) else { return false };
+            let Some(record) = record else { break };
+            // A test that began and ended between two reads took too little time to measure.
+            let was_timed = self.timed == Some(position);
+            let duration = if was_timed { self.timed_since.elapsed() } else { Duration::ZERO };
+            self.logged.push(Logged { record, offset, duration });
+        }
+        true
+    }
+
+    fn restart_clock(&mut self, watch: &mut Watch) {
+        let current = self.logged.len();
+        let has_begun = self.preamble.is_some() || current > 0;
+        if !has_begun || self.timed == Some(current) {
+            return;
+        }
+        self.timed = Some(current);
+        self.timed_since = Instant::now();
+        match self.tests.get(current) {
+            Some(&test) => {
+                self.job.running(test);
+                watch.restart(self.job.plan[test].settings.timeout);
+            }
+            None => watch.restart(self.job.policy().process_timeout()),
+        }
+    }
+
+    /// Passes on each logged test whose output has ended, apart from the last of the batch.
+    /// The first `overdue` tests' markers would have come by now, unless stdout was closed.
+    fn report_finished(&mut self, overdue: usize) {
+        if self.preamble.is_none() {
+            let before = self.transcript.cut_at_start_of(self.name(0), Occurrence::First);
+            self.preamble = before.map(Capture::into_text).or((overdue > 0).then(String::new));
+        }
+        let reportable = self.logged.len().min(self.tests.len() - 1);
+        while self.preamble.is_some() && self.reported < reportable {
+            let has_failed = matches!(self.logged[self.reported].record, Record::Failed(_));
+            // A forged marker must not cut a failure's message off.
+            let occurrence = if has_failed { Occurrence::AfterFailure } else { Occurrence::First };
+            let next = self.reported + 1;
+            let output = match self.transcript.cut_at_start_of(self.name(next), occurrence) {
+                Some(output) => output,
+                None if overdue <= next => break,
+                None if has_failed => self.transcript.take_rest(),
+                None => Capture::default(),
+            };
+            self.report(self.next_attempt(output));
+        }
+    }
+
+    /// The attempt of the first logged test that has not been passed on.
+    fn next_attempt(&self, output: Capture) -> Attempt {
+        let name = self.name(self.reported);
+        let Logged { record, duration, .. } = &self.logged[self.reported];
+        let attempt = match record {
+            Record::Passed => Attempt::passed(name, without_verdict(output)),
+            Record::Failed(why) => Attempt::failed(name, why.clone(), without_verdict(output)),
+            Record::Ignored => Attempt::ignored(name, None),
+        };
+        attempt.lasting(*duration)
+    }
+
+    fn report(&mut self, attempt: Attempt) {
+        let test = self.tests[self.reported];
+        let attempt = self.notes.apply(&Some(self.logged[self.reported].offset), attempt);
+        if self.has_flooded && attempt.may_have_choked() {
+            self.remains.choked.push(test);
+        } else if self.purpose == Purpose::Verdicts {
+            self.job.attempted_in(self.company(), test, attempt);
+        }
+        self.reported += 1;
+    }
+
+    /// Accounts for the end of the process.
+    fn conclude(&mut self, ending: Ending) {
+        if !self.logged.is_empty() {
+            self.report_finished(usize::MAX);
+        }
+        if let Some(fault) = self.notes.fault() {
+            self.job.process_fault(fault);
+        }
+        let has_begun = self.preamble.is_some();
+        let preamble =
+            self.preamble.take().unwrap_or_else(|| self.transcript.take_rest().into_text());
+        let preamble = preamble.replacen(LOG_WARNING, "", 1);
+        let announced = preamble.lines().rev().find_map(announced_count);
+        let asked = self.tests.len();
+
+        if let Some(count) = announced.filter(|&count| count != asked) {
+            let message = format!("the binary was asked for {asked} of its tests, but ran {count}");
+            let fault = Attempt::protocol_fault(message, preamble);
+            self.job.give_up(fault, &self.tests[self.reported..]);
+        } else if self.is_garbled {
+            self.remains.interruption = Some(Interruption::Garbled(self.reported));
+        } else if self.logged.len() == asked {
+            self.conclude_complete(&ending);
+        } else if has_begun || announced.is_some() {
+            self.conclude_death(ending);
+        } else if ending != Ending::Stopped {
+            let ending = self.job.launcher.or_scratch_trouble(ending);
+            let fault = Attempt::process_fault(&ending, "before its first test", preamble);
+            self.job.give_up(fault, &self.tests);
+        }
+    }
+
+    /// Every test has a record, so the exit code must be the one that they call for.
+    fn conclude_complete(&mut self, ending: &Ending) {
+        let has_failure = self.logged.iter().any(|test| matches!(test.record, Record::Failed(_)));
+        let output = self.transcript.take_before_trailer(has_failure.then_some("failures"));
+        let trailer = self.transcript.take_rest().into_text();
+        let attempt = self.next_attempt(output);
+        let expected = if has_failure { Ending::PANIC } else { Ending::SUCCESS };
+        // libtest gives up when a full pipe refuses its closing text. The log is whole by then.
+        let has_choked =
+            self.has_flooded && *ending == Ending::PANIC && !trailer.contains("finished in");
+        let has_runner = self.job.suite.target.has_runner;
+
+        if *ending == expected || *ending == Ending::Stopped || has_choked {
+            self.report(attempt);
+        } else if has_runner && has_failure {
+            // A runner may have an exit code of its own for a failure.
+            self.report(attempt);
+        } else if has_runner {
+            // A runner such as Valgrind has found fault with the one test of the process.
+            let output = attempt.result.output().unwrap_or_default().to_owned() + &trailer;
+            let fault = Attempt::process_fault(ending, "after the test", output);
+            self.report(fault.named(self.name(self.reported)).lasting(self.timed_since.elapsed()));
+        } else {
+            self.job.process_fault(Attempt::process_fault(ending, "after its last test", trailer));
+            self.report(attempt);
+        }
+    }
+
+    fn conclude_death(&mut self, ending: Ending) {
+        let position = self.reported;
+        let output = self.transcript.take_rest().into_text();
+        let has_gone_on = match self.tests.get(position + 1) {
+            Some(&next) => output.contains(&format!("\ntest {} ", self.job.name(next))),
+            None => output.contains("\ntest result: "),
+        };
+        let attempt = Attempt::died(self.name(position), &ending, output);
+        let attempt = attempt.lasting(self.timed_since.elapsed());
+        self.remains.interruption = Some(Interruption::Death(Box::new(Death {
+            position,
+            attempt: self.notes.apply(&Some(self.log.offset()), attempt),
+            batch: self.company(),
+            may_have_choked: self.has_flooded && ending == Ending::PANIC,
+            may_have_lost_log: lost_log::may_explain(&ending) || (has_gone_on && ending.is_exit()),
+            ending,
+        })));
+    }
+
+    /// The whole batch, if tests ran before the one that is reported next.
+    fn company(&self) -> Option<Arc<[TestId]>> {
+        (self.reported > 0).then(|| Arc::clone(&self.tests))
+    }
+
+    fn name(&self, position: usize) -> &'a str {
+        self.job.name(self.tests[position])
+    }
+}

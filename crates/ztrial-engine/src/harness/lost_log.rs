@@ -1,0 +1,92 @@
+//! Judges a test that may have taken its harness's log away, by closing or reusing descriptors.
+//!
+//! Cargo passes such a test, since it asks for no log. But from one run it looks just like a test
+//! that calls `exit(101)`. So it runs again without a log, and if it then passes, once more with
+//! one. The pass counts only if the log is lost again, which a flaky test would not do.
+
+use ztrial_schema::Status;
+
+use super::job::Job;
+use super::single::{Reading, Single};
+use crate::model::{Attempt, Cause, Ending};
+
+/// Whether a harness that lost its log would end so.
+pub(super) fn may_explain(ending: &Ending) -> bool {
+    // The signal comes when a test has lowered the limit on the size of files.
+    *ending == Ending::PANIC || *ending == Ending::Signalled("SIGXFSZ".into())
+}
+
+/// `first` is the attempt in which the process came to `ending` and left no verdict in the log.
+pub(super) fn judge(
+    job: &Job<'_>,
+    first: Attempt,
+    ending: &Ending,
+    run_without_log: impl FnOnce() -> Single,
+    loses_log_again: impl FnOnce() -> bool,
+) -> Attempt {
+    if let Err(error) = job.launcher.scratch().check_room() {
+        let trouble = job.launcher.scratch_trouble(&error);
+        return Attempt::died(first.result.name(), &trouble, String::new());
+    }
+    let second = run_without_log();
+    decide(first, ending, second, loses_log_again)
+}
+
+fn decide(
+    first: Attempt,
+    ending: &Ending,
+    second: Single,
+    loses_log_again: impl FnOnce() -> bool,
+) -> Attempt {
+    // A test that closes stdout too leaves no text at all. Had it called `exit(0)`, the first
+    // process would have exited so as well. So its harness took over again, and found no failure.
+    let has_passed_in_silence =
+        second.reading == Reading::Unfinished && second.ending.is_success() && may_explain(ending);
+    let second = if has_passed_in_silence {
+        let Attempt { result, .. } = second.attempt;
+        Attempt::passed(result.name(), String::new()).lasting(result.duration().to_duration())
+    } else {
+        second.attempt
+    };
+    let is_verdict = second.cause == Cause::Verdict;
+    match second.status() {
+        Status::Failed if is_verdict => second,
+        _ if is_verdict && loses_log_again() => second,
+        _ => first,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn without_log(reading: Reading, ending: Ending) -> Single {
+        let attempt = match reading {
+            Reading::Passed => Attempt::passed("a", String::new()),
+            _ => Attempt::died("a", &ending, String::new()),
+        };
+        Single { attempt, ending, reading, has_flooded: false }
+    }
+
+    #[test]
+    fn only_a_loss_that_depends_on_the_log_and_comes_again_is_excused() {
+        let passes = || without_log(Reading::Passed, Ending::SUCCESS);
+        let is_silent = || without_log(Reading::Unfinished, Ending::SUCCESS);
+        let exits = || without_log(Reading::Unfinished, Ending::PANIC);
+        for (case, ending, second, is_lost_again, expected) in [
+            ("closes the log", Ending::PANIC, passes(), true, Status::Passed),
+            ("closes everything", Ending::PANIC, is_silent(), true, Status::Passed),
+            ("reuses the descriptor", Ending::SUCCESS, passes(), true, Status::Passed),
+            ("exits with 101", Ending::PANIC, exits(), true, Status::Failed),
+            ("exits with 101 once", Ending::PANIC, passes(), false, Status::Failed),
+            ("forges and exits with 0", Ending::SUCCESS, is_silent(), true, Status::Failed),
+        ] {
+            let first = Attempt::died("a", &ending, String::new());
+            assert_eq!(
+                decide(first, &ending, second, || is_lost_again).status(),
+                expected,
+                "{case}"
+            );
+        }
+    }
+}

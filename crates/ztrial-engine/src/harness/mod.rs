@@ -1,0 +1,28 @@
+//! One module for each kind of test harness, behind one interface: list, and run some tests.
+//!
+//! A harness starts processes and judges them. It knows nothing of scheduling or of retries.
+
+mod capture;
+mod catalog;
+mod detect;
+mod doctest;
+mod job;
+mod launch;
+mod libtest;
+mod lines;
+mod listing;
+mod lost_log;
+mod mimic;
+mod notes;
+mod plain;
+mod printed;
+mod single;
+mod suite;
+mod transcript;
+mod whole;
+
+pub(crate) use capture::Capture;
+pub(crate) use catalog::{Marks, list, run};
+pub(crate) use job::{Job, Next, Report};
+pub(crate) use launch::Launcher;
+pub(crate) use libtest::shared_length;

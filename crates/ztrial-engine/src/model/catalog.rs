@@ -1,0 +1,70 @@
+//! The tests that a build holds.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::attempt::Attempt;
+use super::leak::Leak;
+use super::run_options::HarnessKind;
+use super::target::Target;
+use super::workspace::Workspace;
+
+/// Every test of the listed targets, whether or not a filter selects it.
+#[derive(Clone, Debug)]
+pub struct Catalog {
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) suites: Vec<ListedSuite>,
+    pub(crate) is_instrumented: bool,
+    /// Every harness was asked which of its tests are ignored.
+    pub(crate) knows_ignored: bool,
+    pub(crate) leaks: Vec<Leak>,
+    pub(crate) listing_time: Duration,
+}
+
+impl Catalog {
+    /// Each test's target and name.
+    pub fn tests(&self) -> impl Iterator<Item = (&Target, &str)> {
+        self.suites.iter().flat_map(|suite| {
+            suite.tests.iter().map(|test| (suite.target.as_ref(), test.name.as_ref()))
+        })
+    }
+}
+
+/// A target, and what listing it showed.
+#[derive(Clone, Debug)]
+pub(crate) struct ListedSuite {
+    pub(crate) target: Arc<Target>,
+    pub(crate) protocol: Protocol,
+    /// In the order in which the harness runs them.
+    pub(crate) tests: Vec<ListedTest>,
+    /// The `(process)` row, if listing went wrong.
+    pub(crate) fault: Option<Attempt>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ListedTest {
+    pub(crate) name: Arc<str>,
+    pub(crate) is_ignored: bool,
+}
+
+/// How a target's tests can be run and judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Protocol {
+    pub(crate) harness: HarnessKind,
+    pub(crate) sharing: Sharing,
+    /// The harness can write its verdicts to a file, apart from what its tests print.
+    pub(crate) has_log: bool,
+}
+
+/// How a target's tests are dealt out to processes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sharing {
+    /// Any of them can share a process, in which they run one at a time.
+    Batches,
+    /// They all go to one process, which times and retries them itself.
+    OneProcess,
+    /// No two share a process.
+    ProcessForEach,
+    /// One process runs them on its own threads, and perhaps more than were selected.
+    Whole,
+}

@@ -1,0 +1,118 @@
+//! What the engine tells its caller while it works.
+
+use std::fmt;
+use std::time::Duration;
+
+use ztrial_schema::{Counts, TestResult};
+
+use super::ending::Cause;
+
+/// Something that happened. An event owns its data, so it can be sent to another thread.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Event {
+    /// A line of Cargo's own messages, with its line ending.
+    Building(Vec<u8>),
+    /// The run is not quite what the user may think.
+    Warning(Warning),
+    /// The tests are about to start.
+    Starting {
+        /// How many tests are selected.
+        tests: usize,
+        /// How many targets hold them.
+        suites: usize,
+        /// How many processes may run at once. The first is how many do at the start.
+        jobs: std::ops::RangeInclusive<usize>,
+    },
+    /// The test that has been running longest. This is sent several times a second.
+    Waiting {
+        /// Its name.
+        name: String,
+        /// How long it has run.
+        elapsed: Duration,
+    },
+    /// A test has run for 30 seconds, or for twice as long as when this was last sent.
+    Slow {
+        /// Its suite.
+        suite: String,
+        /// Its name.
+        name: String,
+        /// How long it has run.
+        elapsed: Duration,
+    },
+    /// What a process printed, under [`RunOptions::no_capture`](crate::RunOptions::no_capture).
+    Output(Vec<u8>),
+    /// An attempt failed, and another will follow.
+    Retrying(Box<TestResult>),
+    /// A row is settled.
+    Finished(Box<TestResult>, Cause),
+    /// Every row of a suite is settled.
+    SuiteFinished {
+        /// Its name.
+        suite: String,
+        /// How its tests went.
+        counts: Counts,
+    },
+    /// One round of a repeated run is over.
+    Repeated {
+        /// Which one, from 1.
+        round: u32,
+        /// How many were asked for.
+        rounds: u32,
+        /// How the tests went in this one.
+        counts: Counts,
+    },
+    /// The search for the cause of this failure begins.
+    Diagnosing(Box<TestResult>),
+}
+
+/// Why a run is not quite what the user may think.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// This filter fits no test.
+    UnmatchedFilter(String),
+    /// Only names with this default filter in them are selected.
+    DefaultFilter(String),
+    /// The patterns for sources leave targets out.
+    SourcesLeaveOut {
+        /// How many they leave out.
+        left_out: usize,
+        /// How many were built.
+        built: usize,
+    },
+    /// A `--skip` among the harness's arguments fits the name of this suite, which is one test. So
+    /// the suite does not run, and is not given that argument.
+    SkippedWhole(String),
+    /// The history cannot be read, so whole suites count as failed.
+    HistoryDamaged,
+    /// This test or suite failed last time and is gone, so whole suites count as failed.
+    FailureGone(String),
+    /// The history could not be written, for this reason.
+    HistoryNotSaved(String),
+    /// The limit on open files allows only this many processes at once.
+    FewerJobs(usize),
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::UnmatchedFilter(filter) => write!(f, "no test matches `{filter}`"),
+            Self::DefaultFilter(filter) => write!(f, "only names with `{filter}` are selected"),
+            Self::SourcesLeaveOut { left_out, built } => {
+                write!(f, "the patterns for sources leave out {left_out} of {built} suites")
+            }
+            Self::SkippedWhole(suite) => write!(
+                f,
+                "--skip fits the name of {suite}, so it is left out and is not given that argument"
+            ),
+            Self::HistoryDamaged => write!(f, "the history is damaged"),
+            Self::FailureGone(name) => write!(f, "`{name}` failed and is gone"),
+            Self::HistoryNotSaved(why) => write!(f, "the history could not be written: {why}"),
+            Self::FewerJobs(jobs) => write!(
+                f,
+                "the limit on open files (`ulimit -n`) allows only {jobs} processes at a time"
+            ),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Processes that tests leave behind.
+
+/// A process that outlived the test process which started it, and was killed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Leak {
+    pub(crate) suite: String,
+    pub(crate) program: String,
+}
+
+impl Leak {
+    /// The suite whose process started it.
+    pub fn suite(&self) -> &str {
+        &self.suite
+    }
+
+    /// The name of its program.
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+}

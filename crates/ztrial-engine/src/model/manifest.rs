@@ -1,0 +1,33 @@
+//! What a build made.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::target::Target;
+use super::workspace::Workspace;
+
+/// The test targets of one build, in Cargo's order.
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    pub(crate) workspace: Arc<Workspace>,
+    pub(crate) targets: Vec<Arc<Target>>,
+    pub(crate) executables: Vec<PathBuf>,
+    pub(crate) is_instrumented: bool,
+}
+
+impl Manifest {
+    /// The workspace that was built.
+    pub fn workspace(&self) -> &Workspace {
+        &self.workspace
+    }
+
+    /// The targets that `cargo test` would run.
+    pub fn targets(&self) -> impl ExactSizeIterator<Item = &Target> {
+        self.targets.iter().map(Arc::as_ref)
+    }
+
+    /// The test executables, and the programs that they may start.
+    pub fn executables(&self) -> &[PathBuf] {
+        &self.executables
+    }
+}

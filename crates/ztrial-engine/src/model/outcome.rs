@@ -1,0 +1,207 @@
+//! What a run gave.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ztrial_schema::{Millis, RunSummary, Shard, Status, TestResult};
+
+use super::attempt::Attempt;
+use super::ending::Cause;
+use super::event::Event;
+use super::leak::Leak;
+use super::plan::{Plan, SuiteId, TestId};
+use super::run_options::HarnessKind;
+use super::target::Target;
+
+/// A run that took place, if only in part.
+#[derive(Debug)]
+pub struct Outcome {
+    pub(crate) plan: Plan,
+    pub(crate) rows: Vec<Row>,
+    pub(crate) leaks: Vec<Leak>,
+    pub(crate) duration: Duration,
+    pub(crate) was_cancelled: bool,
+}
+
+/// A result, and what a person needs to look into it.
+#[derive(Debug)]
+pub struct Row {
+    pub(crate) result: TestResult,
+    pub(crate) cause: Cause,
+    /// `None` for the row that stands for the run.
+    pub(crate) suite: Option<SuiteId>,
+    /// `None` for a row that stands for a process or the run.
+    pub(crate) test: Option<TestId>,
+    /// All the tests of its process, if any ran before it there.
+    pub(crate) batch: Option<Arc<[TestId]>>,
+    pub(crate) overlapped: bool,
+    pub(crate) lost_counts: bool,
+    pub(crate) earlier_failure: Option<Box<TestResult>>,
+    pub(crate) diagnosis: Option<Diagnosis>,
+}
+
+/// What was found of a test that failed in its batch and passes alone.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Diagnosis {
+    /// It fails whenever the test of this name runs before it.
+    Culprit(String),
+    /// This many earlier tests break it together, and neither half of them does.
+    Several(usize),
+    /// No earlier test breaks it every time.
+    NotReproduced,
+    /// The search ran out of time.
+    OutOfTime,
+    /// The search was cancelled.
+    Cancelled,
+}
+
+impl Outcome {
+    /// The outcome of a run that was cancelled before it had a plan. Its one row is unavailable.
+    pub fn cancelled(shard: Option<Shard>) -> Self {
+        Self {
+            plan: Plan { shard, ..Plan::default() },
+            rows: vec![Row::new(Attempt::cancelled_run())],
+            leaks: Vec::new(),
+            duration: Duration::ZERO,
+            was_cancelled: true,
+        }
+    }
+
+    /// The results, as the other ztrial crates take them.
+    pub fn summary(&self) -> RunSummary {
+        let results = self.rows.iter().map(|row| row.result.clone()).collect();
+        RunSummary::new(results, Millis::rounded(self.duration)).with_shard(self.plan.shard)
+    }
+
+    /// Whether every test passed, or was skipped on purpose.
+    pub fn is_green(&self) -> bool {
+        self.rows.iter().all(Row::is_green)
+    }
+
+    /// A row for each selected test in the plan's order, and one for each fault of a process.
+    pub fn rows(&self) -> &[Row] {
+        &self.rows
+    }
+
+    /// The processes that tests left running, in order of suite and name.
+    pub fn leaks(&self) -> &[Leak] {
+        &self.leaks
+    }
+
+    /// How long listing and running took.
+    pub fn duration(&self) -> Duration {
+        self.duration
+    }
+
+    /// The shard that this run is, with a hash of the whole selection.
+    pub fn shard(&self) -> Option<Shard> {
+        self.plan.shard
+    }
+
+    /// Whether the run was cancelled.
+    pub fn was_cancelled(&self) -> bool {
+        self.was_cancelled
+    }
+
+    /// The target of one of these rows. The row that stands for the run has none.
+    pub fn target_of(&self, row: &Row) -> Option<&Target> {
+        Some(&self.plan.suites.get(row.suite?.0)?.target)
+    }
+
+    /// The harness that ran one of these rows.
+    pub fn harness_of(&self, row: &Row) -> Option<HarnessKind> {
+        Some(self.plan.suites.get(row.suite?.0)?.protocol.harness)
+    }
+
+    /// Whether the row's executable was given only the user's arguments, as Cargo would run it.
+    pub fn ran_as_under_cargo(&self, row: &Row) -> bool {
+        let suite = row.suite.and_then(|suite| self.plan.suites.get(suite.0));
+        suite.is_some_and(|suite| {
+            suite.is_unisolated() || suite.protocol.harness == HarnessKind::Plain
+        })
+    }
+
+    /// The names of all the tests that the row's process was given, if any ran before it there.
+    pub fn batch_of<'a>(&'a self, row: &'a Row) -> Option<impl Iterator<Item = &'a str> + Clone> {
+        let tests = row.batch.as_deref()?.iter();
+        Some(tests.filter_map(|test| Some(self.plan.listed.get(test.0)?.name.as_ref())))
+    }
+}
+
+impl Row {
+    pub(crate) fn new(attempt: Attempt) -> Self {
+        Self {
+            result: attempt.result,
+            cause: attempt.cause,
+            suite: None,
+            test: None,
+            batch: None,
+            overlapped: false,
+            lost_counts: false,
+            earlier_failure: None,
+            diagnosis: None,
+        }
+    }
+
+    /// The result.
+    pub fn result(&self) -> &TestResult {
+        &self.result
+    }
+
+    /// Why it has its status.
+    pub fn cause(&self) -> Cause {
+        self.cause
+    }
+
+    /// Whether it is the row of a test, and not of a process or the run.
+    pub fn is_test(&self) -> bool {
+        self.test.is_some()
+    }
+
+    /// Whether another process of its package ran at the same time.
+    pub fn overlapped(&self) -> bool {
+        self.overlapped
+    }
+
+    /// Whether its process was killed, and so wrote no counts for coverage.
+    pub fn lost_counts(&self) -> bool {
+        self.lost_counts
+    }
+
+    /// The last failed attempt of a test that then passed.
+    pub fn earlier_failure(&self) -> Option<&TestResult> {
+        self.earlier_failure.as_deref()
+    }
+
+    /// What [`RunOptions::diagnose`](crate::RunOptions::diagnose) found, if the test passes alone.
+    pub fn diagnosis(&self) -> Option<&Diagnosis> {
+        self.diagnosis.as_ref()
+    }
+
+    pub(crate) fn finished_event(&self) -> Event {
+        Event::Finished(Box::new(self.result.clone()), self.cause)
+    }
+
+    pub(crate) fn status(&self) -> Status {
+        self.result.status()
+    }
+
+    pub(crate) fn is_green(&self) -> bool {
+        self.result.status().is_green()
+    }
+
+    pub(crate) fn duration(&self) -> Duration {
+        self.result.duration().to_duration()
+    }
+
+    /// Whether a bail or a cancellation kept the test from its end.
+    pub(crate) fn was_stopped(&self) -> bool {
+        matches!(self.cause, Cause::Bail | Cause::Cancelled)
+    }
+
+    /// Whether the test was skipped without being started.
+    pub(crate) fn was_left_out(&self) -> bool {
+        self.result.attempts() == 0 && self.status() == Status::Skipped
+    }
+}

@@ -1,0 +1,107 @@
+//! Patterns in which only `*` is special, since test names are full of brackets.
+
+use regex_lite::Regex;
+
+/// A pattern for names or paths.
+///
+/// ```
+/// use ztrial_engine::Pattern;
+///
+/// assert!(Pattern::whole("db::*")?.matches("db::migrates"));
+/// assert!(!Pattern::whole("db::*")?.matches("my_db::migrates"));
+/// assert!(Pattern::part("db::*")?.matches("my_db::migrates"));
+/// # Ok::<(), ztrial_engine::PatternError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Pattern(Regex);
+
+/// A pattern is empty, or longer than [`Pattern::MAX_LENGTH`].
+#[derive(Debug, thiserror::Error)]
+#[error("a pattern must have 1 to {} characters", Pattern::MAX_LENGTH)]
+#[non_exhaustive]
+pub struct PatternError;
+
+impl Pattern {
+    /// The most characters that a pattern may have, counted as JavaScript counts them.
+    pub const MAX_LENGTH: usize = 256;
+
+    /// Fits a whole name. `*` is any text.
+    ///
+    /// # Errors
+    /// The text is empty or too long.
+    pub fn whole(text: &str) -> Result<Self, PatternError> {
+        Self::compile(text, |text| format!("^{}$", with_any_text(text)))
+    }
+
+    /// Fits anywhere in a name. `*` is any text.
+    ///
+    /// # Errors
+    /// The text is empty or too long.
+    pub fn part(text: &str) -> Result<Self, PatternError> {
+        Self::compile(text, with_any_text)
+    }
+
+    /// Fits a whole path. `**/` is any directories, another `**` any text, and `*` any text
+    /// without a slash.
+    ///
+    /// # Errors
+    /// The text is empty or too long.
+    pub fn path(text: &str) -> Result<Self, PatternError> {
+        let within_a_name = |text: &str| translate(text, "*", "[^/]*", regex_lite::escape);
+        let across_names = |text: &str| translate(text, "**", ".*", within_a_name);
+        Self::compile(text, |text| {
+            let relative = text.trim_start_matches("./");
+            format!("^{}$", translate(relative, "**/", "(?:.*/)?", across_names))
+        })
+    }
+
+    /// Whether `text` fits.
+    pub fn matches(&self, text: &str) -> bool {
+        self.0.is_match(text)
+    }
+
+    fn compile(text: &str, to_regex: impl Fn(&str) -> String) -> Result<Self, PatternError> {
+        if !(1..=Self::MAX_LENGTH).contains(&text.encode_utf16().count()) {
+            return Err(PatternError);
+        }
+        // All else is escaped, so only its size could make the expression wrong.
+        Regex::new(&to_regex(text)).map(Self).map_err(|_| PatternError)
+    }
+}
+
+fn with_any_text(text: &str) -> String {
+    translate(text, "*", ".*", regex_lite::escape)
+}
+
+/// Replaces each `wildcard` with `regex`, and the text between them with what `rest` makes of it.
+fn translate(text: &str, wildcard: &str, regex: &str, rest: impl Fn(&str) -> String) -> String {
+    text.split(wildcard).map(rest).collect::<Vec<_>>().join(regex)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn file_patterns_follow_the_javascript_rules() {
+        for (pattern, path, fits) in [
+            ("**/*.rs", "lib.rs", true),
+            ("**/*.rs", "a/.b/lib.rs", true),
+            ("tests/*.rs", "tests/a/main.rs", false),
+            ("tests/**", "tests/a/main.rs", true),
+            ("a.rs", "tests/a.rs", false),
+            ("./tests/a.rs", "tests/a.rs", true),
+            ("?.rs", "a.rs", false),
+            ("[a].rs", "[a].rs", true),
+        ] {
+            assert_eq!(Pattern::path(pattern).unwrap().matches(path), fits, "{pattern} on {path}");
+        }
+    }
+
+    #[test]
+    fn only_whole_patterns_are_anchored() {
+        assert!(Pattern::part("db::*(x)").unwrap().matches("my_db::a (x) b"));
+        let whole = Pattern::whole("db::*").unwrap();
+        assert!(whole.matches("db::a") && !whole.matches("my_db::a"));
+    }
+}

@@ -1,0 +1,107 @@
+//! How to run the selected tests.
+
+use std::collections::BTreeMap;
+use std::num::{NonZeroU32, NonZeroUsize};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::pattern::Pattern;
+
+/// How tests are run. The default runs each test once, with a process for each core.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// How many processes run at once.
+    pub jobs: Option<Jobs>,
+    /// The same, but ranked below `RUST_TEST_THREADS` and `no_capture`.
+    pub default_jobs: Option<Jobs>,
+    /// Each test's time limit. The default is ten minutes, and in a ztrial suite five seconds.
+    pub timeout: Option<Duration>,
+    /// How often a failed test runs again, in a process of its own.
+    pub retries: Option<u32>,
+    /// Fail a test that passes only on a retry.
+    pub fail_flaky: bool,
+    /// End the run at the first failure.
+    pub bail: bool,
+    /// Whether a ztrial suite may use `only`. By default it may, unless `CI` is set.
+    pub allow_only: Option<bool>,
+    /// What shares a process.
+    pub isolation: Option<Isolation>,
+    /// Settings for some tests. Where several set the same one for a test, the first wins.
+    pub overrides: Vec<Override>,
+    /// By name, how many tests of each group may run at once.
+    pub groups: BTreeMap<String, NonZeroUsize>,
+    /// By suite, the kind of each harness that cannot be told from its executable.
+    pub harnesses: BTreeMap<String, HarnessKind>,
+    /// Pass output on as it comes, as [`Event::Output`](crate::Event::Output).
+    pub no_capture: bool,
+    /// Keep the output of the tests that pass, too.
+    pub show_output: bool,
+    /// Run the tests this often, and give each one row with its rate of failure.
+    pub repeat: Option<NonZeroU32>,
+    /// Run each failure alone. If it passes, look for the earlier test that breaks it.
+    pub diagnose: bool,
+    /// Start with the tests that were red in their last run. With
+    /// [`Selection::failed`](crate::Selection::failed), run all the tests if none was.
+    pub failures_first: bool,
+    /// Where tests leave screenshots and their like, if not in the workspace's state directory.
+    pub artifacts: Option<PathBuf>,
+}
+
+/// How many processes run at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Jobs {
+    /// This many.
+    Count(NonZeroUsize),
+    /// One for each core, and more while tests only wait.
+    Auto,
+}
+
+/// What shares a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Isolation {
+    /// Many tests run in each process, one at a time, and several processes run at once.
+    Batch,
+    /// Each test has a process of its own.
+    Test,
+    /// One process of a package runs at a time.
+    Binary,
+    /// The whole binary runs in one process, on its own threads, as Cargo runs it.
+    None,
+}
+
+/// Settings for the tests that fit all of its patterns.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Override {
+    /// Patterns for a test's name.
+    pub names: Vec<Pattern>,
+    /// A pattern for its suite.
+    pub suite: Option<Pattern>,
+    /// Its time limit.
+    pub timeout: Option<Duration>,
+    /// How often it is retried.
+    pub retries: Option<u32>,
+    /// What it shares a process with.
+    pub isolation: Option<Isolation>,
+    /// One of [`RunOptions::groups`].
+    pub group: Option<String>,
+}
+
+/// What a target's tests are listed and run by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HarnessKind {
+    /// Rust's own harness.
+    Libtest,
+    /// It lists, selects and sums up as libtest does.
+    LibtestMimic,
+    /// A suite of `ztrial-core`.
+    Ztrial,
+    /// The whole target is one test, judged by its exit status.
+    Plain,
+    /// rustdoc, which runs doctests and nothing else.
+    Rustdoc,
+}

@@ -1,0 +1,74 @@
+//! What a Cargo workspace holds.
+
+use std::path::{Path, PathBuf};
+
+use super::target::{TargetKind, without_platform};
+
+/// A Cargo workspace, as [`Engine::locate`](crate::Engine::locate) found it.
+#[derive(Clone, Debug, Default)]
+pub struct Workspace {
+    /// Where Cargo is run.
+    pub(crate) directory: PathBuf,
+    pub(crate) root: PathBuf,
+    pub(crate) target_directory: PathBuf,
+    pub(crate) members: Vec<Member>,
+}
+
+/// A package of the workspace.
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub(crate) name: String,
+    pub(crate) manifest_path: PathBuf,
+    pub(crate) targets: Vec<MemberTarget>,
+    pub(crate) dependency_names: Vec<String>,
+    /// The directories of the packages that it depends on by path.
+    pub(crate) dependency_paths: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct MemberTarget {
+    pub(crate) name: String,
+    pub(crate) kind: TargetKind,
+}
+
+impl Workspace {
+    /// The directory in which Cargo is run.
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    /// The directory of the workspace's own manifest.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Where Cargo builds.
+    pub fn target_directory(&self) -> &Path {
+        &self.target_directory
+    }
+
+    /// Where ztrial keeps files from one run to the next.
+    pub fn state_directory(&self) -> PathBuf {
+        self.target_directory.join("ztrial")
+    }
+
+    /// The manifest of each of its packages.
+    pub fn manifest_paths(&self) -> impl Iterator<Item = &Path> {
+        self.members.iter().map(|member| member.manifest_path.as_path())
+    }
+
+    pub(crate) fn member(&self, manifest_path: &Path) -> Option<&Member> {
+        self.members.iter().find(|member| member.manifest_path == manifest_path)
+    }
+
+    /// Whether a suite's name, `PACKAGE` or `PACKAGE::TARGET`, still leads to a target.
+    pub(crate) fn has_suite(&self, suite: &str) -> bool {
+        let suite = without_platform(suite);
+        let (package, target) = suite.split_once("::").unwrap_or((suite, "doc"));
+        let target_name = target.rsplit('/').next().unwrap_or(target);
+        let Some(member) = self.members.iter().find(|member| member.name == package) else {
+            return false;
+        };
+        target_name == "doc" || member.targets.iter().any(|target| target.name == target_name)
+    }
+}

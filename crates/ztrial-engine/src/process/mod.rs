@@ -1,0 +1,30 @@
+//! Starts, watches and ends processes. All platform code and all `unsafe` is in here.
+
+#[cfg(not(unix))]
+compile_error!("ztrial's engine needs a Unix system");
+
+mod child;
+mod command;
+mod descriptors;
+mod gate;
+mod guardian;
+mod helper;
+mod log;
+mod output;
+mod recorder;
+mod scratch;
+mod stop;
+mod supervisor;
+mod table;
+
+pub(crate) use command::{TiedChild, command_for, output_of, variable_of};
+pub(crate) use descriptors::most_processes;
+pub(crate) use gate::GatedLog;
+pub(crate) use guardian::Guardian;
+pub use helper::serve_as_helper;
+pub(crate) use output::OutputRoute;
+pub(crate) use recorder::{Record, Recorder};
+pub(crate) use scratch::{Scratch, ScratchFile};
+pub use stop::Cancellation;
+pub(crate) use stop::Stop;
+pub(crate) use supervisor::{Order, Supervisor, Watch};

@@ -1,0 +1,139 @@
+//! Finds the descendants of tests in Linux's `/proc`. Other systems show an empty table, so only
+//! process groups are ended there.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::model::Leak;
+
+/// These two variables mark every descendant of a test with its run and its suite.
+pub(super) const RUN_VARIABLE: &str = "ZTRIAL_RUN";
+pub(super) const SUITE_VARIABLE: &str = "ZTRIAL_SUITE";
+
+/// A leak may start another process while it is being killed, but not for ever.
+const MOST_SWEEPS: usize = 10;
+
+struct Entry {
+    pid: Pid,
+    name: String,
+    parent: i32,
+    group: i32,
+}
+
+/// The names of the living processes in a group that is known to exist.
+pub(super) fn group_members(group: Pid) -> Vec<String> {
+    if !cfg!(target_os = "linux") {
+        return vec!["a child process".into()];
+    }
+    living().filter(|entry| entry.group == group.as_raw_pid()).map(|entry| entry.name).collect()
+}
+
+/// Kills `root` and its descendants. This is for a child that has no group of its own.
+pub(super) fn kill_tree(root: Pid) {
+    let mut doomed = Vec::new();
+    let mut generation = vec![root];
+    while !generation.is_empty() {
+        // A stopped process cannot start another while its children are looked up.
+        for &pid in &generation {
+            let _ = kill_process(pid, Signal::STOP);
+        }
+        let parents: HashSet<i32> = generation.iter().map(|pid| pid.as_raw_pid()).collect();
+        doomed.append(&mut generation);
+        let children = living().filter(|entry| parents.contains(&entry.parent));
+        generation.extend(children.map(|entry| entry.pid));
+    }
+    for pid in doomed {
+        let _ = kill_process(pid, Signal::KILL);
+    }
+}
+
+/// The processes that existed before a run, and so cannot be its own.
+pub(super) struct Census(HashSet<Pid>);
+
+impl Census {
+    pub(super) fn take() -> Self {
+        Self(pids().into_iter().collect())
+    }
+
+    pub(super) fn empty() -> Self {
+        Self(HashSet::new())
+    }
+
+    /// How many threads of newer processes are running, or waiting for a core. `None` where the
+    /// system does not tell.
+    pub(super) fn busy_threads(&self) -> Option<usize> {
+        let threads_of =
+            |pid| fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+        let is_busy = |thread: &fs::DirEntry| {
+            let stat = fs::read(thread.path().join("stat")).unwrap_or_default();
+            let after_name = stat.rsplit(|&byte| byte == b')').next().unwrap_or_default();
+            after_name.starts_with(b" R")
+        };
+        (!self.0.is_empty()).then(|| self.newcomers().flat_map(threads_of).filter(is_busy).count())
+    }
+
+    /// Kills each newer process whose mark is `run`, or a path below it. That finds those which
+    /// left their process group.
+    pub(super) fn end_marked(&self, run: &Path) -> Vec<Leak> {
+        let mut killed = HashSet::new();
+        let mut leaks = Vec::new();
+        for _ in 0..MOST_SWEEPS {
+            let before = killed.len();
+            for pid in self.newcomers() {
+                let Some(leak) = marked(pid, run) else { continue };
+                if kill_process(pid, Signal::KILL).is_ok() && killed.insert(pid) {
+                    leaks.push(leak);
+                }
+            }
+            if killed.len() == before {
+                break;
+            }
+        }
+        leaks
+    }
+
+    fn newcomers(&self) -> impl Iterator<Item = Pid> {
+        pids().into_iter().filter(|pid| !self.0.contains(pid))
+    }
+}
+
+fn marked(pid: Pid, run: &Path) -> Option<Leak> {
+    let environment = fs::read(format!("/proc/{pid}/environ")).ok()?;
+    let value_of = |name: &str| {
+        let mut variables = environment.split(|&byte| byte == 0);
+        variables.find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
+    };
+    if !Path::new(OsStr::from_bytes(value_of(RUN_VARIABLE)?)).starts_with(run) {
+        return None;
+    }
+    let suite = String::from_utf8_lossy(value_of(SUITE_VARIABLE).unwrap_or_default());
+    Some(Leak { suite: suite.into_owned(), program: entry_of(pid)?.name })
+}
+
+fn pids() -> Vec<Pid> {
+    let directories = fs::read_dir("/proc").into_iter().flatten().flatten();
+    directories.filter_map(|dir| Pid::from_raw(dir.file_name().to_str()?.parse().ok()?)).collect()
+}
+
+fn living() -> impl Iterator<Item = Entry> {
+    pids().into_iter().filter_map(entry_of)
+}
+
+/// `None` for a process that has ended, even if nobody has collected its status yet.
+fn entry_of(pid: Pid) -> Option<Entry> {
+    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
+    let mut fields = rest.split_whitespace();
+    if matches!(fields.next()?, "Z" | "X") {
+        return None;
+    }
+    let parent = fields.next()?.parse().ok()?;
+    let group = fields.next()?.parse().ok()?;
+    Some(Entry { pid, name: name.to_owned(), parent, group })
+}

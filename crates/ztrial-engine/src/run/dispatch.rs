@@ -1,0 +1,295 @@
+//! The loop that starts jobs and takes in what their workers report.
+
+use std::collections::BTreeMap;
+use std::sync::mpsc::{self, SyncSender};
+use std::thread::{self, Scope};
+use std::time::{Duration, Instant};
+
+use super::ledger::{Audience, Fate, Ledger};
+use super::pace::Pace;
+use super::queue::{Assignment, JobId, Queue, Round};
+use crate::harness::{self, Job, Launcher, Next, Report};
+use crate::model::{Attempt, Cause, Ending, Event, Plan, Row, SuiteId, TestId};
+
+const TICK: Duration = Duration::from_millis(100);
+/// How often an automatic pace counts the busy threads.
+const COUNT_EVERY: Duration = Duration::from_millis(15);
+/// A test that is still running gets a notice after this long, and again each time it has doubled.
+const SLOW_AFTER: Duration = Duration::from_secs(30);
+
+/// What every pass over a plan needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub(crate) launcher: Launcher<'a>,
+    pub(crate) pace: Pace,
+}
+
+enum Message {
+    Report(JobId, Report),
+    Done(JobId),
+}
+
+/// Runs every test of `plan` once, with its retries, and returns the rows in the plan's order.
+pub(super) fn run(plan: &Plan, context: Context<'_>, audience: Audience<'_, '_>) -> Vec<Row> {
+    let mut dispatcher = Dispatcher {
+        plan,
+        launcher: context.launcher,
+        audience,
+        queue: Queue::new(plan, context.pace),
+        ledger: Ledger::new(plan),
+        running: BTreeMap::new(),
+        next_tick: Instant::now() + TICK,
+        next_count: Instant::now() + COUNT_EVERY,
+    };
+    for (id, suite) in plan.suites() {
+        if let Some(fault) = &suite.fault {
+            dispatcher.add_fault(id, fault.clone());
+        }
+    }
+    thread::scope(|threads| dispatcher.run(threads));
+    let has_bailed = context.launcher.stop.has_bailed();
+    let cause = if has_bailed { Cause::Bail } else { Cause::Cancelled };
+    dispatcher.ledger.close(cause, &mut dispatcher.audience)
+}
+
+/// The same for a pass beside the real one, of which nobody is told and which no bail concerns.
+pub(super) fn run_unseen(plan: &Plan, context: Context<'_>) -> Vec<Row> {
+    let stop = context.launcher.stop.for_another_run();
+    let context = Context { launcher: Launcher { stop: &stop, ..context.launcher }, ..context };
+    run(plan, context, Audience { observer: &mut drop, history: None })
+}
+
+struct Dispatcher<'a, 'audience, 'history> {
+    plan: &'a Plan,
+    launcher: Launcher<'a>,
+    audience: Audience<'audience, 'history>,
+    queue: Queue<'a>,
+    ledger: Ledger<'a>,
+    running: BTreeMap<JobId, RunningJob>,
+    next_tick: Instant,
+    next_count: Instant,
+}
+
+struct RunningJob {
+    suite: SuiteId,
+    current: Option<RunningTest>,
+    /// Another job of its package has run at the same time.
+    has_overlapped: bool,
+    to_retry: Vec<TestId>,
+    /// One of its tests made the run bail, so those after it count as never started.
+    has_bailed: bool,
+    /// The tests that its current process has run, and whether that was killed.
+    tests_of_process: Vec<TestId>,
+    was_process_killed: bool,
+}
+
+struct RunningTest {
+    test: TestId,
+    since: Instant,
+    next_notice: Duration,
+}
+
+/// Says that a job is done when it is dropped, so that even a panic does not leave the run waiting.
+struct Worker {
+    id: JobId,
+    messages: SyncSender<Message>,
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // The dispatcher outlives its workers, unless it is unwinding.
+        let _ = self.messages.send(Message::Done(self.id));
+    }
+}
+
+impl<'a> Dispatcher<'a, '_, '_> {
+    fn run<'scope>(&mut self, threads: &'scope Scope<'scope, '_>)
+    where
+        'a: 'scope,
+    {
+        // The bound makes output that is passed on wait for a slow terminal.
+        let bound = if self.plan.policy.options.no_capture { 8 } else { 1024 };
+        let (sender, messages) = mpsc::sync_channel(bound);
+        let mut may_have_room = true;
+        loop {
+            while may_have_room
+                && !self.launcher.stop.is_requested()
+                && let Some(assignment) = self.queue.start_next()
+            {
+                self.start(assignment, threads, &sender);
+            }
+            if self.running.is_empty() {
+                return;
+            }
+            let is_pacing = self.queue.pace.is_auto() && self.queue.has_waiting();
+            let message = messages.recv_timeout(if is_pacing { COUNT_EVERY } else { TICK });
+            may_have_room = matches!(message, Ok(Message::Done(_)));
+            match message {
+                Ok(Message::Report(job, report)) => self.receive(job, report),
+                Ok(Message::Done(job)) => self.finish(job),
+                Err(_) => {}
+            }
+            let now = Instant::now();
+            if is_pacing && now >= self.next_count {
+                self.adjust_pace();
+                may_have_room = true;
+            }
+            if now >= self.next_tick {
+                self.tick();
+            }
+        }
+    }
+
+    fn start<'scope>(
+        &mut self,
+        assignment: Assignment,
+        threads: &'scope Scope<'scope, '_>,
+        sender: &SyncSender<Message>,
+    ) where
+        'a: 'scope,
+    {
+        let Assignment { id, suite, tests, threads: own_threads } = assignment;
+        self.note_start(id, suite);
+        let (plan, launcher) = (self.plan, self.launcher);
+        let (messages, its_tests) = (sender.clone(), tests.clone());
+        let started = thread::Builder::new().spawn_scoped(threads, move || {
+            let worker = Worker { id, messages };
+            let listener = &|report| drop(worker.messages.send(Message::Report(id, report)));
+            let (suite, tests) = (&plan[suite], its_tests.as_slice());
+            harness::run(&Job { launcher, plan, suite, tests, threads: own_threads, listener });
+        });
+        if let Err(error) = started {
+            let trouble = Ending::MachineTrouble(format!("no thread could be started: {error}"));
+            for test in tests {
+                let attempt = Attempt::died(&plan[test].name, &trouble, String::new());
+                self.add_attempt(id, test, Row::new(attempt), Next::Settle);
+            }
+            self.finish(id);
+        }
+    }
+
+    fn note_start(&mut self, id: JobId, suite: SuiteId) {
+        let package = &self.plan[suite].target.package;
+        let mut has_overlapped = false;
+        for other in self.running.values_mut() {
+            if self.plan[other.suite].target.package == *package {
+                other.has_overlapped = true;
+                has_overlapped = true;
+            }
+        }
+        let job = RunningJob {
+            suite,
+            current: None,
+            has_overlapped,
+            to_retry: Vec::new(),
+            has_bailed: false,
+            tests_of_process: Vec::new(),
+            was_process_killed: false,
+        };
+        self.running.insert(id, job);
+    }
+
+    fn receive(&mut self, id: JobId, report: Report) {
+        let Some(job) = self.running.get_mut(&id) else { return };
+        match report {
+            Report::ProcessStarts => self.close_process(id),
+            Report::ProcessKilled => job.was_process_killed = true,
+            Report::Output(bytes) => self.audience.tell(Event::Output(bytes)),
+            Report::Running(test) => {
+                if job.current.as_ref().is_none_or(|current| current.test != test) {
+                    let since = Instant::now();
+                    job.current = Some(RunningTest { test, since, next_notice: SLOW_AFTER });
+                }
+            }
+            Report::ProcessFault(_) | Report::Attempted { .. } if job.has_bailed => {}
+            Report::ProcessFault(fault) => {
+                let suite = job.suite;
+                self.add_fault(suite, *fault);
+            }
+            Report::Attempted { test, attempt, batch, next } => {
+                let row = Row { batch, overlapped: job.has_overlapped, ..Row::new(*attempt) };
+                self.add_attempt(id, test, row, next);
+            }
+        }
+    }
+
+    fn add_attempt(&mut self, id: JobId, test: TestId, row: Row, next: Next) {
+        let Some(job) = self.running.get_mut(&id) else { return };
+        job.current.take_if(|current| current.test == test);
+        if row.result.attempts() > 0 {
+            job.tests_of_process.push(test);
+        }
+        let is_ours_to_decide = next == Next::ByPolicy;
+        match self.ledger.add_attempt(test, row, next, &mut self.audience) {
+            Fate::Retry if is_ours_to_decide => job.to_retry.push(test),
+            Fate::Retry | Fate::Green => {}
+            Fate::Red => {
+                // A process that runs whole has run its other tests too, and not after this one.
+                let runs_in_order = !self.plan[job.suite].is_unisolated();
+                job.has_bailed =
+                    self.plan.policy.options.bail && is_ours_to_decide && runs_in_order;
+                self.bail_if_asked();
+            }
+        }
+    }
+
+    fn add_fault(&mut self, suite: SuiteId, fault: Attempt) {
+        self.ledger.add_fault(suite, fault, &mut self.audience);
+        self.bail_if_asked();
+    }
+
+    fn bail_if_asked(&self) {
+        if self.plan.policy.options.bail && !self.launcher.stop.is_cancelled() {
+            self.launcher.stop.bail();
+        }
+    }
+
+    /// A process writes its counts for coverage as it exits.
+    fn close_process(&mut self, id: JobId) {
+        let Some(job) = self.running.get_mut(&id) else { return };
+        let tests = std::mem::take(&mut job.tests_of_process);
+        if std::mem::take(&mut job.was_process_killed) && !self.plan[job.suite].is_doctests() {
+            self.ledger.lose_counts(tests);
+        }
+    }
+
+    fn finish(&mut self, id: JobId) {
+        self.close_process(id);
+        self.queue.finish(id);
+        if let Some(mut job) = self.running.remove(&id) {
+            job.to_retry.sort();
+            self.queue.add(job.suite, &job.to_retry, Round::Retry);
+        }
+    }
+
+    fn adjust_pace(&mut self) {
+        let started = Instant::now();
+        if let Some(busy) = self.launcher.supervisor.busy_threads() {
+            self.queue.pace.adjust(busy, self.running.len());
+        }
+        // Counting must not itself become the load.
+        self.next_count = started + (started.elapsed() * 10).clamp(COUNT_EVERY, TICK);
+    }
+
+    fn tick(&mut self) {
+        self.next_tick = Instant::now() + TICK;
+        if let Some(history) = &mut self.audience.history {
+            history.save_failures();
+        }
+        let mut longest_first: Vec<&mut RunningTest> =
+            self.running.values_mut().filter_map(|job| job.current.as_mut()).collect();
+        longest_first.sort_by_key(|running| running.since);
+        for (rank, running) in longest_first.into_iter().enumerate() {
+            let name = || self.plan[running.test].name.to_string();
+            let elapsed = running.since.elapsed();
+            if rank == 0 {
+                self.audience.tell(Event::Waiting { name: name(), elapsed });
+            }
+            if elapsed >= running.next_notice {
+                let suite = self.plan.suite_of(running.test).target.suite.clone();
+                self.audience.tell(Event::Slow { suite, name: name(), elapsed });
+                running.next_notice *= 2;
+            }
+        }
+    }
+}

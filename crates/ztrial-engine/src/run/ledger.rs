@@ -1,0 +1,249 @@
+//! Folds attempts into each test's one row. It starts no process and reads no clock.
+
+use std::collections::{HashMap, HashSet};
+
+use ztrial_schema::{Counts, Millis, Status, TestResult};
+
+use crate::harness::{Capture, Next};
+use crate::model::{Attempt, Cause, Event, Plan, Row, SuiteId, TestId};
+use crate::store::HistoryWriter;
+
+/// Once a run has kept this much output, later tests keep only [`SPARING_END`] at each end.
+const OUTPUT_BUDGET: usize = 32 << 20;
+const SPARING_END: usize = 1 << 10;
+
+/// Who is told of a pass over a plan.
+pub(super) struct Audience<'a, 'plan> {
+    pub(super) observer: &'a mut dyn FnMut(Event),
+    /// `None` for a pass whose failures are not the run's.
+    pub(super) history: Option<&'a mut HistoryWriter<'plan>>,
+}
+
+impl Audience<'_, '_> {
+    pub(super) fn tell(&mut self, event: Event) {
+        (self.observer)(event);
+    }
+
+    /// The history comes first, so that it holds a failure that somebody has seen.
+    fn announce(&mut self, row: &Row) {
+        if let Some(history) = &mut self.history {
+            history.note(row);
+        }
+        self.tell(row.finished_event());
+    }
+}
+
+/// What became of an attempt.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    Green,
+    Red,
+    Retry,
+}
+
+pub(super) struct Ledger<'a> {
+    plan: &'a Plan,
+    /// By the test's place in the plan.
+    settled: Vec<Option<Box<Row>>>,
+    /// Failed attempts whose retry has not ended yet.
+    retrying: HashMap<TestId, Row>,
+    suites: Vec<SuiteAccount>,
+    lost_counts: HashSet<TestId>,
+    kept_output: usize,
+}
+
+#[derive(Default)]
+struct SuiteAccount {
+    counts: Counts,
+    /// A binary that is broken is so in every batch, so there is one row of each name.
+    faults: Vec<Row>,
+}
+
+impl<'a> Ledger<'a> {
+    pub(super) fn new(plan: &'a Plan) -> Self {
+        Self {
+            plan,
+            settled: plan.listed.iter().map(|_| None).collect(),
+            retrying: HashMap::new(),
+            suites: plan.suites.iter().map(|_| SuiteAccount::default()).collect(),
+            lost_counts: HashSet::new(),
+            kept_output: 0,
+        }
+    }
+
+    pub(super) fn lose_counts(&mut self, tests: Vec<TestId>) {
+        self.lost_counts.extend(tests);
+    }
+
+    pub(super) fn add_fault(&mut self, suite: SuiteId, fault: Attempt, audience: &mut Audience) {
+        let is_the_same = |known: &Row| known.result.name() == fault.result.name();
+        if self.suites[suite.0].faults.iter().any(is_the_same) {
+            return;
+        }
+        let row = self.complete(Row::new(fault), suite);
+        audience.announce(&row);
+        let account = &mut self.suites[suite.0];
+        account.counts.add(row.status());
+        account.faults.push(row);
+    }
+
+    pub(super) fn add_attempt(
+        &mut self,
+        test: TestId,
+        mut row: Row,
+        next: Next,
+        audience: &mut Audience,
+    ) -> Fate {
+        let planned = &self.plan[test];
+        let has_failed = row.status() == Status::Failed;
+        if let Some(earlier) = self.retrying.remove(&test) {
+            row = self.after_failure(earlier, row);
+        }
+        let row = Row { test: Some(test), ..self.complete(row, planned.suite) };
+        let may_retry =
+            has_failed && (1..=planned.settings.retries).contains(&row.result.attempts());
+        if next == Next::Retry || (next == Next::ByPolicy && may_retry) {
+            audience.tell(Event::Retrying(Box::new(row.result.clone())));
+            self.retrying.insert(test, row);
+            return Fate::Retry;
+        }
+        self.settle(test, row, audience)
+    }
+
+    /// Gives each test that has no row yet one that is not a pass, and puts all in order.
+    pub(super) fn close(mut self, cause: Cause, audience: &mut Audience) -> Vec<Row> {
+        let plan = self.plan;
+        let mut rows = Vec::with_capacity(plan.test_count());
+        for (id, suite) in plan.suites() {
+            for &test in &suite.selected {
+                if self.settled[test.0].is_none() {
+                    let row = self.retrying.remove(&test).unwrap_or_else(|| {
+                        let not_run = Row::new(Attempt::not_run(&plan[test].name, cause));
+                        Row { test: Some(test), ..self.complete(not_run, id) }
+                    });
+                    self.settle(test, row, audience);
+                }
+                let lost_counts = self.lost_counts.contains(&test);
+                rows.extend(self.settled[test.0].take().map(|row| Row { lost_counts, ..*row }));
+            }
+            rows.append(&mut self.suites[id.0].faults);
+        }
+        rows
+    }
+
+    /// Joins a retry with the failure before it.
+    fn after_failure(&self, earlier: Row, retry: Row) -> Row {
+        let duration = earlier.duration() + retry.duration();
+        let attempts = earlier.result.attempts() + 1;
+        let row = match retry.status() {
+            Status::Failed => Row { batch: None, ..retry },
+            Status::Passed if self.plan.policy.fails_flaky() => {
+                let result = earlier.result.with_flaky(true).with_reason("flaky".to_owned());
+                Row { result, ..earlier }
+            }
+            Status::Passed => Row {
+                result: retry.result.with_flaky(true),
+                cause: retry.cause,
+                earlier_failure: Some(Box::new(earlier.result)),
+                ..earlier
+            },
+            // A retry that did not run to its end does not undo the failure.
+            _ => earlier,
+        };
+        Row { result: row.result.with_attempts(attempts).with_duration(duration), ..row }
+    }
+
+    /// Names the suite, rounds the time, and keeps only output that someone will want.
+    fn complete(&mut self, row: Row, suite: SuiteId) -> Row {
+        let output = self.kept_output_of(&row.result);
+        let duration = Millis::rounded(row.duration());
+        let suite_name = self.plan[suite].target.suite.clone();
+        let result = row.result.with_suite(suite_name).with_duration(duration).with_output(output);
+        Row { result, suite: Some(suite), ..row }
+    }
+
+    fn kept_output_of(&mut self, result: &TestResult) -> Option<String> {
+        let is_wanted = !result.status().is_green() || self.plan.policy.options.show_output;
+        let text = result.output().filter(|_| is_wanted)?;
+        let kept = if self.kept_output < OUTPUT_BUDGET {
+            text.to_owned()
+        } else {
+            let mut sparing = Capture::keeping(SPARING_END);
+            sparing.push(text.as_bytes());
+            sparing.into_text()
+        };
+        self.kept_output += kept.len();
+        Some(kept)
+    }
+
+    fn settle(&mut self, test: TestId, row: Row, audience: &mut Audience) -> Fate {
+        let id = self.plan[test].suite;
+        let fate = if row.is_green() { Fate::Green } else { Fate::Red };
+        audience.announce(&row);
+        let account = &mut self.suites[id.0];
+        account.counts.add(row.status());
+        self.settled[test.0] = Some(Box::new(row));
+
+        let suite = &self.plan[id];
+        if account.counts.total() == suite.selected.len() + account.faults.len() {
+            let name = suite.target.suite.clone();
+            audience.tell(Event::SuiteFinished { suite: name, counts: account.counts });
+        }
+        fate
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::model::{Policy, RunOptions, Selection, samples};
+
+    /// The rows of `a`, which may be retried twice and has these attempts, and of `b`, which has none.
+    fn rows_after(letters: &str, options: &RunOptions, unfinished: Cause) -> Vec<String> {
+        let mut plan = Plan::of_everything(&samples::catalog(&[("app", &["a", "b"])]));
+        plan.policy = Arc::new(Policy::new(&Selection::default(), options));
+        Arc::make_mut(&mut plan.listed)[0].settings.retries = 2;
+        let mut ledger = Ledger::new(&plan);
+        let mut audience = Audience { observer: &mut drop, history: None };
+        let mut fate = Fate::Retry;
+        for letter in letters.chars() {
+            assert_eq!(fate, Fate::Retry, "{letters} has an attempt too many");
+            let attempt = match letter {
+                'p' => Attempt::passed("a", String::new()),
+                'f' => Attempt::failed("a", None, String::new()),
+                _ => Attempt::ignored("a", None),
+            };
+            fate = ledger.add_attempt(TestId(0), Row::new(attempt), Next::ByPolicy, &mut audience);
+        }
+        let describe = |row: &Row| {
+            let flaky = if row.result.is_flaky() { ", flaky" } else { "" };
+            format!("{} after {}{flaky}", row.status(), row.result.attempts())
+        };
+        ledger.close(unfinished, &mut audience).iter().map(describe).collect()
+    }
+
+    fn row_after(letters: &str, options: &RunOptions) -> String {
+        rows_after(letters, options, Cause::Cancelled).remove(0)
+    }
+
+    #[test]
+    fn only_a_pass_undoes_a_failure_and_it_is_then_flaky() {
+        let usual = RunOptions::default();
+        assert_eq!(row_after("p", &usual), "passed after 1");
+        assert_eq!(row_after("ffp", &usual), "passed after 3, flaky");
+        assert_eq!(row_after("fff", &usual), "failed after 3");
+        assert_eq!(row_after("fi", &usual), "failed after 2");
+        assert_eq!(row_after("f", &usual), "failed after 1");
+        let strict = RunOptions { fail_flaky: true, ..usual };
+        assert_eq!(row_after("fp", &strict), "failed after 2, flaky");
+    }
+
+    #[test]
+    fn a_test_without_an_attempt_is_never_a_pass() {
+        let row_of_b = |cause| rows_after("p", &RunOptions::default(), cause).remove(1);
+        assert_eq!(row_of_b(Cause::Cancelled), "environment-unavailable after 0");
+        assert_eq!(row_of_b(Cause::Bail), "skipped after 0");
+    }
+}

@@ -1,0 +1,312 @@
+//! Turns tests into jobs, and chooses which job starts next.
+//!
+//! It never starts a process or reads a clock.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::batching::{self, Item, Width};
+use super::pace::Pace;
+use crate::model::{GroupId, Plan, Sharing, SuiteId, TestId};
+
+/// Tests for one worker, in the order in which their harness runs them.
+pub(super) struct Assignment {
+    pub(super) id: JobId,
+    pub(super) suite: SuiteId,
+    pub(super) tests: Vec<TestId>,
+    /// How many of them a harness with threads of its own may run at once.
+    pub(super) threads: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct JobId(usize);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Round {
+    Retry,
+    First,
+}
+
+/// What a job needs for itself while it runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Claim<'a> {
+    package: &'a str,
+    room: Room,
+    group: Option<GroupId>,
+}
+
+/// What must not run beside a job.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Room {
+    Shared,
+    WholePackage,
+    WholeRun,
+}
+
+/// Tests can share a process only if these are the same.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Needs {
+    room: Room,
+    group: Option<GroupId>,
+    own_process: bool,
+}
+
+/// The least starts first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    round: Round,
+    is_urgent: Reverse<bool>,
+    expected: Reverse<Duration>,
+    id: JobId,
+}
+
+/// Jobs with the same claim wait together, so that all are passed over in one step.
+struct Lane<'a> {
+    claim: Claim<'a>,
+    jobs: BTreeMap<Rank, Assignment>,
+}
+
+pub(super) struct Queue<'a> {
+    plan: &'a Plan,
+    pub(super) pace: Pace,
+    lanes: Vec<Lane<'a>>,
+    running: BTreeMap<JobId, Claim<'a>>,
+    jobs_added: usize,
+}
+
+impl<'a> Queue<'a> {
+    pub(super) fn new(plan: &'a Plan, pace: Pace) -> Self {
+        let mut queue =
+            Self { plan, pace, lanes: Vec::new(), running: BTreeMap::new(), jobs_added: 0 };
+        for (id, suite) in plan.suites() {
+            queue.add(id, &suite.selected, Round::First);
+        }
+        queue
+    }
+
+    pub(super) fn add(&mut self, suite: SuiteId, tests: &[TestId], round: Round) {
+        if tests.is_empty() {
+            return;
+        }
+        let sharing = self.plan[suite].protocol.sharing;
+        if sharing == Sharing::Whole {
+            self.add_whole(suite, tests, round);
+            return;
+        }
+        let mut by_needs: BTreeMap<Needs, Vec<TestId>> = BTreeMap::new();
+        for &test in tests {
+            let settings = &self.plan[test].settings;
+            let room = if settings.needs_whole_package { Room::WholePackage } else { Room::Shared };
+            let own_process = settings.needs_own_process
+                || round == Round::Retry
+                || sharing == Sharing::ProcessForEach;
+            by_needs
+                .entry(Needs { room, group: settings.group, own_process })
+                .or_default()
+                .push(test);
+        }
+        for (needs, tests) in by_needs {
+            let package = &self.plan[suite].target.package;
+            let claim = Claim { package, room: needs.room, group: needs.group };
+            for batch in self.batches(tests, &needs, sharing) {
+                self.push(claim, suite, batch, None, round);
+            }
+        }
+    }
+
+    /// The most pressing job that may run beside those that are running.
+    pub(super) fn start_next(&mut self) -> Option<Assignment> {
+        let open_lanes = self.lanes.iter().enumerate().filter(|(_, lane)| self.allows(&lane.claim));
+        let fronts = open_lanes.filter_map(|(at, lane)| Some((lane.jobs.keys().next()?, at)));
+        let (_, at) = fronts.min()?;
+        let lane = &mut self.lanes[at];
+        let (_, job) = lane.jobs.pop_first()?;
+        self.running.insert(job.id, lane.claim);
+        Some(job)
+    }
+
+    pub(super) fn finish(&mut self, job: JobId) {
+        self.running.remove(&job);
+    }
+
+    pub(super) fn has_waiting(&self) -> bool {
+        self.lanes.iter().any(|lane| !lane.jobs.is_empty())
+    }
+
+    /// Such a process does not say when a test starts, so it cannot take turns within a group.
+    fn add_whole(&mut self, id: SuiteId, tests: &[TestId], round: Round) {
+        let plan = self.plan;
+        let suite = &plan[id];
+        let settings = || tests.iter().map(|&test| &plan[test].settings);
+        let group_limit = settings().filter_map(|of| Some(of.group?.max_concurrent.get())).min();
+        let room = if group_limit.is_some() {
+            Room::WholeRun
+        } else if suite.is_unisolated() || settings().any(|of| of.needs_whole_package) {
+            Room::WholePackage
+        } else {
+            Room::Shared
+        };
+        // Left alone, a binary chooses its threads as it does under Cargo.
+        let has_given_jobs = plan.policy.given_jobs().is_some();
+        let is_limited = suite.is_doctests() || has_given_jobs || group_limit.is_some();
+        let threads = is_limited.then(|| self.pace.base.min(group_limit.unwrap_or(usize::MAX)));
+        let claim = Claim { package: &suite.target.package, room, group: None };
+        self.push(claim, id, tests.to_vec(), threads, round);
+    }
+
+    fn batches(&self, tests: Vec<TestId>, needs: &Needs, sharing: Sharing) -> Vec<Vec<TestId>> {
+        if needs.own_process {
+            return tests.into_iter().map(|test| vec![test]).collect();
+        }
+        if sharing == Sharing::OneProcess {
+            // Its `before_all` hooks then run once.
+            return vec![tests];
+        }
+        let most_at_once = match (needs.room, needs.group) {
+            (Room::Shared, Some(group)) => group.max_concurrent.get(),
+            (Room::Shared, None) => usize::MAX,
+            _ => 1,
+        };
+        // Tests that have never run may turn out to wait.
+        let are_known = tests.iter().all(|&test| self.plan[test].past.duration.is_some());
+        let for_quick = if are_known { self.pace.base } else { self.pace.most };
+        let width = Width {
+            slow: self.pace.most.min(most_at_once),
+            quick: for_quick.min(most_at_once).min(tests.len()),
+        };
+        let item = |&test: &TestId| {
+            let planned = &self.plan[test];
+            Item { test, expected: planned.past.duration.unwrap_or_default(), name: &planned.name }
+        };
+        batching::cut(&tests.iter().map(item).collect::<Vec<_>>(), width)
+    }
+
+    fn push(
+        &mut self,
+        claim: Claim<'a>,
+        suite: SuiteId,
+        tests: Vec<TestId>,
+        threads: Option<usize>,
+        round: Round,
+    ) {
+        self.jobs_added += 1;
+        let job = Assignment { id: JobId(self.jobs_added), suite, tests, threads };
+        let was_red = job.tests.iter().any(|&test| self.plan[test].past.was_red);
+        let rank = Rank {
+            round,
+            is_urgent: Reverse(was_red && self.plan.policy.options.failures_first),
+            expected: Reverse(self.expected_time(&job)),
+            id: job.id,
+        };
+        match self.lanes.iter_mut().find(|lane| lane.claim == claim) {
+            Some(lane) => drop(lane.jobs.insert(rank, job)),
+            None => self.lanes.push(Lane { claim, jobs: BTreeMap::from([(rank, job)]) }),
+        }
+    }
+
+    fn expected_time(&self, job: &Assignment) -> Duration {
+        if self.pace.most == 1 {
+            // With one worker no order is quicker, so Cargo's stays.
+            return Duration::ZERO;
+        }
+        if self.plan[job.suite].is_doctests() {
+            // They must be compiled first, which their own times may not show.
+            return Duration::MAX;
+        }
+        let times = job.tests.iter().map(|&test| self.plan[test].past.duration);
+        times.sum::<Option<Duration>>().unwrap_or(Duration::MAX / 2)
+    }
+
+    fn allows(&self, claim: &Claim<'_>) -> bool {
+        let clashes_with = |other: &Claim<'_>| match claim.room.max(other.room) {
+            Room::Shared => false,
+            Room::WholePackage => other.package == claim.package,
+            Room::WholeRun => true,
+        };
+        let has_room_in = |group: GroupId| {
+            let members = self.running.values().filter(|other| other.group == Some(group));
+            members.count() < group.max_concurrent.get()
+        };
+        self.running.len() < self.pace.now
+            && !self.running.values().any(clashes_with)
+            && claim.group.is_none_or(has_room_in)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZeroUsize;
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::model::{Test, samples};
+
+    fn plan(suites: &[(&str, &[&str])], adjust: impl Fn(&mut Test)) -> Plan {
+        let mut plan = Plan::of_everything(&samples::catalog(suites));
+        Arc::make_mut(&mut plan.listed).iter_mut().for_each(adjust);
+        plan
+    }
+
+    /// The jobs that run together, round by round, if all of a round end at once.
+    fn waves(plan: &Plan, jobs: usize) -> Vec<String> {
+        let mut queue = Queue::new(plan, Pace::fixed(jobs));
+        let mut waves = Vec::new();
+        while queue.has_waiting() {
+            let wave: Vec<Assignment> = std::iter::from_fn(|| queue.start_next()).collect();
+            assert!(!wave.is_empty(), "the queue is stuck after {waves:?}");
+            let names =
+                |job: &Assignment| job.tests.iter().map(|&test| &*plan[test].name).collect();
+            waves.push(wave.iter().map(names).collect::<Vec<String>>().join(" "));
+            wave.iter().for_each(|job| queue.finish(job.id));
+        }
+        waves
+    }
+
+    #[test]
+    fn doctests_start_first_then_the_unknown_then_the_longest() {
+        let suites: &[(&str, &[&str])] =
+            &[("app", &["s"]), ("app::b", &["l"]), ("app::c", &["n"]), ("app::doc", &["d"])];
+        let plan = plan(suites, |test| {
+            let seconds = if &*test.name == "l" { 9 } else { 1 };
+            test.past.duration = (&*test.name != "n").then(|| Duration::from_secs(seconds));
+        });
+        assert_eq!(waves(&plan, 2), ["d n", "l s"]);
+        assert_eq!(waves(&plan, 1), ["s", "l", "n", "d"]);
+    }
+
+    #[test]
+    fn a_package_that_is_needed_whole_keeps_only_its_own_jobs_apart() {
+        let suites: &[(&str, &[&str])] =
+            &[("app", &["a", "b"]), ("app::t", &["c"]), ("lib", &["d"])];
+        let plan = plan(suites, |test| test.settings.needs_whole_package = true);
+        assert_eq!(waves(&plan, 4), ["ab d", "c"]);
+    }
+
+    #[test]
+    fn a_group_holds_across_packages_and_a_whole_process_in_one_runs_alone() {
+        let suites: &[(&str, &[&str])] =
+            &[("app", &["a", "b", "x"]), ("lib", &["c"]), ("lib::doc", &["d"])];
+        let group = GroupId { index: 0, max_concurrent: NonZeroUsize::new(2).unwrap() };
+        let plan = plan(suites, |test| test.settings.group = (&*test.name != "x").then_some(group));
+        assert_eq!(waves(&plan, 4), ["d", "x a b", "c"]);
+    }
+
+    #[test]
+    fn a_retry_goes_first_and_alone() {
+        let plan = plan(&[("app", &["a", "b"]), ("app::t", &["c"])], |_| ());
+        let mut queue = Queue::new(&plan, Pace::fixed(1));
+        let first = queue.start_next().unwrap();
+        assert!(queue.start_next().is_none());
+        queue.finish(first.id);
+        queue.add(first.suite, &first.tests, Round::Retry);
+        assert_eq!(queue.start_next().unwrap().tests, [TestId(0)]);
+    }
+
+    #[test]
+    fn a_binary_that_runs_whole_is_one_job_that_has_its_package() {
+        let mut plan = plan(&[("app", &["a", "b", "c"]), ("app::t", &["d"])], |_| ());
+        plan.suites[0].protocol.sharing = Sharing::Whole;
+        assert_eq!(waves(&plan, 4), ["abc", "d"]);
+    }
+}

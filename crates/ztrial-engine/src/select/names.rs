@@ -1,0 +1,121 @@
+//! Selects tests by name, as libtest does.
+
+use std::collections::HashSet;
+
+use crate::error::OptionsError;
+use crate::model::{Catalog, HarnessKind, Selection, Warning};
+
+pub(super) struct NameFilter<'a> {
+    selection: &'a Selection,
+    wanted: Texts<'a>,
+    skipped: Texts<'a>,
+}
+
+enum Texts<'a> {
+    Parts(Vec<&'a str>),
+    Whole(HashSet<&'a str>),
+}
+
+impl<'a> Texts<'a> {
+    fn new(texts: impl Iterator<Item = &'a str>, is_exact: bool) -> Self {
+        if is_exact { Self::Whole(texts.collect()) } else { Self::Parts(texts.collect()) }
+    }
+
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Parts(parts) => parts.is_empty(),
+            Self::Whole(names) => names.is_empty(),
+        }
+    }
+
+    fn matches(&self, name: &str) -> bool {
+        match self {
+            Self::Parts(parts) => parts.iter().any(|part| name.contains(part)),
+            Self::Whole(names) => names.contains(name),
+        }
+    }
+}
+
+impl<'a> NameFilter<'a> {
+    pub(super) fn new(selection: &'a Selection) -> Self {
+        let wanted = match selection.default_filter_in_use() {
+            Some(part) => Texts::Parts(vec![part]),
+            None => Texts::new(selection.all_filters(), selection.is_exact()),
+        };
+        Self { selection, wanted, skipped: Texts::new(selection.all_skips(), selection.is_exact()) }
+    }
+
+    pub(super) fn selects(&self, harness: HarnessKind, name: &str) -> bool {
+        // Such a target is given the harness's filters, and may have tests that fit them.
+        let filters_for_itself =
+            harness == HarnessKind::Plain && self.selection.harness_args.filters().next().is_some();
+        let is_wanted = filters_for_itself || self.wanted.is_empty() || self.wanted.matches(name);
+        let names = self.selection.names.as_ref();
+        let is_named =
+            names.is_none_or(|names| names.contains(name) || names.contains(name.trim()));
+        is_wanted && is_named && !self.skipped.matches(name)
+    }
+
+    /// A renamed test must not drop out of a run that names it, unnoticed.
+    pub(super) fn check(
+        &self,
+        catalog: &Catalog,
+        warn: &mut dyn FnMut(Warning),
+    ) -> Result<(), OptionsError> {
+        let listed = || catalog.tests().map(|(_, name)| name);
+        if let Some(names) = &self.selection.names {
+            let as_is_or_trimmed = listed().flat_map(|name| [name, name.trim()]);
+            let unknown = missing(names.iter().map(String::as_str), as_is_or_trimmed);
+            if !unknown.is_empty() {
+                return Err(OptionsError::UnknownNames(unknown));
+            }
+        }
+
+        let unmatched = match &self.wanted {
+            Texts::Whole(wanted) => missing(wanted.iter().copied(), listed()),
+            Texts::Parts(parts) => {
+                let fits_none = |part: &&&str| !listed().any(|name| name.contains(**part));
+                parts.iter().filter(fits_none).map(|part| (*part).to_owned()).collect()
+            }
+        };
+        let are_all_plain =
+            catalog.suites.iter().all(|suite| suite.protocol.harness == HarnessKind::Plain);
+        let is_passed_on =
+            |filter: &str| self.selection.harness_args.filters().any(|own| own == filter);
+        for filter in unmatched {
+            if !(are_all_plain && is_passed_on(&filter)) {
+                warn(Warning::UnmatchedFilter(filter));
+            }
+        }
+        if let Some(part) = self.selection.default_filter_in_use() {
+            warn(Warning::DefaultFilter(part.to_owned()));
+        }
+        self.warn_of_skipped_targets(catalog, warn);
+        Ok(())
+    }
+
+    fn warn_of_skipped_targets(&self, catalog: &Catalog, warn: &mut dyn FnMut(Warning)) {
+        let skips = Texts::new(self.selection.harness_args.skips(), self.selection.is_exact());
+        for suite in &catalog.suites {
+            if suite.protocol.harness == HarnessKind::Plain && skips.matches(&suite.target.name) {
+                warn(Warning::SkippedWhole(suite.target.suite.clone()));
+            }
+        }
+    }
+}
+
+/// Those of `wanted` that are not `present`, sorted.
+fn missing<'a, 'b>(
+    wanted: impl Iterator<Item = &'a str>,
+    present: impl Iterator<Item = &'b str>,
+) -> Vec<String> {
+    let mut wanted = wanted.peekable();
+    if wanted.peek().is_none() {
+        return Vec::new();
+    }
+    let present: HashSet<&str> = present.collect();
+    let mut missing: Vec<String> =
+        wanted.filter(|name| !present.contains(name)).map(str::to_owned).collect();
+    missing.sort_unstable();
+    missing
+}
