@@ -25,7 +25,7 @@ impl Verify {
             programs::install_missing(programs::FOR_VERIFY)?;
         }
         if self.setup && self.full {
-            crate::targets::install()?;
+            crate::targets::install_toolchains(&crate::targets::install()?)?;
         }
         programs::require(programs::FOR_VERIFY)?;
         let workspace = metadata()?;

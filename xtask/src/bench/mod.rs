@@ -33,6 +33,8 @@ enum Subject {
     Sleepy,
     /// 50,000 tests beside 5,000
     Scale,
+    /// The same two sizes, with a crash in every hundred tests
+    Crashes,
     /// `-j auto` on tests that sleep, and on tests that compute
     Auto,
     /// A real crate, with its doctests
@@ -89,6 +91,7 @@ impl Bench {
                 Subject::Experiments => experiments::evaluations(&setting)?,
                 Subject::Contract => contract::kinto(&setting)?,
                 Subject::Scale => runner::scale(&setting)?,
+                Subject::Crashes => runner::crashes(&setting)?,
                 Subject::Auto => runner::auto(&setting)?,
                 Subject::Itertools => runner::itertools(&setting)?,
                 Subject::Http => http::fakes(&setting)?,

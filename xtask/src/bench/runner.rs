@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::Setting;
-use super::timing::{at_least, at_most, medians};
+use super::timing::{at_least, at_most, medians, take_turns, time};
 use crate::programs::{self, NEXTEST, PYTHON};
 use crate::shell::{command, run};
 
@@ -30,6 +30,17 @@ pub(super) fn scale(setting: &Setting) -> Result<()> {
     ];
     let [few, many] = medians(setting.rounds, contenders)?;
     at_most("50,000 / 5,000", many / few, 12.0);
+    Ok(())
+}
+
+pub(super) fn crashes(setting: &Setting) -> Result<()> {
+    println!("\ncrashes: one test in a hundred aborts, medians of {} runs", setting.rounds);
+    let contenders = [
+        ("5,000 tests", ztrial(setting, "crashy", "--tests")),
+        ("50,000 tests", ztrial(setting, "crashy_huge", "--tests")),
+    ];
+    let [few, many] = take_turns(setting.rounds, contenders, |command| time(command, 1))?;
+    at_most("50,000 / 5,000", many / few, 20.0);
     Ok(())
 }
 

@@ -10,15 +10,18 @@ pub(super) fn medians<const N: usize>(
     rounds: u32,
     commands: [(&str, Command); N],
 ) -> Result<[f64; N]> {
-    take_turns(rounds, commands, |command| {
-        let started = Instant::now();
-        let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
-        ensure!(status.success(), "{command:?} ended with {status}");
-        Ok(started.elapsed())
-    })
+    take_turns(rounds, commands, |command| time(command, 0))
 }
 
-/// The same, for commands that time themselves and print the seconds.
+/// How long a command takes that must exit with `code`.
+pub(super) fn time(command: &mut Command, code: i32) -> Result<Duration> {
+    let started = Instant::now();
+    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+    ensure!(status.code() == Some(code), "{command:?} ended with {status}");
+    Ok(started.elapsed())
+}
+
+/// As [`medians`], for commands that time themselves and print the seconds.
 pub(super) fn reported_medians<const N: usize>(
     rounds: u32,
     commands: [(&str, Command); N],

@@ -2,12 +2,12 @@
 
 pub(crate) mod kinto;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::programs;
-use crate::shell::{command, metadata, run};
+use crate::shell::{command, metadata, output, run, succeeds};
 
 /// Installs what is missing, and gives the directory.
 pub(crate) fn install() -> Result<PathBuf> {
@@ -27,4 +27,24 @@ pub(crate) fn install() -> Result<PathBuf> {
         )?;
     }
     Ok(directory)
+}
+
+/// Installs the older toolchains that projects may be pinned to, as `rust-VERSION` in `directory`.
+pub(crate) fn install_toolchains(directory: &Path) -> Result<()> {
+    for version in ["1.75.0", "1.85.1"] {
+        let home = directory.join(format!("rust-{version}"));
+        if home.join("bin/cargo").exists() {
+            continue;
+        }
+        if succeeds("micromamba --version") {
+            let line = format!("micromamba create --yes --quiet -c conda-forge rust={version} -p");
+            run(command(&line).arg(&home))?;
+            continue;
+        }
+        run(&mut command(&format!("rustup toolchain install {version} --profile minimal")))
+            .context("the older toolchains come from conda-forge's micromamba, or from rustup")?;
+        let sysroot = output(&mut command(&format!("rustup run {version} rustc --print sysroot")))?;
+        std::os::unix::fs::symlink(sysroot.trim(), home)?;
+    }
+    Ok(())
 }

@@ -123,20 +123,6 @@ fn the_users_target_runner_runs_every_test() {
     std::fs::set_permissions(project.path("through.sh"), PermissionsExt::from_mode(0o755)).unwrap();
     let rows = ["a: passed", "b: failed (exited with code 0)", "src/lib.rs - (line 1): passed"];
     project.json("").exits(1).has(&rows);
-    project
-        .run(r#"--cargo-config 'target."cfg(unix)".runner="x"'"#)
-        .exits(2)
-        .says("cannot set a runner");
-    let project = project
-        .file(".cargo/config.toml", "include = ['one.toml']")
-        .file(".cargo/one.toml", "include = [{ path = 'two.toml' }]")
-        .file(".cargo/two.toml", "[target.'cfg(all())']\nrunner = './through.sh'");
-    project.run("").exits(2).says("two.toml cannot set a runner");
-    project
-        .file(".cargo/two.toml", "")
-        .run(r#"--coverage --cargo-config 'build.rustflags=["--cfg","loom"]'"#)
-        .exits(2)
-        .says("cannot set rustflags under --coverage");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The real `ztrial` binary on real Cargo projects.
 
+mod cargo_configuration;
 mod cargo_parity;
 mod configuration;
 #[cfg(feature = "contract")]
@@ -13,13 +14,19 @@ mod ecosystem;
 mod experiments;
 #[cfg(feature = "fake")]
 mod fake;
+mod forgeries;
+mod harness_args;
 mod hazards;
+mod hostile_mix;
 mod html;
+mod logging;
+mod machine;
 #[cfg(all(feature = "contract", feature = "experiment", feature = "fake"))]
 mod manual;
 mod policy;
 mod project;
 mod reports;
+mod runners;
 mod scheduling;
 mod schemas;
 #[cfg(feature = "contract")]
@@ -29,3 +36,5 @@ mod shop;
 mod signals;
 mod suites;
 mod terminal;
+mod toolchains;
+mod unisolated;

@@ -273,3 +273,33 @@ fn a_plain_test_can_be_skipped_or_unavailable() {
 fn a_suite_that_is_left_under_libtest_fails() {
     Suites::new().run("--test forgotten").exits(1).says("give its target `harness = false`");
 }
+
+#[test]
+fn skips_and_other_harnesses_keep_their_verdicts_without_isolation() {
+    let suites = Suites::new();
+    suites.run("--test plain_tests --test mimic --isolate none").exits(1).has(&[
+        "holds: passed",
+        "breaks: failed",
+        "is_skipped: skipped (no bucket)",
+        "is_skipped_with_a_result: skipped (no queue)",
+        "is_unavailable: environment-unavailable (a database)",
+        "passes: passed",
+    ]);
+    let run = suites.run("--test shop --isolate none").exits(1).says("Expected 3 to equal 2");
+    run.has(&[&SHOP[..5], &["charges: failed"]].concat());
+}
+
+#[test]
+fn a_suites_own_flag_reaches_it() {
+    let run = Suites::new().run("--test hazards slow -- --timeout 150").exits(1);
+    run.says("limit 150 ms");
+}
+
+#[test]
+fn libtest_mimics_verdicts_cannot_be_forged_or_lost() {
+    Suites::new().run("--test mimic_hazards").exits(1).has(&[
+        "forges: failed (exited with code 0)",
+        "starts a twin: failed (exited with code 0)",
+        "closes descriptors: passed",
+    ]);
+}

@@ -45,14 +45,19 @@ impl Harness for Mimic {
 fn attempt(job: &Job<'_>, test: TestId) -> Attempt {
     let has_log = job.suite.protocol.has_log;
     let first = run(job, test, has_log);
-    let has_lost_log =
-        |run: &Single| run.reading == Reading::Unfinished && lost_log::may_explain(&run.ending);
     if !(has_log && has_lost_log(&first)) {
         return first.attempt;
     }
     let without_log = || run(job, test, false);
     let loses_log_again = || has_lost_log(&run(job, test, true));
     lost_log::judge(job, first.attempt, &first.ending, without_log, loses_log_again)
+}
+
+fn has_lost_log(run: &Single) -> bool {
+    // A debug build aborts when it drops a file that someone else has closed.
+    let has_aborted =
+        run.attempt.result.output().is_some_and(|text| text.contains("IO Safety violation"));
+    run.reading == Reading::Unfinished && (lost_log::may_explain(&run.ending) || has_aborted)
 }
 
 fn run(job: &Job<'_>, test: TestId, with_log: bool) -> Single {

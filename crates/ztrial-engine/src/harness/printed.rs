@@ -3,7 +3,7 @@
 //! Tests and their children write to the same stream. So a line alone proves nothing, and a pass
 //! also needs a closing line that is the process's own: see [`Printed::finished_well`].
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::capture::Capture;
 use super::lines::Lines;
@@ -44,8 +44,8 @@ pub(super) struct Printed {
     /// The words of the tests that are looked for, by their squeezed names.
     words: HashMap<String, Option<Word>>,
     words_read: usize,
-    /// The test whose marker has come, and whose word has not.
-    awaiting_word: Option<String>,
+    /// The tests whose marker has come, and whose word has not.
+    awaiting_word: HashSet<String>,
     /// The `N` of the first `running N tests`, which no test can have printed.
     announced: Option<usize>,
     /// How many runs of that many tests have begun and ended. A child may print its own.
@@ -154,19 +154,24 @@ impl Printed {
     }
 
     fn read_word(&mut self, line: &str) {
-        let word = match self.marker_in(line) {
-            Some((name, rest)) => {
-                self.awaiting_word = Some(name);
-                leading_word(rest).or_else(|| trailing_word(rest))
+        if let Some((name, rest)) = self.marker_in(line) {
+            match leading_word(rest).or_else(|| trailing_word(rest)) {
+                Some(word) => self.set_word(&name, word),
+                None => drop(self.awaiting_word.insert(name)),
             }
-            // The test's own output came between its marker and its word.
-            None => leading_word(line).or_else(|| trailing_word(line)),
-        };
-        let Some(word) = word else { return };
-        let Some(known) = self.awaiting_word.take().and_then(|name| self.words.get_mut(&name))
-        else {
-            return;
-        };
+        } else if !self.awaiting_word.is_empty()
+            && let Some(word @ (Word::Passed | Word::Failed)) =
+                leading_word(line).or_else(|| trailing_word(line))
+        {
+            // Output came between a marker and its word. It may have held a child's markers too.
+            for name in std::mem::take(&mut self.awaiting_word) {
+                self.set_word(&name, word.clone());
+            }
+        }
+    }
+
+    fn set_word(&mut self, name: &str, word: Word) {
+        let Some(known) = self.words.get_mut(name) else { return };
         self.words_read += usize::from(known.is_none());
         // A test often runs an ignored one in a child, whose word is not the harness's.
         if !matches!(known, Some(Word::Ignored(_))) {

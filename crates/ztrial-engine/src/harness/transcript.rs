@@ -2,6 +2,8 @@
 //!
 //! Tests can print anything, so nothing found here decides a verdict.
 
+use std::ops::Range;
+
 use memchr::memmem;
 
 use super::capture::Capture;
@@ -44,21 +46,21 @@ impl Transcript {
         occurrence: Occurrence,
     ) -> Option<Capture> {
         let pending = &self.pending[self.start..];
-        let opening = format!("test {name} ");
-        let mut markers = memmem::find_iter(pending, &opening).filter_map(|at| {
-            let rest = &pending[at + opening.len()..];
-            let ending = MARKER_ENDINGS.iter().find(|text| rest.starts_with(text.as_bytes()))?;
-            Some(at..at + opening.len() + ending.len())
-        });
+        let opening = marker_opening(name);
         let marker = match occurrence {
-            Occurrence::First => markers.next(),
-            Occurrence::AfterFailure => {
-                markers.filter(|marker| pending[..marker.start].ends_with(b"FAILED\n")).last()
-            }
+            Occurrence::First => markers_in(pending, &opening).next(),
+            Occurrence::AfterFailure => markers_in(pending, &opening)
+                .filter(|marker| pending[..marker.start].ends_with(b"FAILED\n"))
+                .last(),
         }?;
         self.assign(marker.start);
         self.start += marker.len();
         Some(std::mem::take(&mut self.current))
+    }
+
+    /// Whether something like `name`'s marker has come, and has not been cut at.
+    pub(super) fn has_start_of(&self, name: &str) -> bool {
+        markers_in(&self.pending[self.start..], &marker_opening(name)).next().is_some()
     }
 
     /// Gives the current test everything but what could be the beginning of `name`'s marker.
@@ -98,6 +100,18 @@ impl Transcript {
         self.current.push(&self.pending[self.start..][..count]);
         self.start += count;
     }
+}
+
+fn marker_opening(name: &str) -> String {
+    format!("test {name} ")
+}
+
+fn markers_in(text: &[u8], opening: &str) -> impl Iterator<Item = Range<usize>> {
+    memmem::find_iter(text, opening).filter_map(move |at| {
+        let rest = &text[at + opening.len()..];
+        let ending = MARKER_ENDINGS.iter().find(|ending| rest.starts_with(ending.as_bytes()))?;
+        Some(at..at + opening.len() + ending.len())
+    })
 }
 
 /// A test's output as text, without the word that libtest puts after it.

@@ -62,6 +62,11 @@ impl GatedLog {
         Ok(())
     }
 
+    /// Whether the harness has opened the log and no longer has it. Only Linux tells.
+    pub(crate) fn has_lost_its_writer(&self) -> bool {
+        matches!(&self.state, State::Sealed(file) if lease::has_no_writer(file))
+    }
+
     fn seal_if_opened(&mut self) -> io::Result<()> {
         let is_opened = match &self.state {
             State::Leased(file) => lease::is_contested(file),
@@ -109,6 +114,11 @@ mod lease {
         control(file, libc::F_GETLEASE, 0) != libc::F_RDLCK
     }
 
+    pub(super) fn has_no_writer(file: &File) -> bool {
+        control(file, libc::F_SETLEASE, libc::F_RDLCK) == 0
+            && control(file, libc::F_SETLEASE, libc::F_UNLCK) == 0
+    }
+
     pub(super) fn release(file: File) -> File {
         control(&file, libc::F_SETLEASE, libc::F_UNLCK);
         file
@@ -131,6 +141,10 @@ mod lease {
     }
 
     pub(super) fn is_contested(_: &File) -> bool {
+        false
+    }
+
+    pub(super) fn has_no_writer(_: &File) -> bool {
         false
     }
 

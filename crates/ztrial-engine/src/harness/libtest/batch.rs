@@ -76,6 +76,8 @@ pub(super) struct Batch<'a> {
     notes: Notes<Option<u64>>,
     transcript: Transcript,
     has_flooded: bool,
+    /// The position of a test that has no record, although the next one's marker has come.
+    seems_past: Option<usize>,
     /// What came before the first test, once that has started.
     preamble: Option<String>,
     logged: Vec<Logged>,
@@ -134,6 +136,7 @@ impl<'a> Batch<'a> {
             notes,
             transcript: Transcript::default(),
             has_flooded: false,
+            seems_past: None,
             preamble: None,
             logged: Vec::new(),
             reported: 0,
@@ -163,12 +166,22 @@ impl<'a> Batch<'a> {
         self.report_finished(if is_behind { 0 } else { logged_before_read });
         let next_marker = self.reported + usize::from(self.preamble.is_some());
         if next_marker < self.tests.len() {
+            if self.transcript.has_start_of(self.name(next_marker)) {
+                self.seems_past = Some(self.reported);
+            }
             self.transcript.settle_before(self.name(next_marker));
         } else {
             self.transcript.settle_before_trailer();
         }
         self.restart_clock(watch);
-        if self.is_garbled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        // Whatever runs now would run under the wrong test's limit, and get no verdict.
+        let is_unlogged =
+            self.seems_past == Some(self.logged.len()) && self.log_file.has_lost_its_writer();
+        if self.is_garbled || is_unlogged {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 
     /// Returns whether the log is as it should be.
@@ -315,10 +328,10 @@ impl<'a> Batch<'a> {
     fn conclude_death(&mut self, ending: Ending) {
         let position = self.reported;
         let output = self.transcript.take_rest().into_text();
-        let has_gone_on = match self.tests.get(position + 1) {
-            Some(&next) => output.contains(&format!("\ntest {} ", self.job.name(next))),
-            None => output.contains("\ntest result: "),
-        };
+        let has_gone_on = self.seems_past == Some(position) || output.contains("\ntest result: ");
+        // A test that really hangs is not worth waiting for twice.
+        let has_ended_later =
+            has_gone_on && !matches!(ending, Ending::TimedOut(_) | Ending::Stopped);
         let attempt = Attempt::died(self.name(position), &ending, output);
         let attempt = attempt.lasting(self.timed_since.elapsed());
         self.remains.interruption = Some(Interruption::Death(Box::new(Death {
@@ -326,7 +339,7 @@ impl<'a> Batch<'a> {
             attempt: self.notes.apply(&Some(self.log.offset()), attempt),
             batch: self.company(),
             may_have_choked: self.has_flooded && ending == Ending::PANIC,
-            may_have_lost_log: lost_log::may_explain(&ending) || (has_gone_on && ending.is_exit()),
+            may_have_lost_log: lost_log::may_explain(&ending) || has_ended_later,
             ending,
         })));
     }
