@@ -119,6 +119,10 @@ impl<'a> Built<'a> {
         })
     }
 
+    fn stamp_of(&self, file: &Path) -> Stamp {
+        self.stamps.get(file).cloned().unwrap_or_else(|| Stamp::take(file))
+    }
+
     fn files_of(&self, run: &Run) -> BuildFiles {
         let mut companions = Vec::new();
         for artifact in &self.companions {
@@ -137,10 +141,10 @@ impl<'a> Built<'a> {
             };
             let files = artifact.filenames.iter().map(AsRef::<Path>::as_ref);
             let used = files.filter(|file| is_used(file));
-            companions.extend(used.filter_map(|file| self.stamps.get(file).cloned()));
+            companions.extend(used.map(|file| self.stamp_of(file)));
         }
         BuildFiles {
-            executable: run.executable.as_ref().and_then(|path| self.stamps.get(path).cloned()),
+            executable: run.executable.as_deref().map(|path| self.stamp_of(path)),
             companions,
             source_directories: Arc::clone(&self.source_directories),
             build_began: Some(self.began),

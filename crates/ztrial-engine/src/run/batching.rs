@@ -16,6 +16,8 @@ const MAX_ARGUMENT_BYTES: usize = 128 << 10;
 const BYTES_BESIDE_A_NAME: usize = 9;
 /// A shorter batch is not worth a process of its own, unless a worker would stay idle.
 const SHORTEST_BATCH: Duration = Duration::from_millis(250);
+/// About what libtest takes for a test that does nothing.
+const QUICK_TEST: Duration = Duration::from_micros(100);
 /// Very many quick tests are dealt out in stretches of neighbours, this many to each batch.
 const STRETCHES_IN_A_BATCH: usize = 3;
 const SHORTEST_STRETCH: usize = 100;
@@ -43,15 +45,24 @@ pub(super) fn cut(items: &[Item<'_>], width: Width) -> Vec<Vec<TestId>> {
     slow.sort_by_key(|item| Reverse(item.expected));
     let mut batches = shrinking(&slow, width.slow);
 
-    // Quick tests go to idle workers if there are any. They are dealt like cards, since neighbours
-    // tend to take alike times.
-    let first_hand = if batches.len() < width.quick { batches.len() } else { 0 };
-    let hands = first_hand..width.quick;
+    // Quick tests are dealt like cards, since neighbours tend to take alike times.
+    let hands = first_hand(&batches, quick.len(), width.quick)..width.quick;
     batches.resize(batches.len().max(width.quick), Vec::new());
     for (stretch, hand) in stretches(&quick, hands.len()).into_iter().zip(hands.cycle()) {
         batches[hand].extend(stretch);
     }
     batches.into_iter().filter(|batch| !batch.is_empty()).flat_map(fit_command_line).collect()
+}
+
+/// Quick tests go only to the idle workers, if there are any and they would be done first.
+fn first_hand(slow_batches: &[Vec<Item<'_>>], quick_tests: usize, width: usize) -> usize {
+    let idle_workers = width.saturating_sub(slow_batches.len());
+    let time_of = |batch: &Vec<Item<'_>>| batch.iter().map(|item| item.expected).sum::<Duration>();
+    let longest = slow_batches.iter().map(time_of).max().unwrap_or_default();
+    let Some(for_each) = quick_tests.checked_div(idle_workers) else { return 0 };
+    let are_done_first =
+        QUICK_TEST.saturating_mul(for_each.try_into().unwrap_or(u32::MAX)) <= longest;
+    if are_done_first { slow_batches.len() } else { 0 }
 }
 
 fn fit_command_line(mut batch: Vec<Item<'_>>) -> Vec<Vec<TestId>> {
@@ -131,6 +142,14 @@ mod tests {
         assert_eq!(cut_times(&[0, 0, 9000, 0], 2), [vec![2], vec![0, 1, 3]]);
         assert_eq!(cut_times(&[1000, 1000, 0, 0, 0], 2), [vec![0, 2, 4], vec![1, 3]]);
         assert_eq!(cut_times(&[0, 9000, 500], 1), [[0, 1, 2]]);
+    }
+
+    #[test]
+    fn one_test_that_was_held_up_does_not_get_a_worker_to_itself() {
+        let mut times = vec![0; 1000];
+        times[7] = 12;
+        let sizes: Vec<_> = cut_times(&times, 2).iter().map(Vec::len).collect();
+        assert!(sizes.len() == 2 && sizes[0].abs_diff(sizes[1]) < 100, "{sizes:?}");
     }
 
     #[test]
