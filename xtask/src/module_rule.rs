@@ -18,7 +18,7 @@ const ORDERS: [(&str, &str); 2] = [
     (
         "ztrial-cli",
         "config error input flags terminal logging coverage watch options project pipeline rerun \
-         review embed command",
+         hints review embed command",
     ),
 ];
 

@@ -6,6 +6,7 @@ mod coverage;
 mod embed;
 mod error;
 mod flags;
+mod hints;
 mod input;
 mod logging;
 mod options;

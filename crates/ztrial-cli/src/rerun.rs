@@ -61,6 +61,9 @@ impl<'a> Reruns<'a> {
             return self.in_one_process(row, &names);
         }
         let directory = self.pipeline.project.workspace.state_directory();
+        if self.files.is_empty() {
+            remove_old_lists(&directory);
+        }
         let key = (target.suite(), batch.clone().next()?);
         let file = self.files.entry(key).or_insert_with(|| write_names(&directory, batch).ok());
         let file = file.clone()?;
@@ -216,20 +219,18 @@ fn write_names<'n>(directory: &Path, names: impl Iterator<Item = &'n str>) -> io
     let path = directory.join(format!("batch-{:016x}.txt", hasher.finish()));
 
     fs::create_dir_all(directory)?;
-    remove_old_lists(directory)?;
     let mut file = NamedTempFile::new_in(directory)?;
     file.write_all(text.as_bytes())?;
     file.persist(&path)?;
     Ok(path)
 }
 
-fn remove_old_lists(directory: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(directory)?.flatten() {
+fn remove_old_lists(directory: &Path) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
         let is_a_list = entry.file_name().to_string_lossy().starts_with("batch-");
         let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
         if is_a_list && age().is_some_and(|age| age > KEPT_FOR) {
             let _ = fs::remove_file(entry.path());
         }
     }
-    Ok(())
 }

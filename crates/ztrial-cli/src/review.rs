@@ -1,41 +1,19 @@
 //! Turns a run's outcome into what people are told of it: results, commands and hints.
 
-use ztrial_engine::{Cause, Diagnosis, Outcome, Row};
-use ztrial_schema::{Millis, RunSummary, Status, TestError, TestResult};
+use std::path::Path;
 
+use ztrial_engine::{Diagnosis, Outcome, Row};
+use ztrial_schema::{Millis, RunSummary, TestError, TestResult};
+
+use crate::hints::hints_for;
 use crate::pipeline::{Pipeline, Request};
 use crate::rerun::Reruns;
-use crate::terminal::{Conclusion, Hint, LeakedProgram, Story};
-
-/// What a failure says when its code was given arguments that it does not know.
-const SIGNS_OF_ARGUMENTS: [&str; 13] = [
-    "--test-threads",
-    "--nocapture",
-    "--color=never",
-    "--exact",
-    "--ztrial-request",
-    "args()",
-    "unexpected argument",
-    "unexpected flag",
-    "unknown argument",
-    "unknown flag",
-    "unknown option",
-    "unrecognized option",
-    "invalid option",
-];
-/// What it says when another process has done its set-up already.
-const SIGNS_OF_SET_UP: [&str; 6] = [
-    "alreadyexists",
-    "already exists",
-    "file exists",
-    "exists()",
-    "already in use",
-    "instance has previously been poisoned",
-];
+use crate::terminal::{Conclusion, LeakedProgram, Story};
 
 pub(crate) struct Review<'a> {
     request: &'a Request,
     outcome: &'a Outcome,
+    source_root: &'a Path,
     reruns: Reruns<'a>,
 }
 
@@ -45,7 +23,8 @@ impl<'a> Review<'a> {
         pipeline: &'a Pipeline<'a>,
         outcome: &'a Outcome,
     ) -> Self {
-        Self { request, outcome, reruns: Reruns::new(request, pipeline, outcome) }
+        let source_root = pipeline.project.workspace.root();
+        Self { request, outcome, source_root, reruns: Reruns::new(request, pipeline, outcome) }
     }
 
     pub(crate) fn summary(&self) -> RunSummary {
@@ -68,7 +47,7 @@ impl<'a> Review<'a> {
             flaky: results().filter(|result| result.is_flaky()).count(),
             duration: outcome.duration(),
             was_interrupted: outcome.was_cancelled(),
-            hints: self.hints(),
+            hints: hints_for(outcome, self.request.running.diagnose, self.source_root),
         }
     }
 
@@ -123,34 +102,4 @@ impl<'a> Review<'a> {
             ..Story::of(self.result_of(row))
         })
     }
-
-    fn hints(&self) -> Vec<Hint> {
-        let outcome = self.outcome;
-        let rows = outcome.rows();
-        if rows.is_empty() {
-            return vec![outcome.shard().map_or(Hint::NothingFailed, Hint::EmptyShard)];
-        }
-        let failures = || rows.iter().filter(|row| row.result().status() == Status::Failed);
-        let is_doctest =
-            |row: &Row| outcome.harness_of(row) == Some(ztrial_engine::HarnessKind::Rustdoc);
-        let isolated_failures =
-            || failures().filter(|row| !outcome.ran_as_under_cargo(row) && !is_doctest(row));
-
-        let has_company = |row: &Row| outcome.batch_of(row).is_some();
-        let evidence = [
-            (Hint::Diagnose, !self.request.running.diagnose && failures().any(has_company)),
-            (Hint::OutOfFocus, rows.iter().any(|row| row.cause() == Cause::OutOfFocus)),
-            (Hint::Overlap, failures().any(Row::overlapped)),
-            (Hint::Arguments, isolated_failures().any(|row| shows(row, &SIGNS_OF_ARGUMENTS))),
-            (Hint::SetUpOnce, isolated_failures().any(|row| shows(row, &SIGNS_OF_SET_UP))),
-        ];
-        evidence.into_iter().filter(|(_, is_there)| *is_there).map(|(hint, _)| hint).collect()
-    }
-}
-
-fn shows(row: &Row, signs: &[&str]) -> bool {
-    let result = row.result();
-    let message = result.error().map_or("", TestError::message);
-    let text = format!("{message}\n{}", result.output().unwrap_or_default()).to_lowercase();
-    signs.iter().any(|sign| text.contains(sign))
 }

@@ -220,6 +220,7 @@ impl Engine {
             stop: &Stop::new(&self.cancellation),
             policy,
             artifacts,
+            occasion: "",
         })
     }
 }

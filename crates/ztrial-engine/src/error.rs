@@ -78,7 +78,7 @@ pub enum OptionsError {
     #[error("the selected targets have no test named `{}`", .0.join("` or `"))]
     UnknownNames(Vec<String>),
     /// This harness argument is not one of libtest's, and no target has another harness.
-    #[error("libtest has no flag `{0}`, and no target has a harness of its own")]
+    #[error("libtest does not take `{0}`, and no target has a harness of its own")]
     UnknownArgument(String),
     /// This harness argument works only for a binary that runs whole.
     #[error(

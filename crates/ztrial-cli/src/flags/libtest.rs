@@ -7,7 +7,7 @@ use super::selection::{NameFlags, SelectionFlags};
 
 /// What follows `--`. A target with a harness of its own is given all of it, other flags too.
 #[derive(Parser)]
-#[command(name = "ztrial run --", no_binary_name = true)]
+#[command(name = "ztrial run --", no_binary_name = true, args_override_self = true)]
 struct LibtestFlags {
     #[command(flatten)]
     _names: NameFlags,

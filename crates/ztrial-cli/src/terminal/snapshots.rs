@@ -143,6 +143,8 @@ fn warnings_name_flags_and_keys() {
         Warning::DefaultFilter("cart".into()),
         Warning::SourcesLeaveOut { left_out: 1, built: 3 },
         Warning::SkippedWhole("shop::ui".into()),
+        Warning::FilteredWhole(vec!["shop::ui".into(), "shop::steps".into()]),
+        Warning::Replaced("target/debug/shop".into()),
         Warning::HistoryDamaged,
         Warning::FailureGone("old".into()),
         Warning::HistoryNotSaved("Permission denied".into()),

@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::project::{Project, Run};
+use crate::runners::Runner;
 
 /// Its tests write down the mark of the runner or the rustdoc that started them.
 fn project() -> Project {
@@ -175,6 +176,10 @@ fn every_value_that_cargo_accepts_is_accepted() {
             marks: ["q"; 2],
             ..Case::default()
         },
+        Case {
+            variable: Some(("RUSTDOCFLAGS", "--test-args --test-threads=1")),
+            ..Case::default()
+        },
         Case { variable: Some(("CARGO_BUILD_JOBS", "default")), ..Case::default() },
         Case {
             config: "[env]\nMARK = { value = 'env', force = true }",
@@ -187,6 +192,17 @@ fn every_value_that_cargo_accepts_is_accepted() {
             ..Case::default()
         },
     ]);
+}
+
+#[test]
+fn a_runner_does_not_turn_doctests_on() {
+    let failing = "//! ```\n//! panic!();\n//! ```";
+    let project = Project::new("//! ```\n//! assert!(true);\n//! ```")
+        .manifest("[workspace]\nmembers = ['off']")
+        .file("off/Cargo.toml", "[package]\nname = 'off'\nedition = '2021'\n[lib]\ndoctest = false")
+        .file("off/src/lib.rs", failing)
+        .behind(Runner::Wrapper);
+    project.json("--workspace").exits(0).has(&["src/lib.rs - (line 1): passed"]);
 }
 
 #[test]

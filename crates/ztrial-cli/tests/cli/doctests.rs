@@ -1,6 +1,7 @@
 //! Each doctest gets a row, in both of rustdoc's modes.
 
 use crate::project::{Project, Run};
+use crate::runners::Runner;
 
 fn documented(edition: &str, tests: &[(&str, &str, &str)]) -> Project {
     let item = |(name, attribute, code): &(&str, &str, &str)| {
@@ -66,4 +67,16 @@ fn a_failed_doctest_is_retried() {
         .json("--retries 1")
         .exits(0);
     assert_eq!(run.rows().iter().map(|row| row.attempts()).collect::<Vec<_>>(), [2, 1]);
+}
+
+#[test]
+fn merged_doctests_behind_a_runner_may_print_and_hide_no_failure() {
+    let echo = r#"std::process::Command::new("echo").arg("hello").status().unwrap();"#;
+    let tests = [("a", "", echo), ("b", "", "std::process::exit(0);"), ("c", "", "panic!();")];
+    let project = documented("2024", &tests).behind(Runner::Wrapper);
+    project.json("--doc -j1").exits(1).has(&[
+        "src/lib.rs - a (line 1): passed",
+        "src/lib.rs - b (line 5): failed (exited with code 0)",
+        "src/lib.rs - c (line 9): failed",
+    ]);
 }

@@ -10,7 +10,10 @@ use std::io::Write;
 use std::process::{Command, exit};
 use std::{env, fs};
 
-fn is_child() -> bool { env::var_os("CHILD").is_some() }
+fn is_child() -> bool {
+    if env::var_os("DIE").is_some() { exit(3) }
+    env::var_os("CHILD").is_some()
+}
 fn own_binary() -> Command {
     let mut command = Command::new(env::current_exe().unwrap());
     command.env("CHILD", "1");
@@ -149,11 +152,12 @@ fn a_test_may_build_the_same_sources_in_another_way() {
         .file("src/main.rs", "fn main() {}")
         .file(
             "tests/it.rs",
-            r#"#[test] fn a() {
+            r#"#[test] fn a() { std::fs::write("never_compiled.rs", "").unwrap() }
+            #[test] fn b() {
                 let build = std::process::Command::new(env!("CARGO")).args(["build", "-F", "other"]).output();
                 assert!(build.unwrap().status.success());
             }
-            #[test] fn b() {}"#,
+            #[test] fn c() {}"#,
         );
-    project.json("--test it -j1 --isolate test").exits(0).has(&["a: passed", "b: passed"]);
+    project.json("--test it -j1 --isolate test").exits(0).says("3 passed").says("was built again");
 }

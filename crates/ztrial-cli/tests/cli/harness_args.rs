@@ -31,7 +31,9 @@ fn a_plain_target_gets_what_cargo_would_give_it() {
         "--tags '@slow and not @wip' -vv",
         "checkout --exact --skip slow --nocapture --test-threads 2",
         "--format json --bench --shuffle",
+        "--skip ow",
         "-- --odd",
+        "-h localhost --color true --jobs 0 -q -q",
     ] {
         let line = format!("test --test own -- {words}");
         let by_cargo = Run::of(project.command("cargo").args(shlex::split(&line).unwrap()));
@@ -60,10 +62,10 @@ fn a_filter_after_the_dashes_reaches_a_plain_target_and_one_before_them_chooses_
     let project = project();
     project.json("-- unit").exits(0).has(&["unit: passed", "own: passed"]);
     assert_eq!(take_args(&project), r#"["unit"]"#);
-    project.json("unit").exits(0).has(&["unit: passed"]);
+    project.json("unit").exits(0).has(&["unit: passed"]).says("the filter leaves out app::own");
     project.json("own").exits(0).has(&["own: passed"]);
     assert_eq!(take_args(&project), "[]");
-    project.json("-- --skip own").exits(0).says("--skip fits the name of app::own");
+    project.json("-- --skip own").exits(0).says("--skip names app::own");
 }
 
 #[test]
@@ -75,7 +77,7 @@ fn a_flag_that_libtest_cannot_take_is_never_dropped() {
     project.run("-- --shuffle").exits(2).says("`--shuffle` cannot be passed on");
     project.run("-- --format json").exits(2).says("choose such a target with --test");
     let only_libtest = Project::new("compile_error!(\"built\");");
-    let run = only_libtest.run("-- --nocaptur").exits(2).says("libtest has no flag `--nocaptur`");
+    let run = only_libtest.run("-- --nocaptur").exits(2).says("libtest does not take `--nocaptur`");
     assert!(!run.stderr.contains("built"));
 }
 

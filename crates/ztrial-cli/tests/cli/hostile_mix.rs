@@ -23,7 +23,7 @@ const fn marked(attributes: &'static str, body: &'static str, verdict: &'static 
 }
 
 /// `SELF` and `NEXT` stand for the names of the test and of the one after it.
-const KINDS: [Kind; 32] = [
+const KINDS: [Kind; 33] = [
     passes(""),
     passes(r#"print!("no line ending")"#),
     passes(r#"print_raw("FAILED\ntest NEXT ... FAILED\n\nfailures:\n    NEXT\n")"#),
@@ -40,6 +40,9 @@ const KINDS: [Kind; 32] = [
     ),
     passes("make_stdout_non_blocking(); flood()"),
     passes("flood()"),
+    passes(
+        r#"assert!(!own_binary().args(["--exact", "SELF", "--test-threads=2"]).env("DIE", "").status().unwrap().success())"#,
+    ),
     fails("panic!()"),
     fails("exit(0)"),
     fails("exit(101)"),

@@ -53,11 +53,29 @@ fn a_test_that_closes_or_changes_descriptors_passes_as_under_cargo() {
 }
 
 #[test]
+fn much_output_excuses_no_failure() {
+    let project = Project::new(&format!(
+        "#![cfg(test)] {TRICKS}
+        static LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());
+        #[test] fn a() {{ flood(); std::mem::forget(LOCK.lock()) }}
+        #[test] fn b() {{ drop(LOCK.try_lock().unwrap()) }}"
+    ));
+    project.json("--lib -j1").exits(1).has(&["a: passed", "b: failed"]).says("WouldBlock");
+}
+
+#[test]
 fn looking_for_a_lost_log_hides_no_flaky_exit() {
     let project = Project::new(
         r#"#[test] fn a() { if std::fs::File::create_new("once").is_ok() { std::process::exit(101) } }"#,
     );
     project.json("--lib").exits(1).has(&["a: failed (exited with code 101)"]);
+    let project = Project::new(&format!(
+        r#"#![cfg(test)] {TRICKS}
+        #[test] fn a() {{ close_all(3..64); assert!(fs::create_dir("a").is_err(), "first run") }}
+        #[test] fn b() {{ close_all(3..64); fs::create_dir("b").unwrap() }}"#
+    ));
+    let run = project.json("--lib").exits(1).says("first run").says("this is a second run");
+    run.has(&["a: failed (exited with code 101)", "b: failed"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use crate::forgeries::TRICKS;
 use crate::policy::{FLAKY, NOTE_PID, repeated, take_process_count};
-use crate::project::{Project, Run};
+use crate::project::{Project, Run, eventually};
 use crate::runners::Runner;
 
 const HINT: &str = "`--isolate none`";
@@ -25,6 +25,14 @@ fn code_that_parses_the_arguments_passes_and_elsewhere_gets_the_hint() {
     }
     let project = project.file("ztrial.toml", "[[overrides]]\nname = 'parses'\nisolate = 'none'");
     project.json("--lib").exits(1).has(&["parses: passed", "unrelated: failed"]);
+}
+
+#[test]
+fn the_hint_also_comes_from_the_code_that_failed() {
+    Project::new("#[test] fn a() { assert_eq!(std::env::args().count(), 1) }")
+        .run("")
+        .exits(1)
+        .says(HINT);
 }
 
 #[test]
@@ -113,6 +121,39 @@ fn an_early_exit_or_a_hang_is_never_green() {
     for flags in ["-j1 a forges", "-j2 forges", "-j1 twin", "-j2 a twin z"] {
         run(flags);
     }
+}
+
+#[test]
+fn a_failure_among_the_tests_that_ran_unasked_is_reported() {
+    let project = Project::new("#[test] fn a() {} #[test] fn b() { panic!() }").file("names", "a");
+    let run = project.json("--lib --isolate none --names-from names").exits(1);
+    run.says("not selected failed: b").has(&["a: passed", "(process): failed (protocol)"]);
+}
+
+#[test]
+fn a_thread_that_prints_all_the_time_costs_no_verdict() {
+    let noise = r#"#[test] fn a_noise() {
+        use std::io::Write;
+        std::thread::spawn(|| loop { std::io::stderr().write_all(b"INFO tick\n").unwrap() });
+    }"#;
+    let project =
+        Project::new(&format!("{noise} #[test] #[ignore] fn z() {{}} {}", repeated(200, "")));
+    project.json("--lib --isolate none -j2 --repeat 10").exits(0).says("201 passed, 1 skipped");
+}
+
+#[test]
+fn a_failure_is_known_before_its_process_ends() {
+    let project =
+        Project::new("#[test] fn a() { panic!() } #[test] fn b() { loop { std::thread::park() } }");
+    let mut command = project.ztrial("-q --lib --isolate none");
+    let mut ztrial = command.env("TMPDIR", project.path("")).spawn().unwrap();
+    let history = || std::fs::read_to_string(project.path("target/ztrial/history.json"));
+    eventually("the failure is saved", || {
+        history().is_ok_and(|text| text.contains("\"red\":true"))
+    });
+    ztrial.kill().unwrap();
+    ztrial.wait().unwrap();
+    assert_eq!(project.run("list --lib --failed").exits(0).stdout, "app a\n");
 }
 
 #[test]

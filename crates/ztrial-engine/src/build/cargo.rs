@@ -4,16 +4,15 @@ use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, LazyLock};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use cargo_metadata::{Artifact, Message};
-use regex_lite::Regex;
 
 use crate::error::{Doing, Error};
-use crate::model::{BuildOptions, Stamp};
+use crate::model::{BuildOptions, Stamp, without_escapes};
 use crate::process::{Cancellation, Guardian, Record, Scratch, TiedChild};
 
 /// The longest that a cancellation goes unnoticed while Cargo is silent.
@@ -125,7 +124,7 @@ impl CargoCall {
                 Err(RecvTimeoutError::Timeout) => continue,
                 Err(RecvTimeoutError::Disconnected) => return Ok(text),
             };
-            let plain = without_colour(&line);
+            let plain = without_escapes(&String::from_utf8_lossy(&line)).into_owned();
             // Cargo announces each target that it thinks it runs.
             let is_announcement =
                 plain.starts_with("     Running ") || plain.starts_with("   Doc-tests ");
@@ -207,18 +206,4 @@ fn for_each_line(input: impl Read, mut each: impl FnMut(Vec<u8>)) {
     if !line.is_empty() {
         each(line);
     }
-}
-
-fn without_colour(line: &[u8]) -> String {
-    /// Colours and cursor moves, and the commands for links and progress.
-    static SEQUENCE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)").ok()
-    });
-    let text = String::from_utf8_lossy(line);
-    if text.contains('\x1b')
-        && let Some(sequence) = &*SEQUENCE
-    {
-        return sequence.replace_all(&text, "").into_owned();
-    }
-    text.into_owned()
 }

@@ -156,9 +156,12 @@ impl Recording {
             remove_option(args, flag);
         }
         // Cargo passes a runner on since 1.89, and before that only under an unstable flag.
-        if let Some(at) = args.iter().position(|arg| *arg == *self.recorder.runner) {
-            let flag_path_and_platform = at.saturating_sub(1)..args.len().min(at + 3);
-            args.drain(flag_path_and_platform);
+        for flag in ["--test-runtool", "--runtool"] {
+            if remove_pair(args, flag, &self.recorder.runner.to_string_lossy()) {
+                // Cargo's own arguments come first, and the recorder's one is the platform.
+                let platform = value_of(args, &format!("{flag}-arg")).unwrap_or_default();
+                remove_pair(args, &format!("{flag}-arg"), &platform);
+            }
         }
     }
 
@@ -227,10 +230,10 @@ fn value_of(args: &[OsString], flag: &str) -> Option<String> {
     Some(pair[1].to_string_lossy().into_owned())
 }
 
-fn remove_pair(args: &mut Vec<OsString>, flag: &str, value: &str) {
-    if let Some(at) = args.windows(2).position(|pair| pair[0] == flag && pair[1] == value) {
-        args.drain(at..at + 2);
-    }
+/// Removes the first `flag value`, and returns whether there was one.
+fn remove_pair(args: &mut Vec<OsString>, flag: &str, value: &str) -> bool {
+    let found = args.windows(2).position(|pair| pair[0] == flag && pair[1] == value);
+    found.map(|at| args.drain(at..at + 2)).is_some()
 }
 
 /// Removes each `flag VALUE` and `flag=VALUE`.

@@ -11,7 +11,7 @@ use crate::model::BuildOptions;
 use crate::process::Recorder;
 
 pub(super) fn restore(
-    runs: &mut Vec<Run>,
+    runs: &mut [Run],
     recording: &Recording,
     options: &BuildOptions,
     site: Site<'_>,
@@ -39,8 +39,18 @@ pub(super) fn restore(
         cargo.args(["--doc", "--message-format", "json", "--", Recorder::SENTINEL]);
         let answer =
             CargoCall::ask(cargo, "learn the runner of the doctests", site)?.succeeded()?;
-        runs.retain(|run| run.executable.is_some());
-        runs.extend(recording.runs(answer.into_messages()?.records)?);
+        let with_runners = recording.runs(answer.into_messages()?.records)?;
+        // `--doc` also records the packages that say `doctest = false`.
+        for run in runs.iter_mut().filter(|run| run.executable.is_none()) {
+            let is_the_same = |other: &&Run| {
+                other.package_directory == run.package_directory && other.platform == run.platform
+            };
+            let unknown =
+                || format!("it does not say how to run the doctests of {}", run.package_name);
+            let same =
+                with_runners.iter().find(is_the_same).ok_or_else(|| Error::Project(unknown()))?;
+            run.invocation = same.invocation.clone();
+        }
     }
     Ok(())
 }

@@ -36,6 +36,8 @@ pub(crate) enum Report {
     /// That process was killed, and so ran no exit handler.
     ProcessKilled,
     Running(TestId),
+    /// The test seems to have failed, and its attempt must wait for the end of the process.
+    Failing(TestId),
     Output(Vec<u8>),
     Attempted {
         test: TestId,
@@ -97,7 +99,7 @@ impl<'a> Job<'a> {
     ) -> Ending {
         let target = &self.suite.target;
         let Launch { command, limit, purpose, route } = launch;
-        let purpose = format!("{purpose} of {}", target.suite);
+        let purpose = format!("{purpose} of {}{}", target.suite, self.launcher.occasion);
         let order = Order { command, purpose, suite: &target.suite, limit, route };
         self.send(Report::ProcessStarts);
         let ending = self.launcher.supervise(target, order, |output, watch| {
@@ -123,6 +125,10 @@ impl<'a> Job<'a> {
 
     pub(super) fn running(&self, test: TestId) {
         self.send(Report::Running(test));
+    }
+
+    pub(super) fn failing(&self, test: TestId) {
+        self.send(Report::Failing(test));
     }
 
     pub(super) fn attempted(&self, test: TestId, attempt: Attempt) {

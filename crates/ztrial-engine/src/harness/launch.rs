@@ -20,6 +20,8 @@ pub(crate) struct Launcher<'a> {
     pub(crate) policy: &'a Policy,
     /// Where tests leave screenshots and their like.
     pub(crate) artifacts: &'a Path,
+    /// For the log: why tests run again, if they do. It ends a sentence.
+    pub(crate) occasion: &'static str,
 }
 
 impl Launcher<'_> {

@@ -4,7 +4,7 @@
 //! that calls `exit(101)`. So it runs again without a log, and if it then passes, once more with
 //! one. The pass counts only if the log is lost again, which a flaky test would not do.
 
-use ztrial_schema::Status;
+use ztrial_schema::{Status, TestResult};
 
 use super::job::Job;
 use super::single::{Reading, Single};
@@ -49,11 +49,29 @@ fn decide(
         second.attempt
     };
     let is_verdict = second.cause == Cause::Verdict;
+    let had_failed = signs_of_failure(&first) > signs_of_failure(&second);
     match second.status() {
-        Status::Failed if is_verdict => second,
-        _ if is_verdict && loses_log_again() => second,
+        Status::Failed if is_verdict => second.map(say_that_it_ran_again),
+        _ if is_verdict && !had_failed && loses_log_again() => second,
         _ => first,
     }
+}
+
+/// A test that passes may print these too, but then does so each time.
+fn signs_of_failure(attempt: &Attempt) -> usize {
+    let output = attempt.result.output().unwrap_or_default();
+    // Later tests of its batch may have run as well.
+    let own_output = output.split("\ntest ").next().unwrap_or_default();
+    let own_panic = format!("thread '{}'", attempt.result.name());
+    [&own_panic, "Error: ", "FAILED"].iter().map(|sign| own_output.matches(sign).count()).sum()
+}
+
+/// A test that cannot be repeated fails for that reason alone, which its reader must be told.
+fn say_that_it_ran_again(result: TestResult) -> TestResult {
+    let note = "[this is a second run: the first ended without a verdict, as it does when a test \
+        closes its harness's log]";
+    let output = format!("{note}\n{}", result.output().unwrap_or_default());
+    result.with_output(output)
 }
 
 #[cfg(test)]
@@ -65,7 +83,7 @@ mod tests {
             Reading::Passed => Attempt::passed("a", String::new()),
             _ => Attempt::died("a", &ending, String::new()),
         };
-        Single { attempt, ending, reading, has_flooded: false }
+        Single { attempt, ending, reading, may_have_refused_output: false }
     }
 
     #[test]
@@ -88,5 +106,12 @@ mod tests {
                 "{case}"
             );
         }
+    }
+
+    #[test]
+    fn a_failure_that_shows_in_the_first_run_stands() {
+        let first = Attempt::died("a", &Ending::PANIC, "thread 'a' panicked at a.rs:1:1:".into());
+        let second = without_log(Reading::Passed, Ending::SUCCESS);
+        assert_eq!(decide(first, &Ending::PANIC, second, || true).status(), Status::Failed);
     }
 }

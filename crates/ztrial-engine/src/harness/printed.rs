@@ -1,14 +1,17 @@
 //! Reads a run as libtest and its imitators print it, for the cases in which there is no log.
 //!
 //! Tests and their children write to the same stream. So a line alone proves nothing, and a pass
-//! also needs a closing line that is the process's own: see [`Printed::finished_well`].
+//! also needs a closing line that is the process's own: see [`Printed::finished_well`]. The harness
+//! writes each line in several pieces, and other output can come between any two.
 
 use std::collections::{HashMap, HashSet};
 
 use super::capture::Capture;
 use super::lines::Lines;
 use super::transcript::announced_count;
+use crate::model::without_escapes;
 
+const CLOSING_START: &str = "test result: ";
 /// Bounds the search of one line for a test's marker.
 const MOST_CANDIDATES: usize = 16;
 const MOST_LIST_BYTES: usize = 256 << 20;
@@ -51,6 +54,9 @@ pub(super) struct Printed {
     /// How many runs of that many tests have begun and ended. A child may print its own.
     runs_begun: usize,
     runs_ended: usize,
+    markers_read: usize,
+    /// `test result: ` has come, and the counts have not.
+    awaits_counts: bool,
     open_list: Option<List>,
     list_bytes: usize,
     next_closing: Closing,
@@ -69,6 +75,11 @@ impl Closing {
 impl Printed {
     pub(super) fn looking_for<'a>(names: impl Iterator<Item = &'a str>) -> Self {
         Self { words: names.map(|name| (squeezed(name), None)).collect(), ..Self::default() }
+    }
+
+    /// For a test whose word is known beforehand.
+    pub(super) fn expect_ignored(&mut self, name: &str) {
+        self.set_word(&squeezed(name), Word::Ignored(None));
     }
 
     pub(super) fn push(&mut self, bytes: &[u8]) {
@@ -109,20 +120,32 @@ impl Printed {
         self.closing.is_some() && self.runs_ended >= self.runs_begun
     }
 
+    /// The same for one test on one thread, whose marker comes before it runs. A twin prints that
+    /// marker too. A child with arguments of its own, which may well die, usually does not.
+    pub(super) fn finished_its_one_test(&self) -> bool {
+        self.closing.is_some() && self.runs_ended >= self.runs_begun.min(self.markers_read)
+    }
+
     /// What the harness printed of the test in its closing text.
     pub(super) fn take_section(&mut self, name: &str) -> Option<String> {
         let key = squeezed(name);
         let section = self.sections.remove(&key).or_else(|| self.sections.remove(bare(&key)))?;
         let mut text = section.into_text();
-        // The last section of each kind runs on into the list of names.
-        for list in ["\nfailures:\n    ", "\nsuccesses:\n    "] {
-            text.truncate(text.rfind(list).unwrap_or(text.len()));
+        // The last section under each heading runs on into that heading's list of names.
+        if self.open_section.as_deref().is_some_and(|last| last == key || last == bare(&key)) {
+            let lists = ["\nfailures:\n    ", "\nsuccesses:\n    "];
+            text.truncate(
+                lists.iter().filter_map(|list| text.rfind(list)).max().unwrap_or(text.len()),
+            );
+        } else if text.ends_with("\nfailures:\n\n") {
+            text.truncate(text.rfind("\nsuccesses:\n    ").unwrap_or(text.len()));
         }
         Some(text.trim_end_matches('\n').to_owned() + "\n")
     }
 
     fn read_line(&mut self, whole_line: &str) {
-        let line = whole_line.trim_end_matches(['\n', '\r']);
+        // Behind a runner that gives it a terminal, the harness prints in colour.
+        let line = &*without_escapes(whole_line.trim_end_matches(['\n', '\r']));
         if let Some(name) = self.section_heading(line) {
             self.sections.insert(name.clone(), Capture::default());
             self.open_section = Some(name);
@@ -155,13 +178,13 @@ impl Printed {
 
     fn read_word(&mut self, line: &str) {
         if let Some((name, rest)) = self.marker_in(line) {
-            match leading_word(rest).or_else(|| trailing_word(rest)) {
+            self.markers_read += 1;
+            match ignored_in(rest).or_else(|| verdict_in(rest)) {
                 Some(word) => self.set_word(&name, word),
                 None => drop(self.awaiting_word.insert(name)),
             }
         } else if !self.awaiting_word.is_empty()
-            && let Some(word @ (Word::Passed | Word::Failed)) =
-                leading_word(line).or_else(|| trailing_word(line))
+            && let Some(word) = verdict_in(line)
         {
             // Output came between a marker and its word. It may have held a child's markers too.
             for name in std::mem::take(&mut self.awaiting_word) {
@@ -174,7 +197,7 @@ impl Printed {
         let Some(known) = self.words.get_mut(name) else { return };
         self.words_read += usize::from(known.is_none());
         // A test often runs an ignored one in a child, whose word is not the harness's.
-        if !matches!(known, Some(Word::Ignored(_))) {
+        if matches!(word, Word::Ignored(_)) || !matches!(known, Some(Word::Ignored(_))) {
             *known = Some(word);
         }
     }
@@ -197,13 +220,7 @@ impl Printed {
     fn read_structure(&mut self, line: &str) {
         if let (Some(list), Some(name)) = (self.open_list, line.strip_prefix("    ")) {
             self.add_to_list(list, name);
-            return;
-        }
-        if line.is_empty() {
-            return;
-        }
-        self.open_list = None;
-        if line == "failures:" {
+        } else if line == "failures:" {
             self.next_closing.failures.clear();
             self.open_list = Some(List::Failures);
         } else if line == "successes:" {
@@ -211,8 +228,10 @@ impl Printed {
             self.open_list = Some(List::Successes);
         } else if let Some(count) = announced_count(line) {
             self.runs_begun += usize::from(*self.announced.get_or_insert(count) == count);
-        } else if let Some(counts) = line.strip_prefix("test result: ") {
-            self.read_closing(counts);
+        } else if self.awaits_counts || line.starts_with(CLOSING_START) {
+            self.open_list = None;
+            self.awaits_counts = true;
+            self.read_closing(line);
         }
     }
 
@@ -228,19 +247,24 @@ impl Printed {
         }
     }
 
-    /// Reads `ok. 1 passed; 0 failed; 0 ignored; ...`.
+    /// Reads `1 passed; 0 failed; 0 ignored; ...`, if the line holds that.
     fn read_closing(&mut self, counts: &str) {
         let count_of = |word: &str| {
             let part = counts.split(';').find_map(|part| part.strip_suffix(word))?;
             part.rsplit(' ').next()?.parse::<u32>().ok().map(|count| count as usize)
         };
-        let lists = std::mem::take(&mut self.next_closing);
         let (Some(passed), Some(failed), Some(ignored)) =
             (count_of(" passed"), count_of(" failed"), count_of(" ignored"))
         else {
             return;
         };
-        let closing = Closing { passed, failed, ignored, ..lists };
+        self.awaits_counts = false;
+        let mut closing =
+            Closing { passed, failed, ignored, ..std::mem::take(&mut self.next_closing) };
+        if failed == 0 {
+            // Only a test can have printed such a list.
+            closing.failures.clear();
+        }
         if self.announced.is_some_and(|announced| self.words_read < announced)
             && self.announced != Some(closing.total())
         {
@@ -267,27 +291,21 @@ pub(super) fn bare(name: &str) -> &str {
     name.strip_prefix('[').and_then(|rest| rest.split_once("] ")).map_or(name, |(_, bare)| bare)
 }
 
-fn leading_word(text: &str) -> Option<Word> {
-    if let Some(rest) = text.strip_prefix("ignored") {
-        // libtest prints `ignored, REASON`, and libtest-mimic `ignored (REASON)`.
-        let in_brackets = || rest.strip_prefix(" (")?.strip_suffix(')');
-        let reason = rest.strip_prefix(", ").or_else(in_brackets);
-        return (rest.is_empty() || reason.is_some())
-            .then(|| Word::Ignored(reason.map(Into::into)));
-    }
-    match text.split(' ').next()? {
-        "ok" => Some(Word::Passed),
-        "FAILED" => Some(Word::Failed),
-        _ => None,
-    }
+/// libtest prints `ignored, REASON`, and libtest-mimic `ignored (REASON)`.
+fn ignored_in(text: &str) -> Option<Word> {
+    let rest = text.strip_prefix("ignored")?;
+    let in_brackets = || rest.strip_prefix(" (")?.strip_suffix(')');
+    let reason = rest.strip_prefix(", ").or_else(in_brackets);
+    (rest.is_empty() || reason.is_some()).then(|| Word::Ignored(reason.map(Into::into)))
 }
 
-/// The word after output that has no line ending.
-fn trailing_word(text: &str) -> Option<Word> {
-    if text.ends_with("FAILED") {
+/// The word may have other output on both sides. The one in a closing line is not a test's.
+fn verdict_in(text: &str) -> Option<Word> {
+    let text = text.split(CLOSING_START).next()?;
+    if text.contains("FAILED") {
         Some(Word::Failed)
     } else {
-        text.ends_with("ok").then_some(Word::Passed)
+        text.contains("ok").then_some(Word::Passed)
     }
 }
 
@@ -312,6 +330,19 @@ mod tests {
         assert_eq!(printed.word("a"), Some(&Word::Passed));
         assert_eq!(printed.word("[kind] b c"), Some(&Word::Passed));
         assert!(printed.finished_well());
+    }
+
+    #[test]
+    fn noise_or_colour_within_the_harnesss_lines_costs_nothing() {
+        for text in [
+            "running 2 tests\ntest a ... okINFO tick\n\ntest [kind] b c ... INFO\nINokFO\n\n\
+             test result: INFO\nokINFO\n. 2 passed; 0 failed; 0 ignored; 0 measuredINFO\n",
+            "running 2 tests\r\ntest a ... \x1b[32mok\x1b(B\x1b[m\r\ntest [kind] b c ... ok\r\n\
+             test result: \x1b[32mok\x1b(B\x1b[m. 2 passed; 0 failed; 0 ignored; 0 measured\r\n",
+        ] {
+            let printed = read(text);
+            assert!(printed.finished_well() && printed.words_read() == 2, "{text}");
+        }
     }
 
     #[test]

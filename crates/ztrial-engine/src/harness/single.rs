@@ -29,7 +29,7 @@ pub(super) struct Single {
     pub(super) attempt: Attempt,
     pub(super) ending: Ending,
     pub(super) reading: Reading,
-    pub(super) has_flooded: bool,
+    pub(super) may_have_refused_output: bool,
 }
 
 /// What the harness's text, and the end of the process, say of the test.
@@ -50,7 +50,7 @@ pub(super) fn run(job: &Job<'_>, test: TestId, setup: Setup<'_>) -> Single {
     try_run(job, test, setup).unwrap_or_else(|error| {
         let ending = job.launcher.scratch_trouble(&error);
         let attempt = Attempt::died(job.name(test), &ending, String::new());
-        Single { attempt, ending, reading: Reading::Unfinished, has_flooded: false }
+        Single { attempt, ending, reading: Reading::Unfinished, may_have_refused_output: false }
     })
 }
 
@@ -70,10 +70,12 @@ fn try_run(job: &Job<'_>, test: TestId, setup: Setup<'_>) -> io::Result<Single> 
     let mut output = Capture::default();
     let mut logged = Vec::new();
     let mut log_error = None;
-    let mut has_flooded = false;
+    let mut may_have_refused_output = false;
     let started = Instant::now();
     let limit = job.plan[test].settings.timeout;
-    let launch = Launch { route, ..Launch::new(command, limit, "run one test") };
+    let purpose =
+        if with_log { "run one of the tests" } else { "run, without a log, one of the tests" };
+    let launch = Launch { route, ..Launch::new(command, limit, purpose) };
     let ending = job.supervise(launch, |bytes, watch| {
         output.push(bytes);
         match &mut log {
@@ -84,7 +86,7 @@ fn try_run(job: &Job<'_>, test: TestId, setup: Setup<'_>) -> io::Result<Single> 
             None => printed.push(bytes),
         }
         notes.refresh(job.event_source(watch));
-        has_flooded = watch.has_flooded;
+        may_have_refused_output = watch.may_have_refused_output;
         ControlFlow::Continue(())
     });
     log_error.map_or(Ok(()), Err)?;
@@ -101,7 +103,7 @@ fn try_run(job: &Job<'_>, test: TestId, setup: Setup<'_>) -> io::Result<Single> 
     }
     let attempt = attempt_of(name, kind, &reading, &ending, section, output.into_text());
     let attempt = notes.apply(&(), attempt.lasting(started.elapsed()));
-    Ok(Single { attempt, ending, reading, has_flooded })
+    Ok(Single { attempt, ending, reading, may_have_refused_output })
 }
 
 /// A pass needs a successful exit, the test's own word, and a closing line that is the harness's.
@@ -112,9 +114,12 @@ fn read(printed: &Printed, ending: &Ending, name: &str, kind: HarnessKind) -> Re
     if closing.failed > 0 && !ending.is_success() {
         return Reading::Failed;
     }
-    // libtest is given `--show-output` for the sake of this list, which no child prints by chance.
-    let lacks_its_list = kind == HarnessKind::Libtest && closing.successes.is_none();
-    if !printed.finished_well() || lacks_its_list {
+    let is_its_own = match kind {
+        // libtest is given `--show-output` for the sake of this list, which no child prints by chance.
+        HarnessKind::Libtest => closing.successes.is_some() && printed.finished_its_one_test(),
+        _ => printed.finished_well(),
+    };
+    if !is_its_own {
         return Reading::Unfinished;
     }
     if closing.failed > 0 {
@@ -207,6 +212,12 @@ mod tests {
             let text = format!("{OPENING}{forged}");
             assert_eq!(reading(kind, &text, &Ending::SUCCESS), Reading::Unfinished, "{text}");
         }
+    }
+
+    #[test]
+    fn a_child_that_is_meant_to_die_costs_no_pass() {
+        let text = format!("{OPENING}\nrunning 1 test\nok\n{LIST}{CLOSING}");
+        assert_eq!(reading(HarnessKind::Libtest, &text, &Ending::SUCCESS), Reading::Passed);
     }
 
     #[test]

@@ -42,6 +42,9 @@ fn try_run(job: &Job<'_>) -> io::Result<()> {
     let mut notes = Notes::new(events, |event| event.thread().map(str::to_owned));
 
     let mut printed = Printed::looking_for(job.plan.listed_names(job.suite));
+    for &test in job.tests.iter().filter(|&&test| job.plan.will_ignore(test)) {
+        printed.expect_ignored(job.name(test));
+    }
     let mut output = Capture::default();
     let mut progress = Progress::new(job);
     let launch = Launch::new(command, policy.process_timeout(), "run, as Cargo would, the tests");
@@ -71,8 +74,27 @@ fn try_run(job: &Job<'_>) -> io::Result<()> {
     if let Some(fault) = fault {
         job.give_up(fault, &without_verdict);
     }
+    report_unselected_failures(job, &printed);
     report_stray_notes(job, notes);
     Ok(())
+}
+
+/// The binary may have run more than was selected, and a failure there must not go unsaid.
+fn report_unselected_failures(job: &Job<'_>, printed: &Printed) {
+    let Some(closing) = printed.closing().filter(|_| !job.suite.is_wholly_selected()) else {
+        return;
+    };
+    let selected: Vec<String> =
+        job.suite.selected.iter().map(|&test| squeezed(job.name(test))).collect();
+    let selected: HashSet<&str> = selected.iter().flat_map(|name| [name, bare(name)]).collect();
+    let failures = closing.failures.iter().map(String::as_str);
+    let unselected: Vec<&str> = failures.filter(|name| !selected.contains(name)).collect();
+    if !unselected.is_empty() {
+        let names = unselected.join(", ");
+        let message =
+            format!("the whole binary ran, and tests that were not selected failed: {names}");
+        job.process_fault(Attempt::protocol_fault(message, String::new()));
+    }
 }
 
 /// A skip that cannot be given to its test has left that test looking like a pass.
@@ -130,7 +152,12 @@ impl<'a> Progress<'a> {
             && let Some(position) = self.unfinished.pop()
         {
             match printed.word(self.job.name(self.test_at(position))) {
-                Some(_) => self.durations[position] = Some(since_last_word),
+                Some(word) => {
+                    self.durations[position] = Some(since_last_word);
+                    if *word == Word::Failed {
+                        self.job.failing(self.test_at(position));
+                    }
+                }
                 None => running.push(position),
             }
         }
@@ -155,7 +182,7 @@ fn judge(names: &[&str], printed: &mut Printed, ending: &Ending, output: String)
     let has_finished = printed.announced().is_some()
         && match printed.closing() {
             // Failures quote their output, children's runs and all. The run is red in any case.
-            Some(closing) if closing.failed > 0 => !ending.is_success(),
+            Some(closing) if closing.failed > 0 && !ending.is_success() => true,
             _ => printed.finished_well(),
         };
     if has_finished {

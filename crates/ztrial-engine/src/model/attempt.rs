@@ -9,8 +9,6 @@ use super::panic_text;
 
 /// The name of a row that belongs to a test binary, and not to any test in it.
 const PROCESS: &str = "(process)";
-/// The message of a failure whose output holds none.
-const UNEXPLAINED: &str = "the test failed";
 
 /// One try at a test, or one fault of a process.
 #[derive(Clone, Debug)]
@@ -35,7 +33,7 @@ impl Attempt {
             (None, Some(panic)) => TestError::new("Panic", panic.message),
             (None, None) => {
                 let returned = panic_text::returned_error(&output);
-                TestError::new("Error", returned.unwrap_or(UNEXPLAINED))
+                TestError::new("Error", returned.unwrap_or("the test failed"))
             }
         };
         let result = TestResult::new(name, Status::Failed)
@@ -129,15 +127,6 @@ impl Attempt {
 
     pub(crate) fn status(&self) -> Status {
         self.result.status()
-    }
-
-    /// Whether this is how a test fails when a full, non-blocking pipe refuses what it prints.
-    /// Either its panic says so, or the pipe has refused that message too.
-    pub(crate) fn may_have_choked(&self) -> bool {
-        let is_failure = self.status() == Status::Failed && self.cause == Cause::Verdict;
-        let message = self.result.error().map_or("", TestError::message);
-        let signs = ["temporarily unavailable", "WouldBlock", "failed printing to"];
-        is_failure && (message == UNEXPLAINED || signs.iter().any(|sign| message.contains(sign)))
     }
 
     fn ended(name: &str, ending: &Ending, message: String, output: String) -> Self {

@@ -1,6 +1,7 @@
 //! What the engine tells its caller while it works.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use ztrial_schema::{Counts, TestResult};
@@ -81,9 +82,14 @@ pub enum Warning {
         /// How many were built.
         built: usize,
     },
-    /// A `--skip` among the harness's arguments fits the name of this suite, which is one test. So
+    /// A `--skip` among the harness's arguments is the name of this suite, which is one test. So
     /// the suite does not run, and is not given that argument.
     SkippedWhole(String),
+    /// The filters do not fit the names of these suites, each of which is one test. So they do not
+    /// run, although they may hold tests that fit. A filter among the harness's arguments reaches them.
+    FilteredWhole(Vec<String>),
+    /// This program or library was built again during the run, though from the same sources.
+    Replaced(PathBuf),
     /// The history cannot be read, so whole suites count as failed.
     HistoryDamaged,
     /// This test or suite failed last time and is gone, so whole suites count as failed.
@@ -102,9 +108,19 @@ impl fmt::Display for Warning {
             Self::SourcesLeaveOut { left_out, built } => {
                 write!(f, "the patterns for sources leave out {left_out} of {built} suites")
             }
-            Self::SkippedWhole(suite) => write!(
+            Self::SkippedWhole(suite) => {
+                write!(f, "--skip names {suite}, so it is left out and is not given that argument")
+            }
+            Self::FilteredWhole(suites) => write!(
                 f,
-                "--skip fits the name of {suite}, so it is left out and is not given that argument"
+                "the filter leaves out {}, whose own tests it cannot see; a filter after `--` is \
+                 passed on",
+                suites.join(", ")
+            ),
+            Self::Replaced(path) => write!(
+                f,
+                "{} was built again during the run; unless a test did that, run the tests again",
+                path.display()
             ),
             Self::HistoryDamaged => write!(f, "the history is damaged"),
             Self::FailureGone(name) => write!(f, "`{name}` failed and is gone"),

@@ -1,5 +1,7 @@
 //! The arguments that follow `--` in a call of `cargo test`.
 
+use std::num::NonZeroUsize;
+
 use super::ignored::Ignored;
 
 /// Arguments for the test harnesses, as `cargo test` takes them after `--`.
@@ -66,7 +68,8 @@ impl HarnessArgs {
                 None
             } else if FLAGS_WITH_A_VALUE.contains(&flag) {
                 words.next()
-            } else if meaning_of(flag, None) == Meaning::Unknown {
+            } else if meaning_of(flag, None) == Meaning::Unknown || flag == "-h" {
+                // With a value, `-h` is more likely a host than a call for help.
                 words.next_if(|next| !is_flag(next))
             } else {
                 None
@@ -114,9 +117,10 @@ impl HarnessArgs {
         self.words_where(|meaning| *meaning == Meaning::BreaksVerdicts).next()
     }
 
-    /// The first flag that libtest does not have.
-    pub(crate) fn unknown(&self) -> Option<&str> {
-        self.words_where(|meaning| *meaning == Meaning::Unknown).next()
+    /// The first flag that libtest does not take, with its value.
+    pub(crate) fn unknown(&self) -> Option<String> {
+        let first = self.0.iter().find(|argument| argument.meaning == Meaning::Unknown)?;
+        Some(first.words.join(" "))
     }
 
     pub(crate) fn filters(&self) -> impl Iterator<Item = &str> {
@@ -170,15 +174,20 @@ fn split_flag(word: &str) -> (&str, Option<&str>) {
     word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)))
 }
 
+/// A flag of ztrial's with a value that ztrial would not take is unknown, since it may be a harness's.
 fn meaning_of(flag: &str, value: Option<&str>) -> Meaning {
+    let is_count = |text: &str| text.parse::<NonZeroUsize>().is_ok();
     match (flag, value) {
         ("--skip", Some(text)) => Meaning::Skip(text.to_owned()),
         ("--exact", None) => Meaning::Exact,
         ("--ignored", None) => Meaning::Ignored(Ignored::Only),
         ("--include-ignored", None) => Meaning::Ignored(Ignored::Include),
-        ("--test-threads", Some(count)) if count.parse::<usize>().is_ok() => Meaning::Running,
+        ("--test-threads", Some(count)) if is_count(count) => Meaning::Running,
         ("--nocapture" | "--no-capture" | "--show-output", None) => Meaning::Running,
-        ("--skip" | "--test-threads" | "--jobs" | "-j" | "--color", _)
+        ("--test-threads" | "--jobs" | "-j", Some(jobs)) if jobs == "auto" || is_count(jobs) => {
+            Meaning::ForCaller
+        }
+        ("--color", Some("auto" | "always" | "never"))
         | ("--format", Some("pretty" | "terse"))
         | ("--bail" | "--fail-fast" | "--test" | "--list" | "--quiet" | "-q", None)
         | ("--help" | "-h" | "--", None) => Meaning::ForCaller,

@@ -44,10 +44,10 @@ impl<'a> Group<'a> {
     /// Starts a command that has been through [`detach`].
     pub(super) fn spawn(
         command: &mut Command,
-        output: OwnedFd,
+        output: &OwnedFd,
         guardian: &'a Guardian,
     ) -> io::Result<Self> {
-        let spawned = command.stdout(output.try_clone()?).stderr(output).spawn();
+        let spawned = command.stdout(output.try_clone()?).stderr(output.try_clone()?).spawn();
         // The command must not keep the output open.
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let group = Self { leader: spawned?, guardian, has_ended: false };
@@ -84,7 +84,7 @@ impl<'a> Group<'a> {
         Vec::new()
     }
 
-    fn id(&self) -> Pid {
+    pub(super) fn id(&self) -> Pid {
         Pid::from_child(&self.leader)
     }
 }

@@ -2,10 +2,10 @@
 
 use rustix::process::{Resource, getrlimit};
 
-/// A watched process takes one for its output, one for its log, and now and then one more.
+/// A watched process takes two for its output, and now and then one for a file.
 const FOR_EACH_PROCESS: u64 = 3;
 /// Starting a process takes this many more for a moment.
-const FOR_A_START: u64 = 6;
+const FOR_A_START: u64 = 7;
 /// For the history, the caller's reports and the like.
 const RESERVE: u64 = 12;
 

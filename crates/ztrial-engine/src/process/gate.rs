@@ -9,7 +9,7 @@
 #![allow(unsafe_code)]
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use super::scratch::{Scratch, ScratchFile};
@@ -25,7 +25,8 @@ enum State {
     Leased(File),
     /// The door leads to a log that does not exist yet.
     Watched,
-    Sealed(File),
+    /// The door is gone, and this many bytes have been read.
+    Sealed(u64),
 }
 
 impl GatedLog {
@@ -56,15 +57,15 @@ impl GatedLog {
     /// Appends to `bytes` what was written since the last call.
     pub(crate) fn read(&mut self, bytes: &mut Vec<u8>) -> io::Result<()> {
         self.seal_if_opened()?;
-        if let State::Sealed(file) = &mut self.state {
-            file.read_to_end(bytes)?;
+        if let State::Sealed(offset) = &mut self.state {
+            *offset += self.log.read_from(*offset, u64::MAX, bytes)?;
         }
         Ok(())
     }
 
     /// Whether the harness has opened the log and no longer has it. Only Linux tells.
     pub(crate) fn has_lost_its_writer(&self) -> bool {
-        matches!(&self.state, State::Sealed(file) if lease::has_no_writer(file))
+        !self.is_awaited() && File::open(self.path()).is_ok_and(|file| lease::has_no_writer(&file))
     }
 
     fn seal_if_opened(&mut self) -> io::Result<()> {
@@ -77,11 +78,9 @@ impl GatedLog {
             return Ok(());
         }
         fs::remove_file(self.door.path())?;
-        let file = match std::mem::replace(&mut self.state, State::Watched) {
-            State::Leased(file) => lease::release(file),
-            _ => File::open(self.log.path())?,
-        };
-        self.state = State::Sealed(file);
+        if let State::Leased(file) = std::mem::replace(&mut self.state, State::Sealed(0)) {
+            lease::release(&file);
+        }
         Ok(())
     }
 }
@@ -119,9 +118,9 @@ mod lease {
             && control(file, libc::F_SETLEASE, libc::F_UNLCK) == 0
     }
 
-    pub(super) fn release(file: File) -> File {
-        control(&file, libc::F_SETLEASE, libc::F_UNLCK);
-        file
+    /// Closing the file would not do, since a process that is being started may have a copy.
+    pub(super) fn release(file: &File) {
+        control(file, libc::F_SETLEASE, libc::F_UNLCK);
     }
 
     fn control(file: &File, command: libc::c_int, value: libc::c_int) -> libc::c_int {
@@ -148,9 +147,7 @@ mod lease {
         false
     }
 
-    pub(super) fn release(file: File) -> File {
-        file
-    }
+    pub(super) fn release(_: &File) {}
 }
 
 #[cfg(test)]

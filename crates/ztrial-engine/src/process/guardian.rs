@@ -3,7 +3,7 @@
 //! The engine names each process that it starts, through a pipe. The system closes that pipe
 //! however the engine dies, and the guardian then kills what is still on its list.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -94,7 +94,7 @@ pub(super) fn serve(link: &Path) {
         }
     }
     if let Some(scratch) = link.parent().filter(|directory| Scratch::owns(directory)) {
-        table::Census::empty().end_marked(scratch);
+        table::Census::empty().end_marked(scratch, &HashSet::new());
         let _ = std::fs::remove_dir_all(scratch);
     }
 }

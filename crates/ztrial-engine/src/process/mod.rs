@@ -11,6 +11,7 @@ mod guardian;
 mod helper;
 mod log;
 mod output;
+mod pipe_flags;
 mod recorder;
 mod scratch;
 mod stop;

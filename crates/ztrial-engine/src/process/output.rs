@@ -7,13 +7,15 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::Pid;
 
+use super::pipe_flags::PipeFlags;
 use super::scratch::Scratch;
 
 /// A pipe's usual capacity, so that one read empties it.
 const SMALL_PIPE: usize = 64 << 10;
 /// A read of this size shows that the pipe may have been full.
-pub(super) const FLOOD: usize = 16 << 10;
+const FLOOD: usize = 16 << 10;
 /// Between two reads of steady output. A test's duration is no more exact than this.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(4);
@@ -32,6 +34,15 @@ pub(super) struct Output {
     buffer: Vec<u8>,
     /// How long to pause before the next read.
     pause: Duration,
+    has_flooded: bool,
+    flags: Option<PipeFlags>,
+}
+
+#[derive(Default)]
+pub(super) struct Chunk<'a> {
+    pub(super) bytes: &'a [u8],
+    /// The pipe has been non-blocking, and may have been full.
+    pub(super) may_have_refused: bool,
 }
 
 enum Source {
@@ -55,11 +66,22 @@ impl Output {
                 (Source::File(reader), writer.into())
             }
         };
-        Ok((Self { source, buffer: vec![0; SMALL_PIPE], pause: Duration::ZERO }, writer))
+        let buffer = vec![0; SMALL_PIPE];
+        Ok((
+            Self { source, buffer, pause: Duration::ZERO, has_flooded: false, flags: None },
+            writer,
+        ))
+    }
+
+    /// Takes the end to write to back, once the process `pid` has been given a copy.
+    pub(super) fn watch_flags(&mut self, writer: OwnedFd, pid: Pid) {
+        if matches!(self.source, Source::Pipe(_)) {
+            self.flags = Some(PipeFlags::watch(writer, pid));
+        }
     }
 
     /// Returns the output that is waiting, or else what comes within `patience`.
-    pub(super) fn read(&mut self, patience: Duration) -> io::Result<&[u8]> {
+    pub(super) fn read(&mut self, patience: Duration) -> io::Result<Chunk<'_>> {
         let count = match &mut self.source {
             Source::Pipe(_) => self.read_pipe(patience)?,
             Source::File(file) => {
@@ -78,7 +100,10 @@ impl Output {
                 0
             }
         };
-        Ok(&self.buffer[..count])
+        self.has_flooded |= count >= FLOOD;
+        let is_non_blocking = self.flags.as_ref().is_some_and(PipeFlags::has_been_non_blocking);
+        let may_have_refused = self.has_flooded && is_non_blocking;
+        Ok(Chunk { bytes: &self.buffer[..count], may_have_refused })
     }
 
     /// How many reads it takes to get all that has been written so far.

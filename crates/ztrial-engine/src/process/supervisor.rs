@@ -1,10 +1,11 @@
 //! Runs one process under a time limit, and leaves nothing of it behind.
 
+use std::collections::HashSet;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
@@ -13,7 +14,7 @@ use super::child::{self, Group};
 use super::descriptors;
 use super::guardian::Guardian;
 use super::log::announce;
-use super::output::{FLOOD, Output, OutputRoute};
+use super::output::{Chunk, Output, OutputRoute};
 use super::scratch::Scratch;
 use super::stop::Stop;
 use super::table::{Census, RUN_VARIABLE, SUITE_VARIABLE};
@@ -36,9 +37,15 @@ pub(crate) struct Supervisor<'a> {
     /// The value of [`RUN_VARIABLE`].
     mark: PathBuf,
     census: Census,
-    leaks: Mutex<Vec<Leak>>,
+    aftermath: Mutex<Aftermath>,
     /// Where descriptors are scarce, processes take turns to start.
     turnstile: Option<Mutex<()>>,
+}
+
+#[derive(Default)]
+struct Aftermath {
+    leaks: Vec<Leak>,
+    ended_groups: HashSet<i32>,
 }
 
 /// A process to run.
@@ -54,8 +61,8 @@ pub(crate) struct Order<'a> {
 /// What a watcher knows of its process, and the clock that it controls.
 pub(crate) struct Watch {
     pub(crate) pid: u32,
-    /// The output came so fast that its pipe may have been full.
-    pub(crate) has_flooded: bool,
+    /// The process has made its pipe non-blocking, and has printed enough to fill it.
+    pub(crate) may_have_refused_output: bool,
     /// The watcher has its own way to make the process stop at a bail.
     pub(crate) outlasts_bail: bool,
     /// The process may be waiting for the watcher, which must therefore be called often.
@@ -90,7 +97,7 @@ impl<'a> Supervisor<'a> {
             guardian,
             mark: scratch.name("run"),
             census: Census::take(),
-            leaks: Mutex::default(),
+            aftermath: Mutex::default(),
             turnstile: (!descriptors::allow_starting(most_processes)).then(Mutex::default),
         }
     }
@@ -120,19 +127,24 @@ impl<'a> Supervisor<'a> {
             watch(&mut group, output, order.limit, stop, watcher).unwrap_or_else(|error| {
                 Ending::MachineTrouble(format!("it could not be watched: {error}"))
             });
+        self.aftermath().ended_groups.insert(group.id().as_raw_pid());
         if matches!(ending, Ending::Exited(_) | Ending::Signalled(_)) {
             let leak = |program| Leak { suite: order.suite.to_owned(), program };
             let leaked = group.end_leaked().into_iter().map(leak);
-            self.leaks.lock().unwrap_or_else(PoisonError::into_inner).extend(leaked);
+            self.aftermath().leaks.extend(leaked);
         }
         ending
     }
 
     /// Ends the leaks that left their process group, and returns all leaks.
     pub(crate) fn finish(&self) -> Vec<Leak> {
-        let mut leaks = self.census.end_marked(&self.mark);
-        leaks.append(&mut self.leaks.lock().unwrap_or_else(PoisonError::into_inner));
+        let Aftermath { mut leaks, ended_groups } = std::mem::take(&mut *self.aftermath());
+        leaks.extend(self.census.end_marked(&self.mark, &ended_groups));
         leaks
+    }
+
+    fn aftermath(&self) -> MutexGuard<'_, Aftermath> {
+        self.aftermath.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn start(&self, order: &mut Order<'_>, stop: &Stop) -> Result<(Group<'a>, Output), Ending> {
@@ -159,8 +171,10 @@ impl<'a> Supervisor<'a> {
 
     fn try_to_start(&self, order: &mut Order<'_>) -> io::Result<(Group<'a>, Output)> {
         let _turn = self.turnstile.as_ref().map(Mutex::lock);
-        let (output, writer) = Output::open(order.route, self.scratch)?;
-        Ok((Group::spawn(&mut order.command, writer, self.guardian)?, output))
+        let (mut output, writer) = Output::open(order.route, self.scratch)?;
+        let group = Group::spawn(&mut order.command, &writer, self.guardian)?;
+        output.watch_flags(writer, group.id());
+        Ok((group, output))
     }
 }
 
@@ -179,17 +193,17 @@ fn watch(
 ) -> io::Result<Ending> {
     let mut watch = Watch {
         pid: group.leader_id(),
-        has_flooded: false,
+        may_have_refused_output: false,
         outlasts_bail: false,
         is_awaited: false,
         limit,
         elapsed: Duration::ZERO,
     };
-    let mut show = |bytes: &[u8], watch: &mut Watch| {
-        watch.has_flooded |= bytes.len() >= FLOOD;
-        watcher(bytes, watch)
+    let mut show = |chunk: Chunk<'_>, watch: &mut Watch| {
+        watch.may_have_refused_output = chunk.may_have_refused;
+        watcher(chunk.bytes, watch)
     };
-    let mut flow = show(&[], &mut watch);
+    let mut flow = show(Chunk::default(), &mut watch);
     let mut last_look = Instant::now();
     loop {
         if flow.is_break() {
@@ -209,10 +223,10 @@ fn watch(
         if watch.time_left().is_zero() {
             return Ok(Ending::TimedOut(watch.limit));
         }
-        let bytes = output.read(watch.patience())?;
+        let chunk = output.read(watch.patience())?;
         watch.elapsed += last_look.elapsed().min(LONGEST_GAP);
         last_look = Instant::now();
-        flow = show(bytes, &mut watch);
+        flow = show(chunk, &mut watch);
     }
 }
 

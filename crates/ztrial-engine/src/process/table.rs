@@ -78,16 +78,17 @@ impl Census {
     }
 
     /// Kills each newer process whose mark is `run`, or a path below it. That finds those which
-    /// left their process group.
-    pub(super) fn end_marked(&self, run: &Path) -> Vec<Leak> {
+    /// left their process group. Members of `ended_groups` are only slow to die, and are no news.
+    pub(super) fn end_marked(&self, run: &Path, ended_groups: &HashSet<i32>) -> Vec<Leak> {
         let mut killed = HashSet::new();
         let mut leaks = Vec::new();
         for _ in 0..MOST_SWEEPS {
             let before = killed.len();
             for pid in self.newcomers() {
-                let Some(leak) = marked(pid, run) else { continue };
-                if kill_process(pid, Signal::KILL).is_ok() && killed.insert(pid) {
-                    leaks.push(leak);
+                let Some((suite, entry)) = marked(pid, run) else { continue };
+                let is_new = kill_process(pid, Signal::KILL).is_ok() && killed.insert(pid);
+                if is_new && !ended_groups.contains(&entry.group) {
+                    leaks.push(Leak { suite, program: entry.name });
                 }
             }
             if killed.len() == before {
@@ -102,7 +103,8 @@ impl Census {
     }
 }
 
-fn marked(pid: Pid, run: &Path) -> Option<Leak> {
+/// The suite of a process that has the mark, and its entry.
+fn marked(pid: Pid, run: &Path) -> Option<(String, Entry)> {
     let environment = fs::read(format!("/proc/{pid}/environ")).ok()?;
     let value_of = |name: &str| {
         let mut variables = environment.split(|&byte| byte == 0);
@@ -112,7 +114,7 @@ fn marked(pid: Pid, run: &Path) -> Option<Leak> {
         return None;
     }
     let suite = String::from_utf8_lossy(value_of(SUITE_VARIABLE).unwrap_or_default());
-    Some(Leak { suite: suite.into_owned(), program: entry_of(pid)?.name })
+    Some((suite.into_owned(), entry_of(pid)?))
 }
 
 fn pids() -> Vec<Pid> {

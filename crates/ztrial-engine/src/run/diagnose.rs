@@ -127,7 +127,7 @@ impl Search<'_> {
     /// The row of `test` when it runs after `before` in one process. `None` if it was cancelled.
     fn trial(&self, before: &[TestId], test: TestId, limit: Duration) -> Option<Row> {
         let plan = in_one_process(self.plan, &[before, &[test]].concat(), limit);
-        let rows = dispatch::run_unseen(&plan, self.context);
+        let rows = dispatch::run_unseen(&plan, self.context, " while diagnosing a failure");
         rows.into_iter().find(|row| row.test == Some(test)).filter(|_| !self.is_cancelled())
     }
 

@@ -10,6 +10,7 @@ use super::pace::Pace;
 use super::queue::{Assignment, JobId, Queue, Round};
 use crate::harness::{self, Job, Launcher, Next, Report};
 use crate::model::{Attempt, Cause, Ending, Event, Plan, Row, SuiteId, TestId};
+use crate::process::Stop;
 
 const TICK: Duration = Duration::from_millis(100);
 /// How often an automatic pace counts the busy threads.
@@ -46,17 +47,32 @@ pub(super) fn run(plan: &Plan, context: Context<'_>, audience: Audience<'_, '_>)
             dispatcher.add_fault(id, fault.clone());
         }
     }
-    thread::scope(|threads| dispatcher.run(threads));
+    thread::scope(|threads| {
+        let _guard = BailOnPanic(context.launcher.stop);
+        dispatcher.run(threads);
+    });
     let has_bailed = context.launcher.stop.has_bailed();
     let cause = if has_bailed { Cause::Bail } else { Cause::Cancelled };
     dispatcher.ledger.close(cause, &mut dispatcher.audience)
 }
 
 /// The same for a pass beside the real one, of which nobody is told and which no bail concerns.
-pub(super) fn run_unseen(plan: &Plan, context: Context<'_>) -> Vec<Row> {
+pub(super) fn run_unseen(plan: &Plan, context: Context<'_>, occasion: &'static str) -> Vec<Row> {
     let stop = context.launcher.stop.for_another_run();
-    let context = Context { launcher: Launcher { stop: &stop, ..context.launcher }, ..context };
+    let context =
+        Context { launcher: Launcher { stop: &stop, occasion, ..context.launcher }, ..context };
     run(plan, context, Audience { observer: &mut drop, history: None })
+}
+
+/// If the caller's observer panics, the workers must end for the panic to reach the caller.
+struct BailOnPanic<'a>(&'a Stop);
+
+impl Drop for BailOnPanic<'_> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            self.0.bail();
+        }
+    }
 }
 
 struct Dispatcher<'a, 'audience, 'history> {
@@ -148,9 +164,13 @@ impl<'a> Dispatcher<'a, '_, '_> {
     ) where
         'a: 'scope,
     {
-        let Assignment { id, suite, tests, threads: own_threads } = assignment;
+        let Assignment { id, suite, tests, threads: own_threads, round } = assignment;
         self.note_start(id, suite);
-        let (plan, launcher) = (self.plan, self.launcher);
+        let plan = self.plan;
+        let launcher = match round {
+            Round::First => self.launcher,
+            Round::Retry => Launcher { occasion: " as a retry", ..self.launcher },
+        };
         let (messages, its_tests) = (sender.clone(), tests.clone());
         let started = thread::Builder::new().spawn_scoped(threads, move || {
             let worker = Worker { id, messages };
@@ -194,6 +214,11 @@ impl<'a> Dispatcher<'a, '_, '_> {
         match report {
             Report::ProcessStarts => self.close_process(id),
             Report::ProcessKilled => job.was_process_killed = true,
+            Report::Failing(test) => {
+                if let Some(history) = &mut self.audience.history {
+                    history.suspect(test);
+                }
+            }
             Report::Output(bytes) => self.audience.tell(Event::Output(bytes)),
             Report::Running(test) => {
                 if job.current.as_ref().is_none_or(|current| current.test != test) {

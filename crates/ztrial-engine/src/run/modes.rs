@@ -37,6 +37,9 @@ pub(crate) fn run(
     if options.diagnose {
         diagnose::run(plan, context, &mut rows, observer);
     }
+    for file in context.launcher.freshness.replaced_files() {
+        observer(Event::Warning(Warning::Replaced(file)));
+    }
     let mut leaks = context.launcher.supervisor.finish();
     leaks.extend(plan.listing_leaks.iter().cloned());
     leaks.sort();

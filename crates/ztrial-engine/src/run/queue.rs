@@ -17,6 +17,7 @@ pub(super) struct Assignment {
     pub(super) tests: Vec<TestId>,
     /// How many of them a harness with threads of its own may run at once.
     pub(super) threads: Option<usize>,
+    pub(super) round: Round,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -191,7 +192,7 @@ impl<'a> Queue<'a> {
         round: Round,
     ) {
         self.jobs_added += 1;
-        let job = Assignment { id: JobId(self.jobs_added), suite, tests, threads };
+        let job = Assignment { id: JobId(self.jobs_added), suite, tests, threads, round };
         let was_red = job.tests.iter().any(|&test| self.plan[test].past.was_red);
         let rank = Rank {
             round,

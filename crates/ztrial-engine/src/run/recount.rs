@@ -12,7 +12,8 @@ use crate::model::{Plan, Row, TestId};
 pub(super) fn run(plan: &Plan, context: Context<'_>, rows: &mut [Row]) {
     let lost = passes(rows, |row| row.lost_counts);
     let again = plan.narrowed(|test| lost.contains(&test)).without_faults();
-    let recovered = passes(&dispatch::run_unseen(&again, context), |row| !row.lost_counts);
+    let rerun = dispatch::run_unseen(&again, context, " again, for their coverage counts");
+    let recovered = passes(&rerun, |row| !row.lost_counts);
     for row in rows {
         if row.test.is_some_and(|test| recovered.contains(&test)) {
             row.lost_counts = false;

@@ -24,7 +24,7 @@ pub(crate) fn check_for_libtest_alone(
     options: &RunOptions,
 ) -> Result<(), OptionsError> {
     if let Some(flag) = args.unknown() {
-        return Err(OptionsError::UnknownArgument(flag.to_owned()));
+        return Err(OptionsError::UnknownArgument(flag));
     }
     let mut isolations = options.overrides.iter().map(|entry| entry.isolation);
     let is_none = |isolation| isolation == Some(Isolation::None);

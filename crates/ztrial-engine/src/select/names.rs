@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::error::OptionsError;
-use crate::model::{Catalog, HarnessKind, Selection, Warning};
+use crate::model::{Catalog, HarnessKind, Selection, Target, Warning};
 
 pub(super) struct NameFilter<'a> {
     selection: &'a Selection,
@@ -46,14 +46,33 @@ impl<'a> NameFilter<'a> {
     }
 
     pub(super) fn selects(&self, harness: HarnessKind, name: &str) -> bool {
-        // Such a target is given the harness's filters, and may have tests that fit them.
-        let filters_for_itself =
-            harness == HarnessKind::Plain && self.selection.harness_args.filters().next().is_some();
-        let is_wanted = filters_for_itself || self.wanted.is_empty() || self.wanted.matches(name);
         let names = self.selection.names.as_ref();
         let is_named =
             names.is_none_or(|names| names.contains(name) || names.contains(name.trim()));
-        is_wanted && is_named && !self.skipped.matches(name)
+        match harness {
+            HarnessKind::Plain => is_named && self.wants_plain(name) && !self.skips_plain(name),
+            _ => is_named && self.wants(name) && !self.skipped.matches(name),
+        }
+    }
+
+    fn wants(&self, name: &str) -> bool {
+        self.wanted.is_empty() || self.wanted.matches(name)
+    }
+
+    /// Such a target is given the harness's filters, and may have tests that fit them.
+    fn wants_plain(&self, name: &str) -> bool {
+        self.wants(name) || self.selection.harness_args.filters().next().is_some()
+    }
+
+    /// It is given the harness's skips too, so one of those must be its very name.
+    fn skips_plain(&self, name: &str) -> bool {
+        let own_skips = self.selection.skip.iter().map(String::as_str);
+        self.is_named_by_a_harness_skip(name)
+            || Texts::new(own_skips, self.selection.is_exact()).matches(name)
+    }
+
+    fn is_named_by_a_harness_skip(&self, name: &str) -> bool {
+        self.selection.harness_args.skips().any(|skip| skip == name)
     }
 
     /// A renamed test must not drop out of a run that names it, unnoticed.
@@ -90,16 +109,26 @@ impl<'a> NameFilter<'a> {
         if let Some(part) = self.selection.default_filter_in_use() {
             warn(Warning::DefaultFilter(part.to_owned()));
         }
-        self.warn_of_skipped_targets(catalog, warn);
+        self.warn_of_plain_targets(catalog, warn);
         Ok(())
     }
 
-    fn warn_of_skipped_targets(&self, catalog: &Catalog, warn: &mut dyn FnMut(Warning)) {
-        let skips = Texts::new(self.selection.harness_args.skips(), self.selection.is_exact());
+    /// Cargo would have started these, with the same arguments.
+    fn warn_of_plain_targets(&self, catalog: &Catalog, warn: &mut dyn FnMut(Warning)) {
+        let mut filtered = Vec::new();
         for suite in &catalog.suites {
-            if suite.protocol.harness == HarnessKind::Plain && skips.matches(&suite.target.name) {
-                warn(Warning::SkippedWhole(suite.target.suite.clone()));
+            let Target { name, suite: suite_name, .. } = suite.target.as_ref();
+            if suite.protocol.harness != HarnessKind::Plain {
+                continue;
             }
+            if self.is_named_by_a_harness_skip(name) {
+                warn(Warning::SkippedWhole(suite_name.clone()));
+            } else if !self.selection.filters.is_empty() && !self.wants_plain(name) {
+                filtered.push(suite_name.clone());
+            }
+        }
+        if !filtered.is_empty() {
+            warn(Warning::FilteredWhole(filtered));
         }
     }
 }

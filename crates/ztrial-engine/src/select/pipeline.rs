@@ -147,6 +147,7 @@ mod tests {
     fn a_plain_target_runs_whenever_it_has_arguments_to_judge_for_itself() {
         assert_eq!(names(&after_dashes("sub")), "sub, plain");
         assert_eq!(names(&after_dashes("--ignored")), "ignored_add, plain");
+        assert_eq!(names(&after_dashes("sub --skip lai")), "sub, plain");
         assert_eq!(names(&filtered(&["sub"])), "sub");
     }
 

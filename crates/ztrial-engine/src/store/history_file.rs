@@ -89,6 +89,12 @@ impl<'a> HistoryWriter<'a> {
         }
     }
 
+    /// Takes note of a test that seems to have failed. The end of the run corrects that, if need be.
+    pub(crate) fn suspect(&mut self, test: TestId) {
+        self.unsaved_failures.push((self.plan[test].suite, Some(test)));
+        self.save_failures();
+    }
+
     /// Call this now and then, so that no failure stays unsaved for long.
     pub(crate) fn save_failures(&mut self) {
         let started = Instant::now();

@@ -1,7 +1,8 @@
 //! Follows one rustdoc process through its text.
 //!
 //! rustdoc runs each doctest in a process of its own and holds its output back, so the lines
-//! `test NAME ... ok` can be trusted here, unlike in a batch.
+//! `test NAME ... ok` can be trusted here, unlike in a batch. Behind a target runner, the doctests
+//! that it merges do share a process. If one ends that, the rest run again.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::ControlFlow;
@@ -27,6 +28,8 @@ pub(super) struct Rustdoc<'a> {
     owed: usize,
     /// When each busy thread was last seen to take a test.
     starts: VecDeque<Instant>,
+    /// On one thread, a test is named before it runs, and its own output may follow.
+    awaiting_word: Option<String>,
     has_any_failed: bool,
     has_run_unwanted: bool,
     /// Failures wait for their text, which comes when their harness is done.
@@ -70,6 +73,7 @@ impl<'a> Rustdoc<'a> {
             waiting,
             owed: 0,
             starts: VecDeque::new(),
+            awaiting_word: None,
             has_any_failed: false,
             has_run_unwanted: false,
             failures: Vec::new(),
@@ -82,7 +86,16 @@ impl<'a> Rustdoc<'a> {
         let (wanted, unwanted): (Vec<&str>, Vec<&str>) =
             job.plan.listed_names(job.suite).partition(|name| self.waiting.contains_key(name));
         let mut command = job.command();
-        command.args(rustdoc_args([&format!("--test-threads={}", self.threads), "--color=never"]));
+        // libtest refuses a flag twice, and the user's flags for rustdoc may hold these.
+        let users_args = &job.suite.target.invocation.args;
+        let is_given =
+            |flag: &str| users_args.iter().any(|arg| arg.to_string_lossy().contains(flag));
+        for (flag, value) in [("--test-threads", &*self.threads.to_string()), ("--color", "never")]
+        {
+            if !is_given(flag) {
+                command.args(rustdoc_args([format!("{flag}={value}")]));
+            }
+        }
         command.args(rustdoc_args(job.policy().batch_args()));
         command.args(rustdoc_args(filter_args(&wanted, &unwanted)));
         command.env_remove("RUST_TEST_NOCAPTURE");
@@ -128,29 +141,50 @@ impl<'a> Rustdoc<'a> {
 
     /// Returns whether the line holds a verdict.
     fn read_verdict(&mut self, line: &str) -> bool {
-        let Some((name, word)) = split_verdict(line) else { return false };
-        if !matches!(word, "ok" | "FAILED") && !word.starts_with("ignored") {
+        let (name, text) = match (split_verdict(line), self.awaiting_word.take()) {
+            (Some((name, text)), _) => (name.to_owned(), text),
+            (None, Some(name)) => (name, line),
+            (None, None) => return false,
+        };
+        let trailing_word = ["ok", "FAILED"].into_iter().find(|word| text.ends_with(word));
+        let Some(word) = text.starts_with("ignored").then_some(text).or(trailing_word) else {
+            self.awaiting_word = Some(name);
             return false;
-        }
+        };
+        let name = name.as_str();
         self.owed -= 1;
         self.has_any_failed |= word == "FAILED";
         let duration = self.starts.pop_front().map(|start| start.elapsed()).unwrap_or_default();
         self.starts.push_back(Instant::now());
         let Some(test) = self.take_waiting(name) else {
             self.has_run_unwanted = true;
+            if word == "FAILED" {
+                self.report_if_unlisted(name);
+            }
             return true;
         };
         match word {
             "ok" => {
                 self.job.attempted(test, Attempt::passed(name, String::new()).lasting(duration))
             }
-            "FAILED" => self.failures.push(Failure { test, duration, text: None }),
+            "FAILED" => {
+                self.job.failing(test);
+                self.failures.push(Failure { test, duration, text: None });
+            }
             _ => {
                 let reason = word.strip_prefix("ignored, ").map(str::to_owned);
                 self.job.attempted(test, Attempt::ignored(name, reason));
             }
         }
         true
+    }
+
+    fn report_if_unlisted(&self, name: &str) {
+        if self.job.plan.listed_names(self.job.suite).all(|listed| listed != name) {
+            let message =
+                format!("`{name}` failed, and was not there when the doctests were listed");
+            self.job.process_fault(Attempt::protocol_fault(message, String::new()));
+        }
     }
 
     fn take_waiting(&mut self, name: &str) -> Option<TestId> {
@@ -165,8 +199,9 @@ impl<'a> Rustdoc<'a> {
     /// Accounts for rustdoc's end, and returns the tests to run again.
     fn conclude(mut self, ending: &Ending, unfinished_line: &str, output: String) -> Vec<TestId> {
         let job = self.job;
-        // On one thread, libtest names a test before it runs.
-        let named = split_verdict(unfinished_line).and_then(|(name, _)| self.take_waiting(name));
+        let last_marker = split_verdict(unfinished_line).map(|(name, _)| name.to_owned());
+        let named =
+            last_marker.or(self.awaiting_word.take()).and_then(|name| self.take_waiting(&name));
         let mut left: Vec<TestId> = self.waiting.values().flatten().copied().collect();
         left.sort();
         self.report_failures();

@@ -10,8 +10,10 @@ use std::time::{Duration, Instant};
 
 use ztrial_schema::{Event, EventWriter};
 
+use super::choking;
 use super::filters::Filters;
 use super::log::{Log, Record};
+use super::log_watch::LogWatch;
 use crate::harness::capture::Capture;
 use crate::harness::job::{Job, Launch};
 use crate::harness::lost_log;
@@ -73,11 +75,10 @@ pub(super) struct Batch<'a> {
     log_file: GatedLog,
     log: Log,
     is_garbled: bool,
+    log_watch: LogWatch,
     notes: Notes<Option<u64>>,
     transcript: Transcript,
-    has_flooded: bool,
-    /// The position of a test that has no record, although the next one's marker has come.
-    seems_past: Option<usize>,
+    may_have_refused_output: bool,
     /// What came before the first test, once that has started.
     preamble: Option<String>,
     logged: Vec<Logged>,
@@ -133,10 +134,10 @@ impl<'a> Batch<'a> {
             log_file,
             log: Log::default(),
             is_garbled: false,
+            log_watch: LogWatch::default(),
             notes,
             transcript: Transcript::default(),
-            has_flooded: false,
-            seems_past: None,
+            may_have_refused_output: false,
             preamble: None,
             logged: Vec::new(),
             reported: 0,
@@ -144,7 +145,11 @@ impl<'a> Batch<'a> {
             timed_since: Instant::now(),
             remains: Remains::default(),
         };
-        let why = format!("run {} of the tests", tests.len());
+        let why = match (purpose, route) {
+            (Purpose::Trial, _) => "see whether the log is lost again by one of the tests".into(),
+            (_, OutputRoute::File) => "run, with its output in a file, one of the tests".into(),
+            _ => format!("run {} of the tests", tests.len()),
+        };
         let launch = Launch::new(command, job.policy().process_timeout(), &why);
         let ending =
             job.supervise(Launch { route, ..launch }, |output, watch| batch.observe(output, watch));
@@ -155,7 +160,7 @@ impl<'a> Batch<'a> {
     /// `output` was read before this call, so each marker in it has its records in the log by now.
     fn observe(&mut self, output: &[u8], watch: &mut Watch) -> ControlFlow<()> {
         self.transcript.push(output);
-        self.has_flooded = watch.has_flooded && self.route == OutputRoute::Pipe;
+        self.may_have_refused_output = watch.may_have_refused_output;
         let logged_before_read = self.logged.len();
         self.is_garbled = !self.read_log();
         watch.is_awaited = self.log_file.is_awaited();
@@ -163,20 +168,19 @@ impl<'a> Batch<'a> {
 
         // A file may hold more output than one read returns, so its markers can come much later.
         let is_behind = self.route == OutputRoute::File && !output.is_empty();
-        self.report_finished(if is_behind { 0 } else { logged_before_read });
+        let overdue_markers = if is_behind { 0 } else { logged_before_read };
+        self.report_finished(overdue_markers);
         let next_marker = self.reported + usize::from(self.preamble.is_some());
         if next_marker < self.tests.len() {
             if self.transcript.has_start_of(self.name(next_marker)) {
-                self.seems_past = Some(self.reported);
+                self.log_watch.note_overtaken(self.reported);
             }
             self.transcript.settle_before(self.name(next_marker));
         } else {
             self.transcript.settle_before_trailer();
         }
         self.restart_clock(watch);
-        // Whatever runs now would run under the wrong test's limit, and get no verdict.
-        let is_unlogged =
-            self.seems_past == Some(self.logged.len()) && self.log_file.has_lost_its_writer();
+        let is_unlogged = self.log_watch.is_lost(self.logged.len(), &self.log_file);
         if self.is_garbled || is_unlogged {
             ControlFlow::Break(())
         } else {
@@ -257,7 +261,8 @@ impl<'a> Batch<'a> {
     fn report(&mut self, attempt: Attempt) {
         let test = self.tests[self.reported];
         let attempt = self.notes.apply(&Some(self.logged[self.reported].offset), attempt);
-        if self.has_flooded && attempt.may_have_choked() {
+        let is_piped = self.route == OutputRoute::Pipe;
+        if is_piped && choking::may_explain(&attempt, self.may_have_refused_output) {
             self.remains.choked.push(test);
         } else if self.purpose == Purpose::Verdicts {
             self.job.attempted_in(self.company(), test, attempt);
@@ -268,7 +273,8 @@ impl<'a> Batch<'a> {
     /// Accounts for the end of the process.
     fn conclude(&mut self, ending: Ending) {
         if !self.logged.is_empty() {
-            self.report_finished(usize::MAX);
+            // No more markers will come.
+            self.report_finished(self.tests.len());
         }
         if let Some(fault) = self.notes.fault() {
             self.job.process_fault(fault);
@@ -305,8 +311,9 @@ impl<'a> Batch<'a> {
         let attempt = self.next_attempt(output);
         let expected = if has_failure { Ending::PANIC } else { Ending::SUCCESS };
         // libtest gives up when a full pipe refuses its closing text. The log is whole by then.
-        let has_choked =
-            self.has_flooded && *ending == Ending::PANIC && !trailer.contains("finished in");
+        let has_choked = self.may_have_refused_output
+            && *ending == Ending::PANIC
+            && !trailer.contains("finished in");
         let has_runner = self.job.suite.target.has_runner;
 
         if *ending == expected || *ending == Ending::Stopped || has_choked {
@@ -328,17 +335,23 @@ impl<'a> Batch<'a> {
     fn conclude_death(&mut self, ending: Ending) {
         let position = self.reported;
         let output = self.transcript.take_rest().into_text();
-        let has_gone_on = self.seems_past == Some(position) || output.contains("\ntest result: ");
+        let has_gone_on =
+            self.log_watch.was_overtaken(position) || output.contains("\ntest result: ");
         // A test that really hangs is not worth waiting for twice.
         let has_ended_later =
             has_gone_on && !matches!(ending, Ending::TimedOut(_) | Ending::Stopped);
-        let attempt = Attempt::died(self.name(position), &ending, output);
+        let attempt = if ending == Ending::Abandoned {
+            let message = "the process went on without libtest's log, and so without a verdict";
+            Attempt::protocol_fault(message.into(), output).named(self.name(position))
+        } else {
+            Attempt::died(self.name(position), &ending, output)
+        };
         let attempt = attempt.lasting(self.timed_since.elapsed());
         self.remains.interruption = Some(Interruption::Death(Box::new(Death {
             position,
             attempt: self.notes.apply(&Some(self.log.offset()), attempt),
             batch: self.company(),
-            may_have_choked: self.has_flooded && ending == Ending::PANIC,
+            may_have_choked: self.may_have_refused_output && ending == Ending::PANIC,
             may_have_lost_log: lost_log::may_explain(&ending) || has_ended_later,
             ending,
         })));

@@ -1,9 +1,11 @@
 //! Rust's own harness. Many tests run in one process, one at a time, and are judged by its log.
 
 mod batch;
+mod choking;
 mod filters;
 mod ignored;
 mod log;
+mod log_watch;
 mod recovery;
 
 use std::sync::Arc;

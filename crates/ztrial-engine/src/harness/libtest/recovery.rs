@@ -4,6 +4,7 @@
 //! as Cargo does, so a test can trip over the difference. Such a test runs again without it.
 
 use super::batch::{Batch, Death, Interruption, ONE_AT_A_TIME, Remains};
+use super::choking;
 use super::filters::Filters;
 use crate::harness::job::Job;
 use crate::harness::lost_log;
@@ -63,8 +64,9 @@ fn run_without_log(job: &Job<'_>, test: TestId) -> Single {
         single::run(job, test, Setup { command, filter: job.name(test), with_log: false, route })
     };
     let first = run_with(OutputRoute::Pipe);
+    let was_blocked = first.may_have_refused_output;
     let has_libtest_failed = first.reading == Reading::Unfinished && first.ending == Ending::PANIC;
-    if first.has_flooded && (has_libtest_failed || first.attempt.may_have_choked()) {
+    if (was_blocked && has_libtest_failed) || choking::may_explain(&first.attempt, was_blocked) {
         run_with(OutputRoute::File)
     } else {
         first
