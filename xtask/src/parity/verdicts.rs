@@ -66,7 +66,7 @@ impl Verdicts {
                 Heading::Source(path) => package.target_of(path)?,
             };
             for (name, status) in read_section(&target, &lines, package)? {
-                verdicts.add(&target, name, status);
+                verdicts.add(&target, &name, status);
             }
         }
         Ok(verdicts)
@@ -81,16 +81,19 @@ pub(super) trait Package {
     fn tests_of(&self, target: &str) -> Result<Vec<String>>;
 }
 
-fn read_section<'a>(
-    target: &'a str,
-    lines: &[&'a str],
+fn read_section(
+    target: &str,
+    lines: &[&str],
     package: &impl Package,
-) -> Result<Vec<(&'a str, Status)>> {
+) -> Result<Vec<(String, Status)>> {
     let announces = |line: &&str| line.starts_with("running ") && line.contains(" test");
     if !lines.iter().any(announces) {
         // A harness of its own is one test, which Cargo judges by its exit status.
         let has_failed = lines.iter().any(|line| line.starts_with("error: test failed"));
-        return Ok(vec![(target, if has_failed { Status::Failed } else { Status::Passed })]);
+        return Ok(vec![(
+            target.to_owned(),
+            if has_failed { Status::Failed } else { Status::Passed },
+        )]);
     }
     let mut found = Vec::new();
     let mut is_in_failure_text = false;
@@ -98,16 +101,22 @@ fn read_section<'a>(
         if *line == "failures:" || line.starts_with("test result: ") {
             is_in_failure_text = *line == "failures:";
         } else if !is_in_failure_text {
-            found.extend(verdict(line));
+            found.extend(verdict(line).map(|(name, status)| (name.to_owned(), status)));
         }
     }
     // rustdoc may run several harnesses. In another target, all but the last are the tests' own.
     let mut totals = lines.iter().filter_map(|line| closing_total(line));
     let stated = if target == "doc" { Some(totals.sum()) } else { totals.next_back() };
     let Some(stated) = stated else { return Ok(found) };
-    if found.len() > stated {
+    if found.len() != stated && target != "doc" {
+        // Tests printed lines of their own, perhaps in the middle of the harness's.
         let listed = package.tests_of(target)?;
-        found.retain(|(name, _)| listed.iter().any(|test| test == name));
+        let closing = lines.iter().rfind(|line| line.starts_with("test result: "));
+        if closing.is_some_and(|line| line.contains(" 0 failed; 0 ignored;")) {
+            found = listed.into_iter().map(|name| (name, Status::Passed)).collect();
+        } else {
+            found.retain(|(name, _)| listed.contains(name));
+        }
     }
     let read = found.len();
     ensure!(stated == read, "Cargo counts {stated} tests in {target}, but {read} could be read");
@@ -208,13 +217,12 @@ error: test failed, to rerun pass `--test own`
     }
 
     #[test]
-    fn a_line_that_cannot_be_read_is_an_error() {
-        assert!(
-            Verdicts::of_cargo(
-                &OUTPUT.replace(" ... ok\ntest b", "\ntest b").replace("b ... FAILED", "b ... "),
-                &App
-            )
-            .is_err()
-        );
+    fn a_line_that_cannot_be_read_is_an_error_unless_every_test_passed() {
+        let garbled = OUTPUT.replace("of_a_child ... ok\ntest b ... FAILED", "b ... noise");
+        assert!(Verdicts::of_cargo(&garbled, &App).is_err());
+
+        let all_passed = garbled.replace("FAILED. 1 passed; 1 failed", "ok. 2 passed; 0 failed");
+        let verdicts = Verdicts::of_cargo(&all_passed, &App).unwrap();
+        assert_eq!(verdicts.words(&("lib".into(), "b".into())), "passed");
     }
 }
