@@ -137,7 +137,7 @@ fn every_verdict_is_right_behind_a_runner() {
 #[test]
 #[ignore = "slow; `cargo xtask verify --full` runs it"]
 fn every_verdict_is_right_with_many_seeds() {
-    for seed in 10..25 {
+    for seed in 10..30 {
         assert_right_verdicts(seed, Runner::None, &MODES);
         assert_right_verdicts(seed, Runner::ALL[1 + seed as usize % 2], &MODES[1..]);
     }

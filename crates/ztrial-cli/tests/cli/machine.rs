@@ -53,6 +53,23 @@ fn a_test_that_closes_or_changes_descriptors_passes_as_under_cargo() {
 }
 
 #[test]
+fn a_lost_log_is_noticed_when_stdout_is_gone_too() {
+    let project = Project::new(&format!(
+        "#![cfg(test)] {TRICKS}
+        #[test] fn a_closes_stdout() {{ close_all(1..2) }}
+        #[test] fn b_reuses_the_log() {{ unsafe {{ dup2(2, 3) }}; }}
+        #[test] fn c_closes_stdout() {{ close_all(1..2) }}
+        #[test] fn d_exits() {{ exit(0) }}"
+    ));
+    project.json("--lib -j1").exits(1).has(&[
+        "a_closes_stdout: passed",
+        "b_reuses_the_log: passed",
+        "c_closes_stdout: passed",
+        "d_exits: failed (exited with code 0)",
+    ]);
+}
+
+#[test]
 fn much_output_excuses_no_failure() {
     let project = Project::new(&format!(
         "#![cfg(test)] {TRICKS}

@@ -59,11 +59,18 @@ fn decide(
 
 /// A test that passes may print these too, but then does so each time.
 fn signs_of_failure(attempt: &Attempt) -> usize {
+    let name = attempt.result.name();
     let output = attempt.result.output().unwrap_or_default();
-    // Later tests of its batch may have run as well.
-    let own_output = output.split("\ntest ").next().unwrap_or_default();
-    let own_panic = format!("thread '{}'", attempt.result.name());
-    [&own_panic, "Error: ", "FAILED"].iter().map(|sign| own_output.matches(sign).count()).sum()
+    // An earlier test of its batch may have printed its marker, and later ones may have run.
+    let from_marker = output.rsplit(&format!("test {name} ... ")).next().unwrap_or_default();
+    let own_output = from_marker.split("\ntest ").next().unwrap_or_default();
+    let own_panic = format!("thread '{name}'");
+    // libtest's word comes last, unless its list of failures follows.
+    let ends_with = |text: &str| own_output.trim_end().ends_with(text);
+    let has_word = ends_with("FAILED") || ends_with(&format!("\n    {name}"));
+    own_output.matches(&own_panic).count()
+        + own_output.matches("Error: ").count()
+        + usize::from(has_word)
 }
 
 /// A test that cannot be repeated fails for that reason alone, which its reader must be told.
@@ -110,8 +117,18 @@ mod tests {
 
     #[test]
     fn a_failure_that_shows_in_the_first_run_stands() {
-        let first = Attempt::died("a", &Ending::PANIC, "thread 'a' panicked at a.rs:1:1:".into());
-        let second = without_log(Reading::Passed, Ending::SUCCESS);
-        assert_eq!(decide(first, &Ending::PANIC, second, || true).status(), Status::Failed);
+        for (output, expected) in [
+            ("thread 'a' panicked at a.rs:1:1:", Status::Failed),
+            ("FAILED\ntest b ... ok\n", Status::Failed),
+            ("FAILED\n\nfailures:\n\nfailures:\n    a\n\ntest result: FAILED.", Status::Failed),
+            // These begin with what an earlier test printed.
+            ("Error: none\nok\ntest a ... ", Status::Passed),
+            ("FAILED\nok\n", Status::Passed),
+        ] {
+            let first = Attempt::died("a", &Ending::PANIC, output.into());
+            let second = without_log(Reading::Passed, Ending::SUCCESS);
+            let status = decide(first, &Ending::PANIC, second, || true).status();
+            assert_eq!(status, expected, "{output}");
+        }
     }
 }

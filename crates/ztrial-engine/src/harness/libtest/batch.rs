@@ -180,7 +180,9 @@ impl<'a> Batch<'a> {
             self.transcript.settle_before_trailer();
         }
         self.restart_clock(watch);
-        let is_unlogged = self.log_watch.is_lost(self.logged.len(), &self.log_file);
+        let current = self.logged.len();
+        self.log_watch.set_blind(self.reported < current && current < self.tests.len());
+        let is_unlogged = self.log_watch.is_lost(current, &self.log_file);
         if self.is_garbled || is_unlogged {
             ControlFlow::Break(())
         } else {
@@ -336,7 +338,7 @@ impl<'a> Batch<'a> {
         let position = self.reported;
         let output = self.transcript.take_rest().into_text();
         let has_gone_on =
-            self.log_watch.was_overtaken(position) || output.contains("\ntest result: ");
+            self.log_watch.may_have_gone_past(position) || output.contains("\ntest result: ");
         // A test that really hangs is not worth waiting for twice.
         let has_ended_later =
             has_gone_on && !matches!(ending, Ending::TimedOut(_) | Ending::Stopped);

@@ -15,8 +15,9 @@ pub(super) fn may_explain(attempt: &Attempt, was_blocked: bool) -> bool {
     let output = attempt.result.output().unwrap_or_default();
     let says = |text: &str| output.contains(text);
     let is_refusal = says("temporarily unavailable") || says("WouldBlock");
-    // The full pipe may have refused the panic's message too.
-    let has_no_message = !says(" panicked at ") && !says("Error: ");
+    // The full pipe may have refused the panic's message too. A child may print other tests'.
+    let own_panic = format!("thread '{}'", attempt.result.name());
+    let has_no_message = !says(&own_panic) && !says("Error: ");
     // A test may have made the pipe blocking again before the engine looked.
     let is_refused_print = says("failed printing to std") && is_refusal;
     is_refused_print || (was_blocked && (is_refusal || has_no_message))
@@ -36,6 +37,7 @@ mod tests {
             (String::new(), false, false),
             (panic("called `Result::unwrap()` on an `Err` value: WouldBlock"), false, false),
             (panic("wrong sum"), true, false),
+            (panic("wrong sum").replace("'a'", "'of_a_child'"), true, true),
         ] {
             let attempt = Attempt::failed("a", None, output.clone());
             assert_eq!(may_explain(&attempt, was_blocked), expected, "{output} {was_blocked}");

@@ -14,6 +14,9 @@ pub(super) struct LogWatch {
     /// The position of the last test that had no record when the next one's marker came.
     /// A test can print that marker, so this is only a suspicion.
     overtaken: Option<usize>,
+    /// The marker of the test that runs has not come. Once a test has closed stdout none will, so
+    /// nothing would show that the process has gone on.
+    is_blind: bool,
     lost_since: Option<Instant>,
 }
 
@@ -22,13 +25,18 @@ impl LogWatch {
         self.overtaken = Some(position);
     }
 
-    pub(super) fn was_overtaken(&self, position: usize) -> bool {
-        self.overtaken == Some(position)
+    pub(super) fn set_blind(&mut self, is_blind: bool) {
+        self.is_blind = is_blind;
+    }
+
+    /// Whether the process may have gone past the test at `position`, which has no record.
+    pub(super) fn may_have_gone_past(&self, position: usize) -> bool {
+        self.is_blind || self.overtaken == Some(position)
     }
 
     /// `position` is that of the first test without a record.
     pub(super) fn is_lost(&mut self, position: usize, log: &GatedLog) -> bool {
-        if !(self.was_overtaken(position) && log.has_lost_its_writer()) {
+        if !(self.may_have_gone_past(position) && log.has_lost_its_writer()) {
             self.lost_since = None;
             return false;
         }
