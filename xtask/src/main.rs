@@ -8,6 +8,7 @@ mod installation;
 mod module_rule;
 mod parity;
 mod programs;
+mod published;
 mod recipes;
 mod shell;
 mod targets;

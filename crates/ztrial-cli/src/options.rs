@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ztrial_engine::{self as engine, HarnessKind, RunOptions, Selection};
 
-use crate::config::{Config, FilePattern, Harness, Isolation, Jobs, Override};
+use crate::config::{Config, Doctests, FilePattern, Harness, Isolation, Jobs, Override};
 use crate::error::Fault;
 use crate::flags::{RunFlags, SelectionFlags};
 use crate::input;
@@ -34,7 +34,11 @@ pub(crate) fn selection(flags: &SelectionFlags, config: &Config) -> Result<Selec
     Ok(selection)
 }
 
-pub(crate) fn run_options(flags: &RunFlags, config: &Config) -> RunOptions {
+pub(crate) fn run_options(
+    selection: &SelectionFlags,
+    flags: &RunFlags,
+    config: &Config,
+) -> RunOptions {
     let mut options = RunOptions::default();
     options.jobs = flags.harness.jobs.map(jobs);
     options.default_jobs = config.jobs.map(jobs);
@@ -44,6 +48,7 @@ pub(crate) fn run_options(flags: &RunFlags, config: &Config) -> RunOptions {
     options.bail = flags.harness.bail || (config.bail && !flags.no_fail_fast);
     options.allow_only = if flags.forbid_only { Some(false) } else { config.allow_only };
     options.isolation = flags.isolate.or(config.isolate).map(isolation);
+    options.doctests = selection.doctests.or(config.doctests).map(doctest_mode);
     options.overrides = config.overrides.iter().map(override_of).collect();
     for (name, group) in &config.groups {
         options.groups.insert(name.clone(), group.max_concurrent);
@@ -74,6 +79,13 @@ fn jobs(jobs: Jobs) -> engine::Jobs {
     match jobs {
         Jobs::Count(count) => engine::Jobs::Count(count),
         Jobs::Auto => engine::Jobs::Auto,
+    }
+}
+
+fn doctest_mode(doctests: Doctests) -> engine::DoctestMode {
+    match doctests {
+        Doctests::Bundle => engine::DoctestMode::Bundle,
+        Doctests::Rustdoc => engine::DoctestMode::Rustdoc,
     }
 }
 

@@ -81,7 +81,8 @@ impl<'a> Pipeline<'a> {
         let workspace = &project.workspace;
         build_options.directory = Some(workspace.directory().to_owned());
         let selection = options::selection(flags, &project.config)?;
-        let mut options = options::run_options(&request.running, &project.config);
+        let mut options =
+            options::run_options(&request.selection, &request.running, &project.config);
         options.failures_first = request.failures_first;
         options.artifacts = request.artifacts.clone();
         engine.check(workspace, &selection, &options)?;

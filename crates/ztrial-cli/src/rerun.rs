@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::ValueEnum;
 use tempfile::NamedTempFile;
 use ztrial_engine::{BuildOptions, HarnessKind, Ignored, Outcome, Row, Target, TargetKind};
 
@@ -89,6 +90,10 @@ impl<'a> Reruns<'a> {
         words.push(format!("--{}", target.kind().as_str()));
         if !matches!(target.kind(), TargetKind::Lib | TargetKind::Doc) {
             words.push(target.name());
+        }
+        if target.kind() == TargetKind::Doc {
+            let mode = self.request.selection.doctests.and_then(|mode| mode.to_possible_value());
+            words.values("--doctests", mode.iter().map(|mode| mode.get_name()));
         }
         words.values("--config", &self.request.selection.config);
         words.values("--timeout", self.request.running.timeout.map(|ms| ms.get().to_string()));

@@ -11,7 +11,7 @@ use crate::execution::panics;
 ///
 /// `ztrial run` shows the test as skipped. `cargo test` has no such verdict at run time, and shows
 /// a pass. Call it in the test function itself, since it is a `return`. In a suite, prefer
-/// [`Context::skip`](crate::Context::skip). A doctest that skips shows as passed under every runner.
+/// [`Context::skip`](crate::Context::skip).
 ///
 /// ```
 /// fn uploads_to_the_bucket() {
@@ -20,7 +20,6 @@ use crate::execution::panics;
 ///     };
 ///     assert!(!bucket.is_empty());
 /// }
-/// # uploads_to_the_bucket();
 /// ```
 #[macro_export]
 macro_rules! skip {
@@ -33,7 +32,7 @@ macro_rules! skip {
 ///
 /// `ztrial run` shows the test as unavailable, and `cargo test` as failed. Neither run is green.
 ///
-/// ```should_panic
+/// ```no_run
 /// if !std::path::Path::new("/opt/oracle").exists() {
 ///     ztrial_core::unavailable!("Oracle's client; unpack it in /opt/oracle");
 /// }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use crate::build::{self, Build, Freshness, Site};
 use crate::error::Error;
-use crate::harness::{self, Launcher, Marks};
+use crate::harness::{self, Launcher, Marks, Shelves};
 use crate::model::{
     BuildOptions, Catalog, Event, Manifest, Outcome, Plan, Policy, RunOptions, Selection, Warning,
     Workspace,
@@ -103,7 +103,7 @@ impl Engine {
 
         let policy = Policy::new(selection, options);
         let (suites, leaks) = self.launching(&manifest.workspace, &policy, width, |launcher| {
-            let suites = harness::list(&targets, marks, &launcher, width);
+            let suites = harness::list(&targets, marks, &launcher, width, warn);
             (suites, launcher.supervisor.finish())
         });
         if self.cancellation.is_cancelled() {
@@ -217,6 +217,7 @@ impl Engine {
         step(Launcher {
             supervisor: &Supervisor::new(&self.scratch, &self.guardian, most_processes),
             freshness: &Freshness::default(),
+            shelves: &Shelves::new(workspace.state_directory().join("doctests")),
             stop: &Stop::new(&self.cancellation),
             policy,
             artifacts,

@@ -14,10 +14,10 @@ pub use build::Build;
 pub use engine::Engine;
 pub use error::{Error, OptionsError};
 pub use model::{
-    BuildDisplay, BuildOptions, Catalog, Cause, Diagnosis, Event, HarnessArgs, HarnessKind,
-    Ignored, Instrumentation, Isolation, Jobs, Leak, Manifest, Outcome, Override, Pattern,
-    PatternError, Plan, PlannedTest, Row, RunOptions, Selection, Target, TargetChoice, TargetKind,
-    Warning, Workspace,
+    BuildDisplay, BuildOptions, Catalog, Cause, Diagnosis, DoctestMode, Event, HarnessArgs,
+    HarnessKind, Ignored, Instrumentation, Isolation, Jobs, Leak, Manifest, Outcome, Override,
+    Pattern, PatternError, Plan, PlannedTest, Row, RunOptions, Selection, Target, TargetChoice,
+    TargetKind, Warning, Workspace,
 };
 pub use process::{Cancellation, serve_as_helper};
 pub use ztrial_schema::{Counts, RunSummary, Shard, Status, TestResult};

@@ -2,6 +2,7 @@
 
 mod browser;
 mod contract;
+mod doctests;
 mod experiments;
 mod exports;
 mod http;
@@ -37,7 +38,9 @@ enum Subject {
     Crashes,
     /// `-j auto` on tests that sleep, and on tests that compute
     Auto,
-    /// A real crate, with its doctests
+    /// Doctests of real and of generated crates
+    Doctests,
+    /// All the tests of a real crate, beside nextest
     Itertools,
     /// Peak memory on tests that misbehave
     Hostile,
@@ -93,7 +96,8 @@ impl Bench {
                 Subject::Scale => runner::scale(&setting)?,
                 Subject::Crashes => runner::crashes(&setting)?,
                 Subject::Auto => runner::auto(&setting)?,
-                Subject::Itertools => runner::itertools(&setting)?,
+                Subject::Doctests => doctests::doctests(&setting)?,
+                Subject::Itertools => doctests::itertools(&setting)?,
                 Subject::Http => http::fakes(&setting)?,
             }
         }

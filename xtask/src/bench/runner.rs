@@ -68,34 +68,6 @@ pub(super) fn auto(setting: &Setting) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn itertools(setting: &Setting) -> Result<()> {
-    if !setting.directory.join("itertools").exists() {
-        let fetcher = setting.directory.join("fetcher");
-        let packages = cargo_metadata::MetadataCommand::new().current_dir(fetcher).exec()?.packages;
-        let package =
-            packages.iter().find(|it| it.name == "itertools").context("it was not fetched")?;
-        run(command("cp -R")
-            .arg(package.manifest_path.with_file_name(""))
-            .arg(setting.directory.join("itertools")))?;
-        let manifest = setting.directory.join("itertools/Cargo.toml");
-        std::fs::write(&manifest, std::fs::read_to_string(&manifest)? + "\n[workspace]\n")?;
-    }
-    println!("\nitertools: every test and doctest, medians of {} runs", setting.rounds);
-    let mut both = peer(setting, "itertools", "sh -c");
-    both.arg("cargo nextest run && cargo test --doc");
-    let [ours, cargo, nextest] = medians(
-        setting.rounds,
-        [
-            ("ztrial run", ztrial(setting, "itertools", "")),
-            ("cargo test", peer(setting, "itertools", "cargo test")),
-            ("nextest, then cargo test --doc", both),
-        ],
-    )?;
-    at_most("ztrial / cargo test", ours / cargo, 1.0);
-    at_most("ztrial / nextest and doctests", ours / nextest, 1.0);
-    Ok(())
-}
-
 pub(super) fn sleepy(setting: &Setting) -> Result<()> {
     let [ztrial, _, nextest] = compare(setting, "sleepy")?;
     at_most("ztrial / nextest", ztrial / nextest, 1.05);
@@ -127,7 +99,7 @@ fn compare(setting: &Setting, workload: &str) -> Result<[f64; 3]> {
     )
 }
 
-fn ztrial(setting: &Setting, workload: &str, flags: &str) -> Command {
+pub(super) fn ztrial(setting: &Setting, workload: &str, flags: &str) -> Command {
     // Through `env`, since the path to ztrial may have spaces in it.
     let mut command = peer(setting, workload, "env");
     command.arg(&setting.ztrial).arg("run").args(flags.split_whitespace());

@@ -15,8 +15,9 @@ use clap::Args;
 use ztrial_schema::Document;
 
 use self::crates::{CRATES, Published};
-use self::unpacked::{Unpacked, download, in_crate};
+use self::unpacked::Unpacked;
 use self::verdicts::Verdicts;
+use crate::published::{download, forget_bundles, in_crate};
 use crate::shell::{command, metadata, output, run};
 
 #[derive(Args)]
@@ -58,7 +59,7 @@ impl Parity {
         let mut disagreeing = Vec::new();
         for published in &chosen {
             let label = format!("{} {}", published.name, published.version);
-            let directory = download(published, &target.join("parity"));
+            let directory = download(published.name, published.version, &target.join("parity"));
             match directory.and_then(|directory| compare(&directory, &ztrial)) {
                 Ok(comparison) => {
                     comparison.print(&label, published.kind);
@@ -130,6 +131,7 @@ fn compare(directory: &Path, ztrial: &Path) -> Result<Comparison> {
     let cargo_time = started.elapsed();
     fs::write(directory.join("target/cargo.log"), &printed)?;
 
+    forget_bundles(directory)?;
     let started = Instant::now();
     let mut run_ztrial = in_crate(directory, "env");
     let results = run_ztrial.arg(ztrial).args(["run", "--reporter", "json"]).output()?;

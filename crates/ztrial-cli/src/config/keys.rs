@@ -9,7 +9,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::pattern::{FilePattern, PartPattern, WholePattern};
-use super::values::{Harness, Isolation, Jobs, Reporter, Retries, RunTimeout, TestTimeout};
+use super::values::{
+    Doctests, Harness, Isolation, Jobs, Reporter, Retries, RunTimeout, TestTimeout,
+};
 
 /// The settings of `ztrial.toml` or `ztrial.config.json`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -46,6 +48,8 @@ pub(crate) struct Config {
     /// How many processes run at once.
     pub(crate) jobs: Option<Jobs>,
     pub(crate) isolate: Option<Isolation>,
+    /// What compiles and runs the doctests.
+    pub(crate) doctests: Option<Doctests>,
     /// Settings for some tests. The first that sets a key wins.
     pub(crate) overrides: Vec<Override>,
     /// Limits on tests that share a resource, by name.

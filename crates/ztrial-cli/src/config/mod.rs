@@ -8,4 +8,6 @@ mod values;
 pub(crate) use keys::{Config, Override};
 pub(crate) use load::ConfigError;
 pub(crate) use pattern::FilePattern;
-pub(crate) use values::{Harness, Isolation, Jobs, Repeats, Reporter, Retries, RunTimeout};
+pub(crate) use values::{
+    Doctests, Harness, Isolation, Jobs, Repeats, Reporter, Retries, RunTimeout,
+};

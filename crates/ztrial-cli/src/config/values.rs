@@ -118,6 +118,15 @@ pub(crate) enum Isolation {
     None,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Doctests {
+    /// ztrial compiles them together, and gives each a process
+    Bundle,
+    /// rustdoc compiles and runs them, as under Cargo
+    Rustdoc,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Harness {

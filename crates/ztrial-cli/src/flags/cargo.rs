@@ -44,10 +44,10 @@ pub(crate) struct CargoFlags {
     /// Every target that has `bench = true`
     #[arg(long, help_heading = "Target selection")]
     benches: bool,
-    /// Every target, but no doctests
+    /// Every target, but no doctests unless --doc is given too
     #[arg(long, help_heading = "Target selection")]
     all_targets: bool,
-    /// Only the doctests
+    /// The doctests; unlike in Cargo, this combines with the flags above
     #[arg(long, help_heading = "Target selection")]
     doc: bool,
 

@@ -7,6 +7,7 @@ use ztrial_engine::{HarnessArgs, Ignored};
 use ztrial_schema::Shard;
 
 use super::cargo::CargoFlags;
+use crate::config::Doctests;
 
 /// Which tests.
 #[derive(Clone, Debug, Args)]
@@ -40,6 +41,10 @@ pub(crate) struct SelectionFlags {
 
     #[command(flatten)]
     pub(crate) cargo: CargoFlags,
+
+    /// What compiles and runs the doctests [default: bundle]
+    #[arg(long, value_name = "MODE", help_heading = "Building")]
+    pub(crate) doctests: Option<Doctests>,
 
     /// Arguments for the test harnesses, as `cargo test` takes them
     #[arg(last = true, value_name = "HARNESS ARGUMENT")]

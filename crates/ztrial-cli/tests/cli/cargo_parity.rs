@@ -84,9 +84,9 @@ fn tests_get_cargos_directory_and_environment() {
             let text = project.read(file);
             std::fs::remove_file(project.path(file)).unwrap();
             let pairs = text.lines().map(|line| line.split_once('=').unwrap());
-            // The last is a path that rustdoc makes up afresh for each run.
+            // Each runner has its own variables for telling a program which doctest to enter.
             let kept = pairs.filter(|(name, _)| {
-                !name.starts_with("ZTRIAL_") && *name != "RUSTDOC_DOCTEST_BIN_PATH"
+                !name.starts_with("ZTRIAL_") && !name.starts_with("RUSTDOC_DOCTEST_")
             });
             kept.map(|(name, value)| (name.to_owned(), value.to_owned()))
                 .collect::<BTreeMap<_, _>>()

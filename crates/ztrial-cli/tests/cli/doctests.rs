@@ -1,9 +1,10 @@
-//! Each doctest gets a row, in both of rustdoc's modes.
+//! A doctest is a test like any other.
 
-use crate::project::{Project, Run};
+use crate::project::{Project, Run, fixture};
 use crate::runners::Runner;
 
-fn documented(edition: &str, tests: &[(&str, &str, &str)]) -> Project {
+/// Each of `tests` is an item's name, and the attributes and the one line of its doctest.
+pub(crate) fn documented(edition: &str, tests: &[(&str, &str, &str)]) -> Project {
     let item = |(name, attribute, code): &(&str, &str, &str)| {
         format!("/// ```{attribute}\n/// {code}\n/// ```\npub fn {name}() {{}}\n")
     };
@@ -13,7 +14,9 @@ fn documented(edition: &str, tests: &[(&str, &str, &str)]) -> Project {
 
 #[test]
 fn verdicts_match_cargo_and_failures_have_their_text() {
-    for edition in ["2021", "2024"] {
+    for (edition, mode) in
+        [("2021", "bundle"), ("2024", "bundle"), ("2021", "rustdoc"), ("2024", "rustdoc")]
+    {
         let project = documented(
             edition,
             &[
@@ -25,7 +28,8 @@ fn verdicts_match_cargo_and_failures_have_their_text() {
                 ("skipped", "ignore", "not rust"),
                 ("broken", "standalone_crate", "let _: u8 = ();"),
             ],
-        );
+        )
+        .file("ztrial.toml", format!("doctests = '{mode}'"));
         let run = project.json("").exits(1).says("error[E0308]");
         let by_cargo = Run::of(project.command("cargo").args(["test", "--doc"])).cargo_verdicts();
         assert_eq!((run.verdicts(), 7), (by_cargo.clone(), by_cargo.len()));
@@ -50,11 +54,10 @@ fn a_doctest_that_hangs_fails_alone() {
         "src/lib.rs - c (line 9): passed",
     ];
     std::thread::scope(|threads| {
-        for jobs in [2, 3] {
+        for flags in ["-j2", "-j2 --doctests rustdoc", "-j3 --doctests rustdoc"] {
             let (project, rows) = (&project, &rows);
-            threads.spawn(move || {
-                project.json(&format!("--timeout 3000 -j{jobs}")).exits(1).has(rows)
-            });
+            threads
+                .spawn(move || project.json(&format!("--timeout 3000 {flags}")).exits(1).has(rows));
         }
     });
 }
@@ -63,20 +66,171 @@ fn a_doctest_that_hangs_fails_alone() {
 fn a_failed_doctest_is_retried() {
     let flaky = r#"assert!(std::fs::File::create_new("seen").is_err());"#;
     let once = r#"std::fs::File::create_new("once").unwrap();"#;
-    let run = documented("2024", &[("flaky", "", flaky), ("once", "", once)])
-        .json("--retries 1")
-        .exits(0);
-    assert_eq!(run.rows().iter().map(|row| row.attempts()).collect::<Vec<_>>(), [2, 1]);
+    for mode in ["bundle", "rustdoc"] {
+        let run = documented("2024", &[("flaky", "", flaky), ("once", "", once)])
+            .json(&format!("--retries 1 --doctests {mode}"))
+            .exits(0);
+        assert_eq!(run.rows().iter().map(|row| row.attempts()).collect::<Vec<_>>(), [2, 1]);
+    }
 }
 
 #[test]
-fn merged_doctests_behind_a_runner_may_print_and_hide_no_failure() {
+fn doctests_that_rustdoc_merges_behind_a_runner_may_print_and_hide_no_failure() {
     let echo = r#"std::process::Command::new("echo").arg("hello").status().unwrap();"#;
     let tests = [("a", "", echo), ("b", "", "std::process::exit(0);"), ("c", "", "panic!();")];
     let project = documented("2024", &tests).behind(Runner::Wrapper);
-    project.json("--doc -j1").exits(1).has(&[
+    project.json("--doc -j1 --doctests rustdoc").exits(1).has(&[
         "src/lib.rs - a (line 1): passed",
         "src/lib.rs - b (line 5): failed (exited with code 0)",
         "src/lib.rs - c (line 9): failed",
     ]);
+}
+
+#[test]
+fn each_has_its_own_output_duration_and_limit() {
+    let nap = "std::thread::sleep(std::time::Duration::from_millis(400));";
+    let project = documented(
+        "2021",
+        &[
+            ("a", "", r#"print!("from a");"#),
+            ("b", "", nap),
+            ("c", "", &format!("loop {{ {nap} }}")),
+        ],
+    )
+    .file("ztrial.toml", "[[overrides]]\nmatch = '- c '\ntimeoutMs = 500");
+    let run = project.json("--show-output").exits(1).has(&[
+        "src/lib.rs - a (line 1): passed",
+        "src/lib.rs - b (line 5): passed",
+        "src/lib.rs - c (line 9): failed (timeout)",
+    ]);
+    let rows = run.rows();
+    assert_eq!((rows[0].output(), rows[1].output()), (Some("from a"), None));
+    assert!(rows[1].duration() >= std::time::Duration::from_millis(400).into());
+    assert_eq!(rows[1].location().unwrap().to_string(), "src/lib.rs:5");
+}
+
+#[test]
+fn only_what_is_selected_runs() {
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let codes = names.map(|name| format!(r#"std::fs::File::create_new("{name}").unwrap();"#));
+    let doctests: Vec<_> =
+        names.iter().zip(&codes).map(|(name, code)| (*name, "", &**code)).collect();
+    let project = documented("2024", &doctests);
+    project.json("--exact 'src/lib.rs - a (line 1)'").exits(0);
+    assert!(!project.path("b").exists());
+    std::fs::remove_file(project.path("a")).unwrap();
+
+    let sizes =
+        ["1/2", "2/2"].map(|shard| project.json(&format!("--shard {shard}")).exits(0).rows().len());
+    assert!(sizes[0] > 0 && sizes[1] > 0 && sizes[0] + sizes[1] == names.len(), "{sizes:?}");
+}
+
+#[test]
+fn shards_that_ran_doctests_in_different_ways_are_not_merged() {
+    let project = documented("2021", &[("a", "", ""), ("b", "", "")]);
+    let shard = |flags: &str| project.json(flags).exits(0).stdout;
+    let [first, second, other] =
+        ["--shard 1/2", "--shard 2/2", "--shard 2/2 --doctests rustdoc"].map(shard);
+    let project = project.file("1.json", first).file("2.json", second).file("other.json", other);
+    project.run("report 1.json 2.json").exits(0);
+    project.run("report 1.json other.json").exits(2);
+}
+
+#[test]
+fn those_of_a_group_take_turns() {
+    let turn = r#"std::fs::create_dir("turn").unwrap(); std::thread::sleep(std::time::Duration::from_millis(50)); std::fs::remove_dir("turn").unwrap();"#;
+    documented("2021", &["a", "b", "c", "d"].map(|name| (name, "", turn)))
+        .file(
+            "ztrial.toml",
+            "groups.one.maxConcurrent = 1\n[[overrides]]\nsuite = 'app::doc'\ngroup = 'one'",
+        )
+        .run("-j4")
+        .exits(0);
+}
+
+#[test]
+fn an_ignored_one_really_runs_when_asked_for() {
+    for edition in ["2021", "2024"] {
+        let doctests = [
+            ("a", "ignore", "panic!();"),
+            ("b", "ignore", "not rust"),
+            ("c", "ignore", ""),
+            ("d", "", ""),
+        ];
+        documented(edition, &doctests).json("--ignored").exits(1).has(&[
+            "src/lib.rs - a (line 1): failed",
+            "src/lib.rs - b (line 5): failed",
+            "src/lib.rs - c (line 9): passed",
+        ]);
+    }
+}
+
+#[test]
+fn the_run_of_its_own_does_not_hide_a_flaky_one() {
+    let fails_when = |condition: &str| {
+        format!(
+            "let runs = std::fs::read(NAME).unwrap_or_default().len(); \
+             std::fs::write(NAME, vec![0; runs + 1]).unwrap(); assert!(!({condition}));"
+        )
+    };
+    let once = fails_when("runs == 0").replace("NAME", "\"once\"");
+    let mostly = fails_when("runs % 3 != 1").replace("NAME", "\"mostly\"");
+    let bundled = r#"assert!(std::env::var("ZTRIAL_DOCTEST").is_err());"#;
+    let project = documented("2021", &[("a", "", &once), ("b", "", &mostly), ("c", "", bundled)]);
+    let run = project.json("--doc").exits(1).has(&[
+        "src/lib.rs - a (line 1): failed (flaky)",
+        "src/lib.rs - b (line 5): failed (flaky)",
+        "src/lib.rs - c (line 9): passed",
+    ]);
+    let rows = run.rows();
+    assert_eq!(rows.iter().map(|row| row.is_flaky()).collect::<Vec<_>>(), [true, true, false]);
+    assert!(rows[0].output().unwrap().contains("panicked at src/lib.rs:2:"), "{rows:?}");
+}
+
+#[test]
+fn they_can_be_chosen_beside_other_targets() {
+    let project = documented("2021", &[("a", "", "")]).file("examples/e.rs", "#[test] fn e() {}");
+    let both = ["e: passed", "src/lib.rs - a (line 1): passed"];
+    project.json("--all-targets").exits(0).has(&both[..1]);
+    let project = Runner::ALL.into_iter().fold(project, |project, runner| {
+        let project = project.behind(runner);
+        project.json("--all-targets --doc").exits(0).has(&both);
+        project
+    });
+    project.json("--example e --doc").exits(0).has(&both);
+
+    std::fs::remove_file(project.path("src/lib.rs")).unwrap();
+    project
+        .file("src/main.rs", "fn main() {}")
+        .json("--all-targets --doc")
+        .exits(0)
+        .has(&both[..1]);
+}
+
+#[test]
+fn one_can_skip_itself_or_be_unavailable() {
+    let core = fixture("../crates/ztrial-core");
+    let mut project = documented(
+        "2021",
+        &[
+            ("a", "", r#"ztrial_core::skip!("no GPU");"#),
+            ("b", "", r#"ztrial_core::unavailable!("the bank");"#),
+            ("c", "standalone_crate", r#"ztrial_core::skip!("not today");"#),
+        ],
+    )
+    .manifest(&format!(
+        "[dev-dependencies]\nztrial-core.path = {core:?}\n[profile.dev]\ndebug = false"
+    ))
+    .file("Cargo.lock", std::fs::read(fixture("projects/suites/Cargo.lock")).unwrap());
+    // The fixture of suites builds the same dependencies there.
+    let shared_build = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("suites");
+    for runner in [Runner::None, Runner::Wrapper] {
+        project = project.behind(runner);
+        let mut ztrial = project.ztrial("run --doc --reporter json");
+        Run::of(ztrial.env("CARGO_BUILD_BUILD_DIR", &shared_build)).exits(2).has(&[
+            "src/lib.rs - a (line 1): skipped (no GPU)",
+            "src/lib.rs - b (line 5): environment-unavailable (the bank)",
+            "src/lib.rs - c (line 9): skipped (not today)",
+        ]);
+    }
 }

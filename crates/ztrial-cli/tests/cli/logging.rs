@@ -13,7 +13,9 @@ fn the_debug_log_gives_each_command_and_its_purpose_but_no_variable() {
         ("to build the tests", " test --message-format"),
         ("to list the tests of app,", " --list"),
         ("to run 1 of the tests of app,", " --exact a"),
-        ("to compile and run the tests of app::doc", "rustdoc "),
+        ("to list the tests of app::doc", "rustdoc "),
+        ("to compile `src/lib.rs - (line 1)` of app::doc", "rustc "),
+        ("to run `src/lib.rs - (line 1)` of app::doc", "rust_out"),
     ] {
         let tells = |line: &str| {
             line.starts_with("debug: ") && line.contains(purpose) && line.contains(words)

@@ -8,6 +8,8 @@ mod contract;
 mod conversion;
 mod coverage;
 mod daily;
+mod doctest_bundles;
+mod doctest_traps;
 mod doctests;
 mod ecosystem;
 #[cfg(feature = "experiment")]

@@ -30,6 +30,13 @@ pub(super) fn add_build(cargo: &mut Command, options: &BuildOptions) {
     add_switch(cargo, "--ignore-rust-version", options.ignore_rust_version);
 }
 
+/// Cargo takes `--doc` only by itself. If `targets` mix it with others, this returns those.
+pub(super) fn beside_doc(targets: &[TargetChoice]) -> Option<Vec<TargetChoice>> {
+    let mut others = targets.to_vec();
+    others.retain(|target| *target != TargetChoice::Doc);
+    (1..targets.len()).contains(&others.len()).then_some(others)
+}
+
 pub(super) fn add_targets(cargo: &mut Command, targets: &[TargetChoice]) {
     for target in targets {
         match target {

@@ -178,6 +178,17 @@ fn read_messages(stdout: impl Read) -> io::Result<Messages> {
 }
 
 impl Messages {
+    /// Adds those of a later call for the same build.
+    pub(super) fn extend(&mut self, later: Self) {
+        let is_new = |artifact: &Artifact| {
+            !self.artifacts.iter().any(|known| known.filenames == artifact.filenames)
+        };
+        let new_artifacts: Vec<Artifact> = later.artifacts.into_iter().filter(is_new).collect();
+        self.artifacts.extend(new_artifacts);
+        self.records.extend(later.records);
+        self.stamps.extend(later.stamps);
+    }
+
     fn add_artifact(&mut self, artifact: Artifact) {
         if can_be_edited(&artifact) || artifact.profile.test {
             for file in &artifact.filenames {

@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::model::{BuildFiles, Stamp};
 
 impl Stamp {
-    pub(super) fn take(path: &Path) -> Self {
+    pub(crate) fn take(path: &Path) -> Self {
         let file = path.metadata().ok();
         Self {
             path: path.to_owned(),

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use super::arguments::beside_doc;
 use super::cargo::{CargoCall, Messages, Site, working_directory};
 use super::configuration::Mentions;
 use super::probe::probe;
 use super::recording::{Recording, Run};
+use super::workspace::kind_of;
 use super::{runners, targets};
 use crate::error::Error;
-use crate::model::{BuildOptions, Event, Manifest, Stamp, Workspace};
+use crate::model::{BuildOptions, Event, Manifest, Stamp, TargetChoice, TargetKind, Workspace};
 use crate::process::Recorder;
 
 const PROFILE_VARIABLE: &str = "LLVM_PROFILE_FILE";
@@ -22,6 +24,8 @@ pub struct Build<'a> {
     options: BuildOptions,
     recording: Recording,
     cargo: CargoCall,
+    /// The doctests were chosen beside other targets, and need a call of their own.
+    owes_doctests: bool,
     began: SystemTime,
 }
 
@@ -30,6 +34,9 @@ impl<'a> Build<'a> {
         let directory = working_directory(options)?;
         let mut options = options.clone();
         options.directory = Some(directory.clone());
+        let other_targets = beside_doc(&options.targets);
+        let owes_doctests = other_targets.is_some();
+        options.targets = other_targets.unwrap_or(options.targets);
         let mentions = Mentions::find(&directory, &options.config);
 
         let needs_probe = mentions.has_rustdoc || options.instrumentation.is_some();
@@ -50,7 +57,7 @@ impl<'a> Build<'a> {
         let began = SystemTime::now();
         let purpose = "build the tests and record how they are run";
         let cargo = CargoCall::start(recording.command(&options), purpose, site)?;
-        Ok(Self { site, options, recording, cargo, began })
+        Ok(Self { site, options, recording, cargo, owes_doctests, began })
     }
 
     /// Waits for Cargo, whose messages come as [`Event::Building`]. `workspace` must have been
@@ -63,9 +70,17 @@ impl<'a> Build<'a> {
         workspace: Workspace,
         mut observer: impl FnMut(Event),
     ) -> Result<Manifest, Error> {
-        let Self { site, options, recording, cargo, began } = self;
-        let finished = cargo.finish(site, &mut |line| observer(Event::Building(line)))?;
-        let Messages { artifacts, records, mut stamps, .. } = finished.into_messages()?;
+        let Self { site, options, recording, cargo, owes_doctests, began } = self;
+        let show = &mut |line| observer(Event::Building(line));
+        let mut messages = cargo.finish(site, show)?.into_messages()?;
+        if owes_doctests && may_have_a_library(&options, &messages) {
+            let only_doctests =
+                BuildOptions { targets: vec![TargetChoice::Doc], ..options.clone() };
+            let purpose = "record how the doctests are run";
+            let cargo = CargoCall::start(recording.command(&only_doctests), purpose, site)?;
+            messages.extend(cargo.finish(site, show)?.into_messages()?);
+        }
+        let Messages { artifacts, records, mut stamps, .. } = messages;
         let mut runs = recording.runs(records)?;
         if recording.may_hide_a_runner() {
             runners::restore(&mut runs, &recording, &options, site)?;
@@ -94,6 +109,13 @@ impl<'a> Build<'a> {
             is_instrumented: options.instrumentation.is_some(),
         })
     }
+}
+
+/// Cargo refuses `--doc` without a library, but to ask for everything is no mistake.
+fn may_have_a_library(options: &BuildOptions, messages: &Messages) -> bool {
+    let mut tested = messages.artifacts.iter().filter(|artifact| artifact.profile.test);
+    !options.targets.contains(&TargetChoice::AllTargets)
+        || tested.any(|artifact| kind_of(&artifact.target) == TargetKind::Lib)
 }
 
 impl std::fmt::Debug for Build<'_> {

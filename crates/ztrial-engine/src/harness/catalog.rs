@@ -9,7 +9,7 @@ use super::launch::Launcher;
 use super::listing::{Lister, Listing, Scope};
 use super::{detect, doctest, libtest, mimic, plain, suite, whole};
 use crate::error::Error;
-use crate::model::{HarnessKind, ListedSuite, ListedTest, Target};
+use crate::model::{HarnessKind, ListedSuite, ListedTest, Target, Warning};
 
 /// Which harnesses are asked for their ignored tests. libtest always is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,6 +51,7 @@ pub(crate) fn list(
     marks: Marks,
     launcher: &Launcher<'_>,
     width: usize,
+    warn: &mut dyn FnMut(Warning),
 ) -> Result<Vec<ListedSuite>, Error> {
     let mut requests = Vec::new();
     for target in targets {
@@ -59,29 +60,53 @@ pub(crate) fn list(
         let needs_marks = marks == Marks::OfAll || kind == HarnessKind::Libtest;
         requests.push((request(Scope::All), needs_marks.then(|| request(Scope::Ignored))));
     }
-    let all_requests = requests.iter().flat_map(|(all, ignored)| [all].into_iter().chain(ignored));
-    answer(all_requests.collect(), launcher, width);
+    // Doctests that can be extracted come with their marks, so rustdoc is asked for those later.
+    let (mut first, mut later) = (Vec::new(), Vec::new());
+    for (all, ignored) in &requests {
+        first.push(all);
+        match all.kind {
+            HarnessKind::Rustdoc => later.push((all, ignored)),
+            _ => first.extend(ignored),
+        }
+    }
+    answer(first, launcher, width);
+    later.retain(|(all, _)| all.answer.get().is_some_and(|listing| listing.extracted.is_none()));
+    answer(later.into_iter().flat_map(|(_, ignored)| ignored).collect(), launcher, width);
 
     let mut suites = Vec::new();
+    let mut warnings = Vec::new();
     for (target, (all, ignored)) in targets.iter().zip(requests) {
         // Only a cancellation leaves a request without its answer.
-        let listing = all.answer.into_inner().ok_or(Error::Cancelled)?;
+        let mut listing = all.answer.into_inner().ok_or(Error::Cancelled)?;
         if let Some(message) = listing.refusal {
             return Err(Error::Suite { suite: target.suite.clone(), message });
         }
+        warnings.extend(listing.warning.take().filter(|new| !warnings.contains(new)));
         let ignored = ignored.and_then(|request| request.answer.into_inner());
-        let (ignored_names, ignored_fault) =
-            ignored.map(|listing| (listing.names, listing.fault)).unwrap_or_default();
-        let ignored_names: HashSet<Arc<str>> = ignored_names.into_iter().collect();
-        let listed = |name| ListedTest { is_ignored: ignored_names.contains(&name), name };
-        suites.push(ListedSuite {
-            target: Arc::clone(target),
-            protocol: listing.protocol,
-            tests: listing.names.into_iter().map(listed).collect(),
-            fault: listing.fault.or(ignored_fault),
-        });
+        suites.push(listed_suite(target, listing, ignored));
     }
+    warnings.into_iter().for_each(warn);
     Ok(suites)
+}
+
+fn listed_suite(target: &Arc<Target>, all: Listing, ignored: Option<Listing>) -> ListedSuite {
+    let (ignored_names, ignored_fault) =
+        ignored.map(|listing| (listing.names, listing.fault)).unwrap_or_default();
+    let ignored_names: HashSet<Arc<str>> = ignored_names.into_iter().collect();
+    let listed = |(at, name): (usize, Arc<str>)| {
+        let is_ignored = match &all.extracted {
+            Some(extracted) => extracted.doctests[at].is_ignored,
+            None => ignored_names.contains(&name),
+        };
+        ListedTest { name, is_ignored }
+    };
+    ListedSuite {
+        target: Arc::clone(target),
+        protocol: all.protocol,
+        tests: all.names.into_iter().enumerate().map(listed).collect(),
+        extracted: all.extracted,
+        fault: all.fault.or(ignored_fault),
+    }
 }
 
 fn answer(requests: Vec<&Request<'_>>, launcher: &Launcher<'_>, width: usize) {

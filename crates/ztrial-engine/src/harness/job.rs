@@ -14,7 +14,7 @@ use crate::process::{Order, OutputRoute, Watch};
 pub(super) trait Harness: Sync {
     fn list(&self, lister: &Lister<'_>) -> Listing;
 
-    /// Reports an attempt for each of the job's tests, unless the run stops first.
+    /// Reports an attempt for each of the job's tests or hands it on, unless the run stops first.
     fn run(&self, job: &Job<'_>);
 }
 
@@ -24,9 +24,20 @@ pub(crate) struct Job<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) suite: &'a Suite,
     pub(crate) tests: &'a [TestId],
+    pub(crate) step: Step,
     /// How many of them a harness with threads of its own may run at once. `None` leaves it to that.
     pub(crate) threads: Option<usize>,
     pub(crate) listener: &'a dyn Fn(Report),
+}
+
+/// What a job does with its tests. Only doctests go through the steps before the last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Step {
+    /// Decides which of them are compiled together.
+    Sort,
+    /// Compiles them into one program.
+    Bundle,
+    Run,
 }
 
 /// What a harness tells the run.
@@ -47,6 +58,8 @@ pub(crate) enum Report {
         next: Next,
     },
     ProcessFault(Box<Attempt>),
+    /// These of its tests are left to further jobs.
+    HandedOn(Step, Vec<TestId>),
 }
 
 /// What follows an attempt.
@@ -155,6 +168,12 @@ impl<'a> Job<'a> {
 
     pub(super) fn process_fault(&self, fault: Attempt) {
         self.send(Report::ProcessFault(Box::new(fault)));
+    }
+
+    pub(super) fn hand_on(&self, step: Step, tests: Vec<TestId>) {
+        if !tests.is_empty() {
+            self.send(Report::HandedOn(step, tests));
+        }
     }
 
     /// Reports a fault of the process, and that `tests` could not run because of it.

@@ -7,8 +7,9 @@ use std::process::Command;
 
 use ztrial_schema::EventWriter;
 
+use super::shelf::Shelves;
 use crate::build::Freshness;
-use crate::model::{Ending, Policy, Target};
+use crate::model::{Ending, Invocation, Policy, Target};
 use crate::process::{self, Order, Scratch, Stop, Supervisor, Watch};
 
 /// What all the processes of a listing or a run share.
@@ -16,6 +17,7 @@ use crate::process::{self, Order, Scratch, Stop, Supervisor, Watch};
 pub(crate) struct Launcher<'a> {
     pub(crate) supervisor: &'a Supervisor<'a>,
     pub(crate) freshness: &'a Freshness,
+    pub(crate) shelves: &'a Shelves,
     pub(crate) stop: &'a Stop,
     pub(crate) policy: &'a Policy,
     /// Where tests leave screenshots and their like.
@@ -27,7 +29,11 @@ pub(crate) struct Launcher<'a> {
 impl Launcher<'_> {
     /// The target's command, with no arguments of the engine's yet.
     pub(super) fn command(&self, target: &Target) -> Command {
-        let mut command = process::command_for(&target.invocation);
+        self.command_for(&target.invocation)
+    }
+
+    pub(super) fn command_for(&self, invocation: &Invocation) -> Command {
+        let mut command = process::command_for(invocation);
         // When this run is itself a test of an outer one, that run's files are not for its tests.
         command.env_remove(EventWriter::EVENTS_VARIABLE).env_remove(EventWriter::LOG_VARIABLE);
         command.env(EventWriter::ARTIFACTS_VARIABLE, self.artifacts);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::capture::Capture;
 use super::launch::Launcher;
-use crate::model::{Attempt, Ending, Protocol, Target};
+use crate::model::{Attempt, Ending, Extracted, Protocol, Target, Warning};
 use crate::process::{Order, OutputRoute};
 
 /// Room for a million long names.
@@ -25,6 +25,15 @@ pub(super) struct Listing {
     pub(super) fault: Option<Attempt>,
     /// What the harness said, if it refuses to run at all.
     pub(super) refusal: Option<String>,
+    /// The doctests of those names, if the engine is to compile them.
+    pub(super) extracted: Option<Arc<Extracted>>,
+    pub(super) warning: Option<Warning>,
+}
+
+impl Listing {
+    pub(super) fn new(names: Vec<Arc<str>>, protocol: Protocol) -> Self {
+        Self { names, protocol, fault: None, refusal: None, extracted: None, warning: None }
+    }
 }
 
 pub(super) struct Lister<'a> {
@@ -63,6 +72,12 @@ impl Lister<'_> {
             Scope::All => format!("list the tests of {suite}"),
             Scope::Ignored => format!("list the ignored tests of {suite}"),
         };
+        self.ask_to(purpose, command, limit)
+    }
+
+    /// `purpose` completes "to ...", for the log.
+    pub(super) fn ask_to(&self, purpose: String, command: Command, limit: Duration) -> Reply {
+        let suite = &self.target.suite;
         let order = Order { command, purpose, suite, limit, route: OutputRoute::Pipe };
         let mut printed = Vec::new();
         let ending = self.launcher.supervise(self.target, order, |bytes, _| {
@@ -114,7 +129,7 @@ impl Reply {
         let fault = when.map(|when| {
             Attempt::process_fault(&self.ending, when, Capture::text_of(self.text.as_bytes()))
         });
-        Listing { names: names.unwrap_or_default(), protocol, fault, refusal: None }
+        Listing { fault, ..Listing::new(names.unwrap_or_default(), protocol) }
     }
 }
 

@@ -43,6 +43,14 @@ impl Attempt {
         Self { result, cause: Cause::Verdict }
     }
 
+    /// A doctest that rustc accepted or refused when it should not have.
+    pub(crate) fn wrongly_compiled(name: &str, message: &str, output: String) -> Self {
+        let result = TestResult::new(name, Status::Failed)
+            .with_error(TestError::new("Doctest", message))
+            .with_output(non_empty(output));
+        Self { result, cause: Cause::Verdict }
+    }
+
     pub(crate) fn ignored(name: &str, reason: Option<String>) -> Self {
         match reason.and_then(non_empty) {
             None => Self::not_run(name, Cause::Ignored),
@@ -119,6 +127,12 @@ impl Attempt {
 
     pub(crate) fn named(self, name: &str) -> Self {
         self.map(|result| result.with_name(name))
+    }
+
+    /// For a failure that stands, although the same test has also passed.
+    pub(crate) fn flaky(self) -> Self {
+        let reason = self.result.reason().unwrap_or("flaky").to_owned();
+        self.map(|result| result.with_flaky(true).with_reason(reason))
     }
 
     pub(crate) fn lasting(self, duration: Duration) -> Self {

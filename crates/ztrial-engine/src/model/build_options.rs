@@ -78,7 +78,7 @@ pub enum TargetChoice {
     Benches,
     /// Every target, but no doctests.
     AllTargets,
-    /// Only the doctests.
+    /// The doctests. Unlike in Cargo, this can be combined with the others.
     Doc,
 }
 

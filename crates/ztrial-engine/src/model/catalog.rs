@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::attempt::Attempt;
+use super::doctest::Extracted;
 use super::leak::Leak;
 use super::run_options::HarnessKind;
 use super::target::Target;
@@ -37,6 +38,8 @@ pub(crate) struct ListedSuite {
     pub(crate) protocol: Protocol,
     /// In the order in which the harness runs them.
     pub(crate) tests: Vec<ListedTest>,
+    /// Its doctests in that same order, if the engine is to compile them.
+    pub(crate) extracted: Option<Arc<Extracted>>,
     /// The `(process)` row, if listing went wrong.
     pub(crate) fault: Option<Attempt>,
 }

@@ -98,6 +98,8 @@ pub enum Warning {
     HistoryNotSaved(String),
     /// The limit on open files allows only this many processes at once.
     FewerJobs(usize),
+    /// Doctests cannot be bundled, for this reason, so rustdoc compiles and runs them.
+    DoctestsNotBundled(String),
 }
 
 impl fmt::Display for Warning {
@@ -125,6 +127,9 @@ impl fmt::Display for Warning {
             Self::HistoryDamaged => write!(f, "the history is damaged"),
             Self::FailureGone(name) => write!(f, "`{name}` failed and is gone"),
             Self::HistoryNotSaved(why) => write!(f, "the history could not be written: {why}"),
+            Self::DoctestsNotBundled(why) => {
+                write!(f, "rustdoc runs the doctests itself, which is slower, because {why}")
+            }
             Self::FewerJobs(jobs) => write!(
                 f,
                 "the limit on open files (`ulimit -n`) allows only {jobs} processes at a time"

@@ -10,6 +10,7 @@ use ztrial_schema::{Shard, TestResult};
 
 use super::attempt::Attempt;
 use super::catalog::{Catalog, Protocol, Sharing};
+use super::doctest::Extracted;
 use super::ignored::Ignored;
 use super::leak::Leak;
 use super::policy::Policy;
@@ -48,6 +49,8 @@ pub(crate) struct Suite {
     pub(crate) listed: Range<usize>,
     /// In the order in which the harness runs them.
     pub(crate) selected: Vec<TestId>,
+    /// Its doctests in the order of `listed`, if the engine is to compile them.
+    pub(crate) extracted: Option<Arc<Extracted>>,
     /// The `(process)` row, if listing went wrong.
     pub(crate) fault: Option<Attempt>,
     /// The run in which its process last failed, as far as was known when this was planned.
@@ -148,6 +151,7 @@ impl Plan {
                 protocol: suite.protocol,
                 selected: listed.clone().map(TestId).collect(),
                 listed,
+                extracted: suite.extracted.clone(),
                 fault: suite.fault.clone(),
                 broken_in: None,
             });

@@ -40,7 +40,7 @@ impl Policy {
         self.test_timeout().max(SHORTEST_PROCESS_TIMEOUT)
     }
 
-    /// The limit for rustdoc to compile, which no test's limit says anything about.
+    /// The limit for compiling doctests, which no test's limit says anything about.
     pub(crate) fn compile_timeout(&self) -> Duration {
         DEFAULT_TIMEOUT
     }

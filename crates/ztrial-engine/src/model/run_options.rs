@@ -27,6 +27,8 @@ pub struct RunOptions {
     pub allow_only: Option<bool>,
     /// What shares a process.
     pub isolation: Option<Isolation>,
+    /// What compiles and runs the doctests. This is settled when they are listed.
+    pub doctests: Option<DoctestMode>,
     /// Settings for some tests. Where several set the same one for a test, the first wins.
     pub overrides: Vec<Override>,
     /// By name, how many tests of each group may run at once.
@@ -72,6 +74,18 @@ pub enum Isolation {
     None,
 }
 
+/// What compiles and runs doctests.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DoctestMode {
+    /// rustdoc only extracts them. The engine compiles them together, and gives each a process.
+    /// Where that cannot be done, it warns and leaves them to rustdoc.
+    #[default]
+    Bundle,
+    /// One rustdoc process compiles and runs all of a package's doctests, as under Cargo.
+    Rustdoc,
+}
+
 /// Settings for the tests that fit all of its patterns.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -102,6 +116,6 @@ pub enum HarnessKind {
     Ztrial,
     /// The whole target is one test, judged by its exit status.
     Plain,
-    /// rustdoc, which runs doctests and nothing else.
+    /// rustdoc, which finds doctests and nothing else.
     Rustdoc,
 }

@@ -55,6 +55,7 @@ fn suite(name: &str, tests: &[&str]) -> ListedSuite {
         target: Arc::new(target),
         protocol: Protocol { harness, sharing, has_log: true },
         tests: tests.iter().map(test).collect(),
+        extracted: None,
         fault: None,
     }
 }

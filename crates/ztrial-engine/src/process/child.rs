@@ -25,7 +25,7 @@ pub(super) struct Group<'a> {
     has_ended: bool,
 }
 
-/// Has `command` start a session of its own, with no input.
+/// Has `command` start a session of its own.
 pub(super) fn detach(command: &mut Command) {
     // SAFETY: the closure only makes system calls, which is allowed between fork and exec.
     unsafe {
@@ -37,7 +37,6 @@ pub(super) fn detach(command: &mut Command) {
             Ok(())
         });
     }
-    command.stdin(Stdio::null());
 }
 
 impl<'a> Group<'a> {

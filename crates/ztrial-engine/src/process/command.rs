@@ -12,9 +12,10 @@ use super::log::announce;
 use super::table;
 use crate::model::Invocation;
 
+/// The invocation's command, with no input.
 pub(crate) fn command_for(invocation: &Invocation) -> Command {
     let mut command = Command::new(&invocation.program);
-    command.args(&invocation.args).current_dir(&invocation.directory);
+    command.args(&invocation.args).current_dir(&invocation.directory).stdin(Stdio::null());
     for (name, value) in &invocation.variables {
         match value {
             Some(value) => command.env(name, value),

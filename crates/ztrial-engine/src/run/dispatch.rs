@@ -164,7 +164,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
     ) where
         'a: 'scope,
     {
-        let Assignment { id, suite, tests, threads: own_threads, round } = assignment;
+        let Assignment { id, suite, tests, step, threads: own_threads, round } = assignment;
         self.note_start(id, suite);
         let plan = self.plan;
         let launcher = match round {
@@ -176,7 +176,8 @@ impl<'a> Dispatcher<'a, '_, '_> {
             let worker = Worker { id, messages };
             let listener = &|report| drop(worker.messages.send(Message::Report(id, report)));
             let (suite, tests) = (&plan[suite], its_tests.as_slice());
-            harness::run(&Job { launcher, plan, suite, tests, threads: own_threads, listener });
+            let threads = own_threads;
+            harness::run(&Job { launcher, plan, suite, tests, step, threads, listener });
         });
         if let Err(error) = started {
             let trouble = Ending::MachineTrouble(format!("no thread could be started: {error}"));
@@ -219,6 +220,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
                     history.suspect(test);
                 }
             }
+            Report::HandedOn(step, tests) => self.queue.add_step(job.suite, tests, step),
             Report::Output(bytes) => self.audience.tell(Event::Output(bytes)),
             Report::Running(test) => {
                 if job.current.as_ref().is_none_or(|current| current.test != test) {

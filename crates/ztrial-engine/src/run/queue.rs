@@ -8,13 +8,15 @@ use std::time::Duration;
 
 use super::batching::{self, Item, Width};
 use super::pace::Pace;
-use crate::model::{GroupId, Plan, Sharing, SuiteId, TestId};
+use crate::harness::Step;
+use crate::model::{GroupId, Plan, Settings, Sharing, Suite, SuiteId, TestId};
 
 /// Tests for one worker, in the order in which their harness runs them.
 pub(super) struct Assignment {
     pub(super) id: JobId,
     pub(super) suite: SuiteId,
     pub(super) tests: Vec<TestId>,
+    pub(super) step: Step,
     /// How many of them a harness with threads of its own may run at once.
     pub(super) threads: Option<usize>,
     pub(super) round: Round,
@@ -32,7 +34,8 @@ pub(super) enum Round {
 /// What a job needs for itself while it runs.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Claim<'a> {
-    package: &'a str,
+    /// `None` for a job that runs no test.
+    package: Option<&'a str>,
     room: Room,
     group: Option<GroupId>,
 }
@@ -41,6 +44,8 @@ struct Claim<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Room {
     Shared,
+    /// The rest of its package, apart from the other doctests.
+    PackageForDoctests,
     WholePackage,
     WholeRun,
 }
@@ -81,9 +86,21 @@ impl<'a> Queue<'a> {
         let mut queue =
             Self { plan, pace, lanes: Vec::new(), running: BTreeMap::new(), jobs_added: 0 };
         for (id, suite) in plan.suites() {
-            queue.add(id, &suite.selected, Round::First);
+            let step = if suite.extracted.is_some() { Step::Sort } else { Step::Run };
+            queue.add_step(id, suite.selected.clone(), step);
         }
         queue
+    }
+
+    /// Adds tests that have not been tried yet.
+    pub(super) fn add_step(&mut self, suite: SuiteId, tests: Vec<TestId>, step: Step) {
+        if step == Step::Run {
+            self.add(suite, &tests, Round::First);
+        } else if !tests.is_empty() {
+            let claim = Claim { package: None, room: Room::Shared, group: None };
+            let job = self.assignment(suite, tests, Round::First);
+            self.push(claim, Assignment { step, threads: Some(self.pace.base), ..job });
+        }
     }
 
     pub(super) fn add(&mut self, suite: SuiteId, tests: &[TestId], round: Round) {
@@ -98,7 +115,7 @@ impl<'a> Queue<'a> {
         let mut by_needs: BTreeMap<Needs, Vec<TestId>> = BTreeMap::new();
         for &test in tests {
             let settings = &self.plan[test].settings;
-            let room = if settings.needs_whole_package { Room::WholePackage } else { Room::Shared };
+            let room = room_for(&self.plan[suite], settings);
             let own_process = settings.needs_own_process
                 || round == Round::Retry
                 || sharing == Sharing::ProcessForEach;
@@ -108,10 +125,11 @@ impl<'a> Queue<'a> {
                 .push(test);
         }
         for (needs, tests) in by_needs {
-            let package = &self.plan[suite].target.package;
+            let package = Some(self.plan[suite].target.package.as_str());
             let claim = Claim { package, room: needs.room, group: needs.group };
             for batch in self.batches(tests, &needs, sharing) {
-                self.push(claim, suite, batch, None, round);
+                let job = self.assignment(suite, batch, round);
+                self.push(claim, job);
             }
         }
     }
@@ -152,8 +170,9 @@ impl<'a> Queue<'a> {
         let has_given_jobs = plan.policy.given_jobs().is_some();
         let is_limited = suite.is_doctests() || has_given_jobs || group_limit.is_some();
         let threads = is_limited.then(|| self.pace.base.min(group_limit.unwrap_or(usize::MAX)));
-        let claim = Claim { package: &suite.target.package, room, group: None };
-        self.push(claim, id, tests.to_vec(), threads, round);
+        let claim = Claim { package: Some(&suite.target.package), room, group: None };
+        let job = self.assignment(id, tests.to_vec(), round);
+        self.push(claim, Assignment { threads, ..job });
     }
 
     fn batches(&self, tests: Vec<TestId>, needs: &Needs, sharing: Sharing) -> Vec<Vec<TestId>> {
@@ -183,19 +202,16 @@ impl<'a> Queue<'a> {
         batching::cut(&tests.iter().map(item).collect::<Vec<_>>(), width)
     }
 
-    fn push(
-        &mut self,
-        claim: Claim<'a>,
-        suite: SuiteId,
-        tests: Vec<TestId>,
-        threads: Option<usize>,
-        round: Round,
-    ) {
+    fn assignment(&mut self, suite: SuiteId, tests: Vec<TestId>, round: Round) -> Assignment {
         self.jobs_added += 1;
-        let job = Assignment { id: JobId(self.jobs_added), suite, tests, threads, round };
+        let id = JobId(self.jobs_added);
+        Assignment { id, suite, tests, step: Step::Run, threads: None, round }
+    }
+
+    fn push(&mut self, claim: Claim<'a>, job: Assignment) {
         let was_red = job.tests.iter().any(|&test| self.plan[test].past.was_red);
         let rank = Rank {
-            round,
+            round: job.round,
             is_urgent: Reverse(was_red && self.plan.policy.options.failures_first),
             expected: Reverse(self.expected_time(&job)),
             id: job.id,
@@ -211,8 +227,9 @@ impl<'a> Queue<'a> {
             // With one worker no order is quicker, so Cargo's stays.
             return Duration::ZERO;
         }
-        if self.plan[job.suite].is_doctests() {
-            // They must be compiled first, which their own times may not show.
+        let suite = &self.plan[job.suite];
+        if job.step != Step::Run || (suite.is_doctests() && suite.extracted.is_none()) {
+            // Doctests must be compiled first, which their own times may not show.
             return Duration::MAX;
         }
         let times = job.tests.iter().map(|&test| self.plan[test].past.duration);
@@ -222,6 +239,7 @@ impl<'a> Queue<'a> {
     fn allows(&self, claim: &Claim<'_>) -> bool {
         let clashes_with = |other: &Claim<'_>| match claim.room.max(other.room) {
             Room::Shared => false,
+            Room::PackageForDoctests => other.package == claim.package && other.room != claim.room,
             Room::WholePackage => other.package == claim.package,
             Room::WholeRun => true,
         };
@@ -232,6 +250,18 @@ impl<'a> Queue<'a> {
         self.running.len() < self.pace.now
             && !self.running.values().any(clashes_with)
             && claim.group.is_none_or(has_room_in)
+    }
+}
+
+fn room_for(suite: &Suite, settings: &Settings) -> Room {
+    // Those two ask only for what Cargo does, and that runs doctests side by side.
+    let follows_cargo = settings.needs_whole_binary || suite.target.has_static_locks;
+    if !settings.needs_whole_package {
+        Room::Shared
+    } else if suite.is_doctests() && follows_cargo {
+        Room::PackageForDoctests
+    } else {
+        Room::WholePackage
     }
 }
 

@@ -84,7 +84,9 @@ fn add_settings_and_pasts(plan: &mut Plan, history: &History) {
             needs_whole_binary |= test.settings.needs_whole_binary;
         }
         suite.broken_in = history.broken_in(&suite.target);
-        if needs_whole_binary && suite.protocol.harness != HarnessKind::Plain {
+        // Under Cargo too, each of those has a process of its own.
+        let has_its_own = suite.is_doctests() || suite.protocol.harness == HarnessKind::Plain;
+        if needs_whole_binary && !has_its_own {
             suite.protocol.sharing = Sharing::Whole;
         }
     }

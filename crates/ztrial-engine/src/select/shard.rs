@@ -13,7 +13,12 @@ pub(super) fn part_of(plan: &Plan, shard: Shard) -> Plan {
         let name = if suite.protocol.sharing == Sharing::Whole { "" } else { &plan[test].name };
         hash(&suite.target.suite, name) % shard.count() == shard.index() - 1
     };
-    let hash_of = |test: TestId| hash(&plan.suite_of(test).target.suite, &plan[test].name);
+    let hash_of = |test: TestId| {
+        let suite = plan.suite_of(test);
+        // Shards do not make a whole if one splits the doctests and another leaves them to rustdoc.
+        let is_split = u32::from(suite.extracted.is_some());
+        hash(&suite.target.suite, &plan[test].name).wrapping_add(is_split)
+    };
     let of_the_mode = hash("", plan.policy.ignored.flag().unwrap_or_default());
     let of_the_whole = plan.selected().map(hash_of).fold(of_the_mode, u32::wrapping_add);
     Plan { shard: Some(shard.with_selection(of_the_whole)), ..plan.narrowed(is_ours) }

@@ -1,36 +1,63 @@
-//! A package's doctests, which one rustdoc process compiles and runs on several threads.
+//! A package's doctests.
+//!
+//! rustdoc extracts them, those that cannot affect one another are compiled into bundles, and each
+//! runs in a process of its own. The verdict must be the one that a program of its own would get.
+//! Where that cannot be arranged, rustdoc is left to do all of it.
 
-mod filters;
-mod process;
+mod alone;
+mod bundle;
+mod extract;
+mod flags;
+mod hindrance;
+mod panic_lines;
+mod program;
+mod run;
+mod rustc;
+mod rustdoc;
+mod sort;
+mod survey;
+mod tokens;
+mod toolchain;
+mod workshop;
 
-use self::filters::rustdoc_args;
-use self::process::Rustdoc;
-use super::job::{Harness, Job};
-use super::listing::{Lister, Listing};
-use crate::model::{HarnessKind, Protocol, Sharing};
+use std::sync::Arc;
+
+use self::workshop::Workshop;
+use super::job::{Harness, Job, Step};
+use super::listing::{Lister, Listing, Scope};
+use crate::model::{DoctestMode, Extracted, HarnessKind, Protocol, Sharing, Warning};
 
 pub(super) struct Doctests;
 
 impl Harness for Doctests {
     fn list(&self, lister: &Lister<'_>) -> Listing {
-        let mut command = lister.launcher.command(lister.target);
-        command.args(rustdoc_args(lister.args()));
-        let reply = lister.ask_within(command, lister.launcher.policy.compile_timeout());
-        let names = reply.counted_names();
-        let sharing = Sharing::Whole;
-        reply.into_listing(
-            names,
-            Protocol { harness: HarnessKind::Rustdoc, sharing, has_log: false },
-        )
+        let mode = lister.launcher.policy.options.doctests.unwrap_or_default();
+        if mode == DoctestMode::Rustdoc || lister.scope == Scope::Ignored {
+            return rustdoc::list(lister);
+        }
+        extract::extract(lister).map(listing_of).unwrap_or_else(|hindrance| {
+            let listing = rustdoc::list(lister);
+            // With no doctest nothing is lost, and a listing that failed has its own explanation.
+            let matters = !listing.names.is_empty();
+            let warning = matters.then(|| Warning::DoctestsNotBundled(hindrance.to_string()));
+            Listing { warning, ..listing }
+        })
     }
 
     fn run(&self, job: &Job<'_>) {
-        let mut waiting = job.tests.to_vec();
-        let mut threads = job.threads.unwrap_or(1);
-        while !waiting.is_empty() && !job.should_stop() {
-            waiting = Rustdoc::run(job, &waiting, threads);
-            // Whatever is left is there because of a doctest that only a run on one thread can name.
-            threads = 1;
+        let Some(extracted) = &job.suite.extracted else { return rustdoc::run(job) };
+        let workshop = Workshop::new(job, extracted);
+        match job.step {
+            Step::Sort => sort::sort(&workshop),
+            Step::Bundle => bundle::compile(&workshop),
+            Step::Run => job.tests.iter().for_each(|&test| run::run(&workshop, test)),
         }
     }
+}
+
+fn listing_of(extracted: Extracted) -> Listing {
+    let names = extracted.doctests.iter().map(|doctest| Arc::clone(&doctest.name)).collect();
+    let sharing = Sharing::ProcessForEach;
+    let protocol = Protocol { harness: HarnessKind::Rustdoc, sharing, has_log: false };
+    Listing { extracted: Some(Arc::new(extracted)), ..Listing::new(names, protocol) }
 }

@@ -1,0 +1,202 @@
+//! Keeps compiled doctests from one run to the next.
+//!
+//! Each call of rustc gets a new directory, which counts only once it has its receipt. Nothing is
+//! changed in place, and nothing is removed while another run holds the lock.
+
+mod inputs;
+mod receipt;
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::Duration;
+
+use tempfile::TempDir;
+
+pub(super) use self::inputs::Inputs;
+use self::inputs::hash_of;
+pub(super) use self::receipt::Form;
+use self::receipt::{Origin, Receipt};
+use crate::model::{Doctest, Extracted, Recipe, Stamp, Target};
+
+/// A program for a single doctest is as large as a bundle, so only so many bytes of them are kept.
+const ROOM_FOR_SINGLES: u64 = 256 << 20;
+/// How long the programs of other features, flags or toolchains are kept.
+const OTHERS_KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+/// The shelves of one workspace. What has gone stale is removed when this is dropped.
+pub(crate) struct Shelves {
+    directory: PathBuf,
+    lock: OnceLock<io::Result<File>>,
+    by_suite: Mutex<HashMap<String, Arc<Shelf>>>,
+}
+
+/// What is kept of one package's doctests.
+pub(super) struct Shelf {
+    directory: PathBuf,
+    origin: Origin,
+    contents: Mutex<Contents>,
+}
+
+#[derive(Default)]
+struct Contents {
+    by_doctest: HashMap<u64, Kept>,
+    bytes_of_singles: u64,
+    stale: Vec<PathBuf>,
+}
+
+#[derive(Clone)]
+pub(super) struct Kept {
+    pub(super) form: Form,
+    /// Empty where the form needs none.
+    pub(super) program: PathBuf,
+}
+
+/// What one call of rustc made.
+pub(super) struct Product<'a> {
+    pub(super) directory: TempDir,
+    pub(super) program: Option<PathBuf>,
+    pub(super) doctests: Vec<(&'a Doctest, Form)>,
+    /// `None` if they are not known for sure. The product then serves this run only.
+    pub(super) inputs: Option<Inputs>,
+}
+
+impl Shelves {
+    pub(crate) fn new(directory: PathBuf) -> Self {
+        Self { directory, lock: OnceLock::new(), by_suite: Mutex::default() }
+    }
+
+    pub(super) fn of(&self, target: &Target, extracted: &Extracted) -> Arc<Shelf> {
+        self.lock.get_or_init(|| share_lock(&self.directory));
+        let open = || Arc::new(Shelf::open(&self.directory, target, extracted));
+        Arc::clone(locked(&self.by_suite).entry(target.suite.clone()).or_insert_with(open))
+    }
+}
+
+impl Drop for Shelves {
+    fn drop(&mut self) {
+        let Some(Ok(lock)) = self.lock.get() else { return };
+        if lock.unlock().is_err() || lock.try_lock().is_err() {
+            return;
+        }
+        for shelf in locked(&self.by_suite).values() {
+            for directory in &locked(&shelf.contents).stale {
+                // The next run finds it again.
+                let _ = fs::remove_dir_all(directory);
+            }
+        }
+        // A process that another thread is starting has a copy of the descriptor for a moment.
+        let _ = lock.unlock();
+    }
+}
+
+impl Shelf {
+    fn open(parent: &Path, target: &Target, extracted: &Extracted) -> Self {
+        let recipe = &extracted.recipe;
+        let origin = Origin {
+            flags: hash_of((env!("CARGO_PKG_VERSION"), &recipe.rustc, &recipe.flags)),
+            libraries: hash_of_libraries(recipe),
+        };
+        let directory = parent.join(format!("{:016x}", hash_of(&target.suite)));
+        let current: HashSet<u64> = extracted.doctests.iter().map(key_of).collect();
+        let is_valid = |receipt: &Receipt, place: &Path| {
+            receipt.origin == origin
+                && receipt.doctests.iter().any(|(key, _)| current.contains(key))
+                && receipt.has_its_program(place)
+                && receipt.inputs.are_unchanged(&target.invocation)
+        };
+
+        let mut contents = Contents::default();
+        for entry in fs::read_dir(&directory).into_iter().flatten().flatten() {
+            let place = entry.path();
+            match Receipt::read(&place) {
+                Some(receipt) if is_valid(&receipt, &place) => contents.add(&receipt, &place),
+                Some(receipt) if receipt.origin.flags != origin.flags && is_recent(&place) => {}
+                _ => contents.stale.push(place),
+            }
+        }
+        Self { directory, origin, contents: Mutex::new(contents) }
+    }
+
+    pub(super) fn find(&self, doctest: &Doctest) -> Option<Kept> {
+        locked(&self.contents).by_doctest.get(&key_of(doctest)).cloned()
+    }
+
+    /// A directory for rustc to write to.
+    pub(super) fn new_directory(&self) -> io::Result<TempDir> {
+        fs::create_dir_all(&self.directory)?;
+        TempDir::with_prefix_in("", &self.directory)
+    }
+
+    pub(super) fn has_room_for_a_single(&self) -> bool {
+        locked(&self.contents).bytes_of_singles < ROOM_FOR_SINGLES
+    }
+
+    pub(super) fn keep(&self, product: Product<'_>) {
+        let Product { directory, program, doctests, inputs } = product;
+        let place = directory.keep();
+        let may_outlive_the_run = inputs.is_some();
+        let doctests =
+            doctests.into_iter().map(|(doctest, form)| (key_of(doctest), form)).collect();
+        let inputs = inputs.unwrap_or_default();
+        let receipt = Receipt::new(self.origin, program.as_deref(), doctests, inputs);
+        let is_saved = may_outlive_the_run && receipt.write(&place).is_ok();
+
+        let mut contents = locked(&self.contents);
+        contents.add(&receipt, &place);
+        if !is_saved {
+            contents.stale.push(place);
+        }
+    }
+}
+
+impl Contents {
+    fn add(&mut self, receipt: &Receipt, place: &Path) {
+        let program = receipt.program_in(place);
+        for &(key, form) in &receipt.doctests {
+            let kept = Kept { form, program: program.clone() };
+            if form == Form::Alone {
+                // A doctest that is in a bundle too has failed there.
+                self.by_doctest.insert(key, kept);
+                self.bytes_of_singles += receipt.program_length();
+            } else {
+                self.by_doctest.entry(key).or_insert(kept);
+            }
+        }
+    }
+}
+
+/// Changes whenever a library that the doctests may link is made anew.
+pub(super) fn hash_of_libraries(recipe: &Recipe) -> u64 {
+    let mut files = recipe.libraries.clone();
+    for directory in &recipe.search_directories {
+        files.extend(
+            fs::read_dir(directory).into_iter().flatten().flatten().map(|file| file.path()),
+        );
+    }
+    files.sort();
+    hash_of(files.iter().map(|file| Stamp::take(file)).collect::<Vec<_>>())
+}
+
+fn key_of(doctest: &Doctest) -> u64 {
+    let Doctest { file, source, edition, expectation, uses_libtest, is_standalone, .. } = doctest;
+    hash_of((file, source, edition, expectation, uses_libtest, is_standalone))
+}
+
+fn share_lock(directory: &Path) -> io::Result<File> {
+    fs::create_dir_all(directory)?;
+    let file = File::options().read(true).append(true).create(true).open(directory.join("lock"))?;
+    file.lock_shared()?;
+    Ok(file)
+}
+
+fn is_recent(directory: &Path) -> bool {
+    let age = Stamp::take(directory).modified.and_then(|time| time.elapsed().ok());
+    age.is_none_or(|age| age < OTHERS_KEPT_FOR)
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

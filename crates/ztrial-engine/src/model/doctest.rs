@@ -1,0 +1,69 @@
+//! Doctests that rustdoc has extracted, for the engine to compile.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A package's doctests.
+#[derive(Debug)]
+pub(crate) struct Extracted {
+    pub(crate) recipe: Recipe,
+    pub(crate) doctests: Vec<Doctest>,
+}
+
+/// How rustdoc would compile and start each doctest of a package.
+#[derive(Debug, Default)]
+pub(crate) struct Recipe {
+    pub(crate) rustc: PathBuf,
+    /// Those of rustdoc's flags that it passes on to rustc.
+    pub(crate) flags: Vec<OsString>,
+    /// The crates that a doctest can name.
+    pub(crate) crate_names: BTreeSet<String>,
+    /// The files of those crates. Cargo makes each anew when anything beneath it changes.
+    pub(crate) libraries: Vec<PathBuf>,
+    /// Where the linker looks for libraries that are not Cargo's.
+    pub(crate) search_directories: Vec<PathBuf>,
+    /// The words before a program's path.
+    pub(crate) runner: Vec<OsString>,
+    pub(crate) run_directory: PathBuf,
+    /// rustc takes `--remap-path-scope`, by which many files can all have one name in `file!()`.
+    pub(crate) can_rename_files: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Doctest {
+    pub(crate) name: Arc<str>,
+    pub(crate) file: String,
+    /// The line of its opening fence.
+    pub(crate) line: u32,
+    /// The whole program, as rustdoc would give it to rustc.
+    pub(crate) source: String,
+    /// Added to the number of a line of its code in `source`, this gives that line's in `file`.
+    pub(crate) line_shift: i64,
+    pub(crate) edition: u16,
+    pub(crate) expectation: Expectation,
+    pub(crate) is_ignored: bool,
+    /// It is compiled with `--test`.
+    pub(crate) uses_libtest: bool,
+    /// It asks to be a program of its own, or rustdoc could not parse it.
+    pub(crate) is_standalone: bool,
+}
+
+/// What makes a doctest pass.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Expectation {
+    Succeeds,
+    /// `should_panic`, for which rustdoc takes any end but success.
+    Fails,
+    /// `no_run`
+    Compiles,
+    /// `compile_fail`, with the error codes that rustdoc would look for.
+    IsRefused(Vec<String>),
+}
+
+impl Expectation {
+    pub(crate) fn needs_a_run(&self) -> bool {
+        matches!(self, Self::Succeeds | Self::Fails)
+    }
+}
