@@ -145,6 +145,7 @@ fn warnings_name_flags_and_keys() {
         Warning::SkippedWhole("shop::ui".into()),
         Warning::FilteredWhole(vec!["shop::ui".into(), "shop::steps".into()]),
         Warning::Replaced("target/debug/shop".into()),
+        Warning::DoctestsNotBundled("this toolchain's rustdoc cannot extract them".into()),
         Warning::HistoryDamaged,
         Warning::FailureGone("old".into()),
         Warning::HistoryNotSaved("Permission denied".into()),

@@ -74,12 +74,11 @@ fn a_filter_compiles_only_what_it_selects() {
 fn nothing_is_kept_past_a_change_to_what_it_read() {
     let readme = |answer: u8| {
         format!(
-            "```\nassert_eq!(app::file!(), \"yes\");\n```\n\
+            "```\nassert_eq!(app::text!(), \"yes\");\n```\n\
              ```\nassert_eq!(option_env!(\"WORD\"), None); dep::f(); app::f();\n```\n\
              ```\nassert_eq!({answer}, 1); app::f();\n```\n\
              ```compile_fail\ninclude_str!(concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/new\"));\n```\n"
         )
-        .replace("app::file!()", "app::text!()")
     };
     let library = r#"#[cfg(doctest)] #[doc = include_str!("../README.md")] struct Readme;
         pub fn f() {}

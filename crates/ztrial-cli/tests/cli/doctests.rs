@@ -132,8 +132,8 @@ fn shards_that_ran_doctests_in_different_ways_are_not_merged() {
     let [first, second, other] =
         ["--shard 1/2", "--shard 2/2", "--shard 2/2 --doctests rustdoc"].map(shard);
     let project = project.file("1.json", first).file("2.json", second).file("other.json", other);
-    project.run("report 1.json 2.json").exits(0);
-    project.run("report 1.json other.json").exits(2);
+    project.run("report --reporter json 1.json 2.json").exits(0);
+    project.run("report --reporter json 1.json other.json").exits(2).says("SHARD_MISMATCH");
 }
 
 #[test]
@@ -163,6 +163,21 @@ fn an_ignored_one_really_runs_when_asked_for() {
             "src/lib.rs - c (line 9): passed",
         ]);
     }
+}
+
+#[test]
+fn an_ignored_one_that_rustdoc_does_not_run_is_no_pass() {
+    let project = documented("2024", &[("a", "ignore", "panic!();"), ("b", "", "")]);
+    for flag in ["--ignored", "--include-ignored"] {
+        project.run(&format!("--doctests rustdoc {flag}")).exits(2).says("without running it");
+    }
+}
+
+#[test]
+fn a_failure_is_shown_though_the_second_run_trips_over_the_first() {
+    let code = r#"std::fs::File::create_new("left").unwrap(); panic!("the cause");"#;
+    let project = documented("2021", &[("a", "", code), ("b", "", "")]);
+    project.run("--doc").exits(1).says("AlreadyExists").says("the cause");
 }
 
 #[test]

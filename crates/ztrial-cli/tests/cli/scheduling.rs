@@ -72,3 +72,45 @@ fn large_batches_run_each_selected_test_once_and_survive_a_crash() {
     ran.sort_unstable();
     assert!(ran.into_iter().eq((0..900).filter(|n| ![10, 555].contains(n))));
 }
+
+#[test]
+fn libtest_holds_the_output_of_a_talkative_test_only_while_it_passes() {
+    let project = Project::new(
+        r#"#[test] fn quiet() {}
+        #[test] fn talks() {
+            let is_held = std::env::args().all(|word| word != "--nocapture");
+            std::fs::write("held", is_held.to_string()).unwrap();
+            std::thread::sleep(std::time::Duration::from_millis(20));
+            let end = std::fs::read_to_string("end").unwrap();
+            let lines = if end == "pass" { 3000 } else { 1 };
+            (0..lines).for_each(|_| println!("{:>1000}", "words"));
+            assert!(end != "panic", "the cause");
+            if end == "abort" { std::process::abort() }
+        }"#,
+    );
+    let run = |end: &str, flags: &str| {
+        std::fs::write(project.path("end"), end).unwrap();
+        let row = project.json(&format!("--lib -j2 {flags}")).row("talks");
+        (project.read("held") == "true", row)
+    };
+    let is_held = |end, flags| run(end, flags).0;
+    assert_eq!(
+        [is_held("pass", ""), is_held("pass", ""), is_held("pass", "")],
+        [false, true, true]
+    );
+    assert!(!is_held("pass", "--show-output") && !is_held("pass", "-j1"));
+
+    let (was_held, failure) = run("panic", "");
+    assert!(
+        was_held && failure.output().unwrap().trim_start().starts_with("words\n"),
+        "{failure:?}"
+    );
+    assert_eq!(failure.error().unwrap().message(), "the cause");
+
+    assert!(!is_held("pass", ""));
+    let outputs = [(); 2].map(|()| run("abort", "").1.output().unwrap().to_owned());
+    assert!(
+        outputs[0].contains("the next run shows it") && outputs[1].contains("words"),
+        "{outputs:?}"
+    );
+}

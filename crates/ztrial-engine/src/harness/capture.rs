@@ -40,6 +40,10 @@ impl Capture {
         self.dropped += excess as u64;
     }
 
+    pub(super) fn bytes_seen(&self) -> u64 {
+        self.dropped + (self.head.len() + self.tail.len()) as u64
+    }
+
     /// The text, with a line that says how much is missing from its middle.
     pub(crate) fn into_text(mut self) -> String {
         if self.dropped > 0 {

@@ -9,9 +9,10 @@ use super::launch::Launcher;
 use super::listing::{Lister, Listing, Scope};
 use super::{detect, doctest, libtest, mimic, plain, suite, whole};
 use crate::error::Error;
-use crate::model::{HarnessKind, ListedSuite, ListedTest, Target, Warning};
+use crate::model::{HarnessKind, Ignored, ListedSuite, ListedTest, Target, Warning};
 
-/// Which harnesses are asked for their ignored tests. libtest always is.
+/// Which harnesses are asked for their ignored tests. libtest always is, and so is rustdoc if
+/// it is to run them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Marks {
     OfLibtest,
@@ -57,7 +58,11 @@ pub(crate) fn list(
     for target in targets {
         let kind = detect::harness_kind(target, &launcher.policy.options)?;
         let request = |scope| Request { target, kind, scope, answer: OnceLock::new() };
-        let needs_marks = marks == Marks::OfAll || kind == HarnessKind::Libtest;
+        let needs_marks = match kind {
+            HarnessKind::Libtest => true,
+            HarnessKind::Rustdoc if launcher.policy.ignored != Ignored::Skip => true,
+            _ => marks == Marks::OfAll,
+        };
         requests.push((request(Scope::All), needs_marks.then(|| request(Scope::Ignored))));
     }
     // Doctests that can be extracted come with their marks, so rustdoc is asked for those later.

@@ -49,6 +49,8 @@ pub(crate) enum Report {
     Running(TestId),
     /// The test seems to have failed, and its attempt must wait for the end of the process.
     Failing(TestId),
+    /// The test has printed so much that it would be quicker if libtest held its output.
+    Talkative(TestId),
     Output(Vec<u8>),
     Attempted {
         test: TestId,
@@ -142,6 +144,10 @@ impl<'a> Job<'a> {
 
     pub(super) fn failing(&self, test: TestId) {
         self.send(Report::Failing(test));
+    }
+
+    pub(super) fn talkative(&self, test: TestId) {
+        self.send(Report::Talkative(test));
     }
 
     pub(super) fn attempted(&self, test: TestId, attempt: Attempt) {

@@ -92,6 +92,13 @@ impl Transcript {
         std::mem::take(&mut self.current)
     }
 
+    /// Returns all output before the names of the failures, with what libtest held for those.
+    pub(super) fn take_before_failed_names(&mut self) -> Capture {
+        let pending = &self.pending[self.start..];
+        self.assign(memmem::rfind(pending, b"\nfailures:\n").unwrap_or(pending.len()));
+        std::mem::take(&mut self.current)
+    }
+
     fn settle(&mut self, held_back: usize) {
         self.assign((self.pending.len() - self.start).saturating_sub(held_back));
     }

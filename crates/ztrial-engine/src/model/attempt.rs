@@ -69,6 +69,13 @@ impl Attempt {
         Self { result: TestResult::new(name, status).with_attempts(0).with_reason(reason), cause }
     }
 
+    /// An ignored doctest for which rustdoc's `ok` cannot be trusted.
+    pub(crate) fn passed_unrun(name: &str) -> Self {
+        let reason = "in edition 2024, rustdoc passes an ignored doctest without running it";
+        let result = TestResult::new(name, Status::Unavailable).with_reason(reason.to_owned());
+        Self { result, cause: Cause::Unrunnable }
+    }
+
     /// The row that keeps a cancelled run from being green when no test was cut short.
     pub(crate) fn cancelled_run() -> Self {
         Self::not_run("(run)", Cause::Cancelled)

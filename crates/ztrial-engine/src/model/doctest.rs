@@ -5,6 +5,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+/// From this edition on, rustdoc itself compiles doctests as modules of one program.
+pub(crate) const FIRST_MERGED_EDITION: u16 = 2024;
+
 /// A package's doctests.
 #[derive(Debug)]
 pub(crate) struct Extracted {

@@ -27,7 +27,7 @@ pub(crate) use attempt::Attempt;
 pub use build_options::{BuildDisplay, BuildOptions, Instrumentation, TargetChoice};
 pub use catalog::Catalog;
 pub(crate) use catalog::{ListedSuite, ListedTest, Protocol, Sharing};
-pub(crate) use doctest::{Doctest, Expectation, Extracted, Recipe};
+pub(crate) use doctest::{Doctest, Expectation, Extracted, FIRST_MERGED_EDITION, Recipe};
 pub use ending::Cause;
 pub(crate) use ending::Ending;
 pub(crate) use escapes::without_escapes;

@@ -96,6 +96,8 @@ pub(crate) struct Past {
     /// `None` if its suite has never run. Zero if it was quick, or is new.
     pub(crate) duration: Option<Duration>,
     pub(crate) was_red: bool,
+    /// It passed, and has been seen to print a great deal.
+    pub(crate) is_talkative: bool,
     pub(crate) failed_in: Option<RunId>,
 }
 
@@ -191,6 +193,12 @@ impl Plan {
     /// Whether the harness will report the test without running it.
     pub(crate) fn will_ignore(&self, test: TestId) -> bool {
         self[test].is_ignored && self.policy.ignored == Ignored::Skip
+    }
+
+    /// Whether libtest is to hold the test's output, if the test has a process to itself.
+    pub(crate) fn holds_output_of(&self, test: TestId) -> bool {
+        let options = &self.policy.options;
+        self[test].past.is_talkative && !options.show_output && !options.no_capture
     }
 
     /// The same plan with fewer tests.

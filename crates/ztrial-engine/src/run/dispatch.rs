@@ -220,6 +220,11 @@ impl<'a> Dispatcher<'a, '_, '_> {
                     history.suspect(test);
                 }
             }
+            Report::Talkative(test) => {
+                if let Some(history) = &mut self.audience.history {
+                    history.note_talkative(test);
+                }
+            }
             Report::HandedOn(step, tests) => self.queue.add_step(job.suite, tests, step),
             Report::Output(bytes) => self.audience.tell(Event::Output(bytes)),
             Report::Running(test) => {

@@ -117,6 +117,8 @@ impl<'a> Queue<'a> {
             let settings = &self.plan[test].settings;
             let room = room_for(&self.plan[suite], settings);
             let own_process = settings.needs_own_process
+                // With one worker, the history must not change what shares a process.
+                || (self.plan.holds_output_of(test) && self.pace.most > 1)
                 || round == Round::Retry
                 || sharing == Sharing::ProcessForEach;
             by_needs

@@ -50,6 +50,9 @@ struct Entry {
     /// A run clears only a failure that it knew of. A newer one is that of a run beside it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     failed_in: Option<RunId>,
+    /// It has been seen to print a great deal. This lasts until it is red, or quick.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    talkative: bool,
 }
 
 impl Default for History {
@@ -77,6 +80,7 @@ impl History {
         Past {
             duration: Some(Duration::from_millis(entry.ms.into())),
             was_red: entry.red || suite.broken,
+            is_talkative: entry.talkative && !entry.red,
             failed_in: entry.failed_in,
         }
     }
@@ -128,6 +132,12 @@ impl History {
             if let Some(id) = rows[0].suite {
                 self.suite_mut(&plan[id].target).update(plan, &plan[id], rows, run);
             }
+        }
+    }
+
+    pub(super) fn mark_talkative(&mut self, target: &Target, name: &str) {
+        if let Some(entry) = self.suite_mut(target).tests.get_mut(key(target, name)) {
+            entry.talkative = !entry.red;
         }
     }
 
@@ -203,6 +213,7 @@ impl Entry {
             red: self.red || other.red,
             missed: other.missed,
             failed_in: other.failed_in.or(self.failed_in),
+            talkative: self.talkative || other.talkative,
         }
     }
 }
@@ -222,6 +233,7 @@ fn next_entry(known: Entry, past: Past, row: &Row, run: RunId) -> Entry {
         red: is_red,
         missed: false,
         failed_in: is_red.then_some(run),
+        talkative: known.talkative && !is_red && ms > 0,
     }
 }
 

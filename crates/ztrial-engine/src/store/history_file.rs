@@ -68,6 +68,7 @@ pub(crate) struct HistoryWriter<'a> {
     /// Each is a test's, or else its process's.
     unsaved_failures: Vec<(SuiteId, Option<TestId>)>,
     next_save: Instant,
+    talkative: Vec<TestId>,
 }
 
 impl<'a> HistoryWriter<'a> {
@@ -78,6 +79,7 @@ impl<'a> HistoryWriter<'a> {
             run: RunId(RandomState::new().hash_one(std::process::id()) as u32),
             unsaved_failures: Vec::new(),
             next_save: Instant::now(),
+            talkative: Vec::new(),
         }
     }
 
@@ -93,6 +95,10 @@ impl<'a> HistoryWriter<'a> {
     pub(crate) fn suspect(&mut self, test: TestId) {
         self.unsaved_failures.push((self.plan[test].suite, Some(test)));
         self.save_failures();
+    }
+
+    pub(crate) fn note_talkative(&mut self, test: TestId) {
+        self.talkative.push(test);
     }
 
     /// Call this now and then, so that no failure stays unsaved for long.
@@ -116,6 +122,11 @@ impl<'a> HistoryWriter<'a> {
     }
 
     pub(crate) fn finish(self, rows: &[Row]) -> io::Result<()> {
-        self.file.update(|history| history.add_run(self.plan, rows, self.run))
+        self.file.update(|history| {
+            history.add_run(self.plan, rows, self.run);
+            for &test in &self.talkative {
+                history.mark_talkative(&self.plan.suite_of(test).target, &self.plan[test].name);
+            }
+        })
     }
 }

@@ -16,7 +16,6 @@ mod rustc;
 mod rustdoc;
 mod sort;
 mod survey;
-mod tokens;
 mod toolchain;
 mod workshop;
 

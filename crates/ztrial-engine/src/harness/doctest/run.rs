@@ -61,8 +61,11 @@ impl Subject<'_> {
         }
         self.try_alone(|program| {
             let second = self.start(program, None).attempt;
-            if first.may_have_missed || !second.status().is_green() {
+            if first.may_have_missed {
                 return second;
+            }
+            if !second.status().is_green() {
+                return with_earlier_failure(second, &first.attempt);
             }
             let fails_only_there = CONFIRMATIONS.iter().all(|place| match place {
                 Bundled => self.start(bundle, Some(slot)).attempt.status() == Status::Failed,
@@ -106,6 +109,15 @@ impl Subject<'_> {
         });
         Trial { attempt, may_have_missed }
     }
+}
+
+/// The second run may have failed only on what the first left behind.
+fn with_earlier_failure(second: Attempt, first: &Attempt) -> Attempt {
+    let differs = first.result.error() != second.result.error();
+    let Some(earlier) = first.result.output().filter(|_| differs) else { return second };
+    let own = second.result.output().unwrap_or_default();
+    let output = format!("{own}\n[it had just failed in another way, in a bundle]\n{earlier}");
+    second.map(|result| result.with_output(Some(output)))
 }
 
 fn judge(doctest: &Doctest, ending: &Ending, output: &str) -> Attempt {

@@ -19,6 +19,8 @@ use crate::process::{Order, OutputRoute};
 
 /// Messages past this are dropped. No verdict rests on them.
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// For one request, while the libraries keep changing.
+const MOST_CALLS: usize = 3;
 
 /// How far rustc goes.
 #[derive(Clone, Copy)]
@@ -69,7 +71,9 @@ pub(super) fn compile(
     request: &Request<'_>,
 ) -> Result<Compilation, Ending> {
     let launcher = &workshop.job.launcher;
+    let mut calls = 0;
     loop {
+        calls += 1;
         let libraries = hash_of_libraries(workshop.recipe);
         let compilation =
             call(workshop, request).map_err(|error| launcher.scratch_trouble(&error))?;
@@ -84,7 +88,7 @@ pub(super) fn compile(
             return Err(ending);
         }
         // A test that calls Cargo may have replaced a library while rustc was reading it.
-        if hash_of_libraries(workshop.recipe) == libraries {
+        if calls == MOST_CALLS || hash_of_libraries(workshop.recipe) == libraries {
             return Ok(compilation);
         }
     }

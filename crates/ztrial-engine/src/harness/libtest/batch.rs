@@ -14,6 +14,7 @@ use super::choking;
 use super::filters::Filters;
 use super::log::{Log, Record};
 use super::log_watch::LogWatch;
+use super::talkative;
 use crate::harness::capture::Capture;
 use crate::harness::job::{Job, Launch};
 use crate::harness::lost_log;
@@ -24,8 +25,9 @@ use crate::harness::transcript::{
 use crate::model::{Attempt, Ending, TestId};
 use crate::process::{GatedLog, OutputRoute, Watch};
 
-/// `--nocapture` is the older spelling, which crates that rerun the test binary know.
-pub(super) const ONE_AT_A_TIME: [&str; 3] = ["--test-threads=1", "--nocapture", "--color=never"];
+/// This is the older spelling, which crates that rerun the test binary know.
+const NO_CAPTURE: &str = "--nocapture";
+pub(super) const ONE_AT_A_TIME: [&str; 3] = ["--test-threads=1", NO_CAPTURE, "--color=never"];
 
 /// What a process left unreported.
 #[derive(Default)]
@@ -72,6 +74,8 @@ pub(super) struct Batch<'a> {
     tests: Arc<[TestId]>,
     route: OutputRoute,
     purpose: Purpose,
+    /// libtest holds the output of its one test, and prints it only after a failure.
+    is_held: bool,
     log_file: GatedLog,
     log: Log,
     is_garbled: bool,
@@ -122,7 +126,9 @@ impl<'a> Batch<'a> {
         let scratch = job.launcher.scratch();
         let log_file = GatedLog::new(scratch)?;
         let mut command = job.command();
-        command.args(ONE_AT_A_TIME).arg("--logfile").arg(log_file.door());
+        let is_held = matches!(tests, [only] if job.plan.holds_output_of(*only));
+        command.args(ONE_AT_A_TIME.iter().filter(|flag| !(is_held && **flag == NO_CAPTURE)));
+        command.arg("--logfile").arg(log_file.door());
         command.args(job.policy().batch_args()).args(filters.args_for(tests));
         command.env(EventWriter::LOG_VARIABLE, log_file.path());
         let notes = Notes::new(EventFile::attach(scratch, &mut command)?, Event::log_length);
@@ -131,6 +137,7 @@ impl<'a> Batch<'a> {
             tests: tests.into(),
             route,
             purpose,
+            is_held,
             log_file,
             log: Log::default(),
             is_garbled: false,
@@ -252,8 +259,15 @@ impl<'a> Batch<'a> {
     fn next_attempt(&self, output: Capture) -> Attempt {
         let name = self.name(self.reported);
         let Logged { record, duration, .. } = &self.logged[self.reported];
+        if talkative::is_worth_holding(&output) {
+            self.job.talkative(self.tests[self.reported]);
+        }
         let attempt = match record {
             Record::Passed => Attempt::passed(name, without_verdict(output)),
+            Record::Failed(why) if self.is_held => {
+                let text = talkative::without_heading(&output.into_text(), name);
+                Attempt::failed(name, why.clone(), text)
+            }
             Record::Failed(why) => Attempt::failed(name, why.clone(), without_verdict(output)),
             Record::Ignored => Attempt::ignored(name, None),
         };
@@ -308,7 +322,11 @@ impl<'a> Batch<'a> {
     /// Every test has a record, so the exit code must be the one that they call for.
     fn conclude_complete(&mut self, ending: &Ending) {
         let has_failure = self.logged.iter().any(|test| matches!(test.record, Record::Failed(_)));
-        let output = self.transcript.take_before_trailer(has_failure.then_some("failures"));
+        let output = if has_failure && self.is_held {
+            self.transcript.take_before_failed_names()
+        } else {
+            self.transcript.take_before_trailer(has_failure.then_some("failures"))
+        };
         let trailer = self.transcript.take_rest().into_text();
         let attempt = self.next_attempt(output);
         let expected = if has_failure { Ending::PANIC } else { Ending::SUCCESS };
@@ -336,7 +354,10 @@ impl<'a> Batch<'a> {
 
     fn conclude_death(&mut self, ending: Ending) {
         let position = self.reported;
-        let output = self.transcript.take_rest().into_text();
+        let mut output = self.transcript.take_rest().into_text();
+        if self.is_held {
+            output.insert_str(0, talkative::OUTPUT_IS_LOST);
+        }
         let has_gone_on =
             self.log_watch.may_have_gone_past(position) || output.contains("\ntest result: ");
         // A test that really hangs is not worth waiting for twice.

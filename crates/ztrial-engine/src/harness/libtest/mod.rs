@@ -7,6 +7,7 @@ mod ignored;
 mod log;
 mod log_watch;
 mod recovery;
+mod talkative;
 
 use std::sync::Arc;
 

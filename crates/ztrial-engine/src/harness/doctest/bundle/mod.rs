@@ -15,12 +15,10 @@ use super::survey::survey;
 use super::workshop::Workshop;
 use crate::harness::job::Step;
 use crate::harness::shelf::{Form, Product};
-use crate::model::{Doctest, Expectation};
+use crate::model::{Doctest, Expectation, FIRST_MERGED_EDITION};
 
 /// A bundle that fails for no doctest's sake is halved, until it is this small.
 const NOT_WORTH_HALVING: usize = 8;
-/// From this edition on, rustdoc itself puts doctests into modules.
-const FIRST_MERGED_EDITION: u16 = 2024;
 
 pub(super) fn compile(workshop: &Workshop<'_>) {
     let job = workshop.job;

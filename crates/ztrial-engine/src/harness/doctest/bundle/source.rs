@@ -45,7 +45,7 @@ pub(super) fn supply(
         fs::write(&file, [&member.survey.module, ENTRANCE].concat())?;
         if recipe.can_rename_files {
             let mut renaming = OsString::from(file);
-            renaming.extend(["=".as_ref(), member.doctest.file.as_ref()] as [&std::ffi::OsStr; 2]);
+            renaming.push(format!("={}", member.doctest.file));
             rustc.arg("--remap-path-prefix").arg(renaming);
         }
     }

@@ -15,7 +15,7 @@ use crate::harness::capture::Capture;
 use crate::harness::job::{Job, Launch};
 use crate::harness::lines::Lines;
 use crate::harness::transcript::announced_count;
-use crate::model::{Attempt, Ending, TestId};
+use crate::model::{Attempt, Ending, FIRST_MERGED_EDITION, TestId};
 use crate::process::Watch;
 
 pub(super) struct Rustdoc<'a> {
@@ -164,6 +164,9 @@ impl<'a> Rustdoc<'a> {
             return true;
         };
         match word {
+            "ok" if self.job.plan[test].is_ignored && self.merges_doctests() => {
+                self.job.attempted(test, Attempt::passed_unrun(name));
+            }
             "ok" => {
                 self.job.attempted(test, Attempt::passed(name, String::new()).lasting(duration))
             }
@@ -177,6 +180,13 @@ impl<'a> Rustdoc<'a> {
             }
         }
         true
+    }
+
+    /// It then passes an ignored doctest that was asked for, without even compiling it.
+    fn merges_doctests(&self) -> bool {
+        let mut args = self.job.suite.target.invocation.args.iter();
+        let edition = args.find_map(|arg| arg.to_str()?.strip_prefix("--edition=")?.parse().ok());
+        edition >= Some(FIRST_MERGED_EDITION)
     }
 
     fn report_if_unlisted(&self, name: &str) {
