@@ -241,12 +241,16 @@ fn a_crate_is_linked_only_where_it_is_named() {
         ("", "use plugin as _;\nassert!(app::has_started());", PASSED),
         ("", "assert!(app::has_started());", FAILED),
         ("should_panic", "assert!(!app::has_started());", FAILED),
+        ("", "base::f();", PASSED),
     ];
-    let project = project("2021", CONSTRUCTOR, &cases)
-        .manifest("edition = '2021'\n[dev-dependencies]\nplugin.path = 'plugin'")
+    let project = project("2021", &format!("{CONSTRUCTOR}\npub use base::f as g;"), &cases)
+        .manifest("edition = '2021'\n[dependencies]\nplugin.path = 'plugin'\nbase.path = 'base'")
+        .file("base/Cargo.toml", "[package]\nname = 'base'\nedition = '2021'")
+        .file("base/src/lib.rs", "pub fn f() {}")
         .file("plugin/Cargo.toml", "[package]\nname = 'plugin'\nedition = '2021'")
         .file("plugin/src/lib.rs", format!("{CONSTRUCTOR}\nbefore_main!();"));
-    assert_agree(&project, &cases);
+    // The library links `base` in any case, so the doctest that names it needs no bundle of its own.
+    assert_agree(&project, &cases).says("a bundle of 5 doctests").says("a bundle of 2 doctests");
 }
 
 #[test]

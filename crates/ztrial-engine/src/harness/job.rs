@@ -37,6 +37,8 @@ pub(crate) enum Step {
     Sort,
     /// Compiles them into one program.
     Bundle,
+    /// Compiles one into a program of its own, and runs that.
+    Alone,
     Run,
 }
 

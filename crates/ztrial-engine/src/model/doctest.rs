@@ -1,6 +1,6 @@
 //! Doctests that rustdoc has extracted, for the engine to compile.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -21,10 +21,10 @@ pub(crate) struct Recipe {
     pub(crate) rustc: PathBuf,
     /// Those of rustdoc's flags that it passes on to rustc.
     pub(crate) flags: Vec<OsString>,
-    /// The crates that a doctest can name.
-    pub(crate) crate_names: BTreeSet<String>,
-    /// The files of those crates. Cargo makes each anew when anything beneath it changes.
-    pub(crate) libraries: Vec<PathBuf>,
+    /// The name of the crate that is documented.
+    pub(crate) own_crate: String,
+    /// The crates that a doctest can name, with the files of those that Cargo has built.
+    pub(crate) crates: BTreeMap<String, Option<PathBuf>>,
     /// Where the linker looks for libraries that are not Cargo's.
     pub(crate) search_directories: Vec<PathBuf>,
     /// The words before a program's path.

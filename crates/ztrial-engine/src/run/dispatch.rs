@@ -290,7 +290,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
         self.queue.finish(id);
         if let Some(mut job) = self.running.remove(&id) {
             job.to_retry.sort();
-            self.queue.add(job.suite, &job.to_retry, Round::Retry);
+            self.queue.add_retries(job.suite, &job.to_retry);
         }
     }
 

@@ -11,6 +11,8 @@ use super::pace::Pace;
 use crate::harness::Step;
 use crate::model::{GroupId, Plan, Settings, Sharing, Suite, SuiteId, TestId};
 
+const TO_COMPILE_A_DOCTEST: Duration = Duration::from_millis(100);
+
 /// Tests for one worker, in the order in which their harness runs them.
 pub(super) struct Assignment {
     pub(super) id: JobId,
@@ -94,8 +96,8 @@ impl<'a> Queue<'a> {
 
     /// Adds tests that have not been tried yet.
     pub(super) fn add_step(&mut self, suite: SuiteId, tests: Vec<TestId>, step: Step) {
-        if step == Step::Run {
-            self.add(suite, &tests, Round::First);
+        if matches!(step, Step::Alone | Step::Run) {
+            self.add_to_run(suite, &tests, step, Round::First);
         } else if !tests.is_empty() {
             let claim = Claim { package: None, room: Room::Shared, group: None };
             let job = self.assignment(suite, tests, Round::First);
@@ -103,7 +105,11 @@ impl<'a> Queue<'a> {
         }
     }
 
-    pub(super) fn add(&mut self, suite: SuiteId, tests: &[TestId], round: Round) {
+    pub(super) fn add_retries(&mut self, suite: SuiteId, tests: &[TestId]) {
+        self.add_to_run(suite, tests, Step::Run, Round::Retry);
+    }
+
+    fn add_to_run(&mut self, suite: SuiteId, tests: &[TestId], step: Step, round: Round) {
         if tests.is_empty() {
             return;
         }
@@ -131,7 +137,7 @@ impl<'a> Queue<'a> {
             let claim = Claim { package, room: needs.room, group: needs.group };
             for batch in self.batches(tests, &needs, sharing) {
                 let job = self.assignment(suite, batch, round);
-                self.push(claim, job);
+                self.push(claim, Assignment { step, ..job });
             }
         }
     }
@@ -230,12 +236,15 @@ impl<'a> Queue<'a> {
             return Duration::ZERO;
         }
         let suite = &self.plan[job.suite];
-        if job.step != Step::Run || (suite.is_doctests() && suite.extracted.is_none()) {
-            // Doctests must be compiled first, which their own times may not show.
-            return Duration::MAX;
-        }
         let times = job.tests.iter().map(|&test| self.plan[test].past.duration);
-        times.sum::<Option<Duration>>().unwrap_or(Duration::MAX / 2)
+        let to_run = times.sum::<Option<Duration>>().unwrap_or(Duration::MAX / 2);
+        // The times of doctests do not show what it takes to compile them.
+        match job.step {
+            Step::Sort | Step::Bundle => Duration::MAX,
+            Step::Run if suite.is_doctests() && suite.extracted.is_none() => Duration::MAX,
+            Step::Alone => to_run + TO_COMPILE_A_DOCTEST,
+            Step::Run => to_run,
+        }
     }
 
     fn allows(&self, claim: &Claim<'_>) -> bool {
@@ -326,13 +335,24 @@ mod tests {
     }
 
     #[test]
+    fn doctests_that_follow_cargo_run_beside_one_another_and_nothing_else_of_their_package() {
+        let mut plan =
+            plan(&[("app::doc", &["d", "e"]), ("app", &["a"]), ("lib", &["b"])], |test| {
+                test.settings.needs_whole_package = true;
+                test.settings.needs_whole_binary = true;
+            });
+        plan.suites[0].protocol.sharing = Sharing::ProcessForEach;
+        assert_eq!(waves(&plan, 4), ["d e b", "a"]);
+    }
+
+    #[test]
     fn a_retry_goes_first_and_alone() {
         let plan = plan(&[("app", &["a", "b"]), ("app::t", &["c"])], |_| ());
         let mut queue = Queue::new(&plan, Pace::fixed(1));
         let first = queue.start_next().unwrap();
         assert!(queue.start_next().is_none());
         queue.finish(first.id);
-        queue.add(first.suite, &first.tests, Round::Retry);
+        queue.add_retries(first.suite, &first.tests);
         assert_eq!(queue.start_next().unwrap().tests, [TestId(0)]);
     }
 

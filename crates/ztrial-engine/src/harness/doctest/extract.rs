@@ -68,7 +68,7 @@ pub(super) fn extract(lister: &Lister<'_>) -> Result<Extracted, Hindrance> {
     }
     let flags = Flags::read(invocation)?;
     let toolchain = Toolchain::ask(lister)?;
-    let allows_unstable = toolchain.allows_unstable(invocation, &flags.crate_name);
+    let allows_unstable = toolchain.allows_unstable(invocation, &flags.recipe.own_crate);
     if flags.has_unstable && !allows_unstable {
         return Err(Hindrance::Flag("-Z".to_owned()));
     }
@@ -77,7 +77,7 @@ pub(super) fn extract(lister: &Lister<'_>) -> Result<Extracted, Hindrance> {
     command.args(["-Zunstable-options", "--output-format", "doctest"]);
     if !allows_unstable {
         // The variable is for the flag above, and must not let the crate use unstable features.
-        command.env(BOOTSTRAP_VARIABLE, &flags.crate_name).arg("-Zallow-features=");
+        command.env(BOOTSTRAP_VARIABLE, &flags.recipe.own_crate).arg("-Zallow-features=");
     }
     let reply = lister.ask_within(command, lister.launcher.policy.compile_timeout());
     if !reply.ending.is_success() {

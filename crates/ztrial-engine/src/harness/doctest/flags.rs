@@ -31,7 +31,6 @@ const ONLY_FOR_RUSTDOC: [&str; 15] = [
 pub(super) struct Flags {
     /// As yet without what only the toolchain can tell.
     pub(super) recipe: Recipe,
-    pub(super) crate_name: String,
     pub(super) edition: Option<u16>,
     pub(super) target: Option<String>,
     pub(super) has_unstable: bool,
@@ -67,7 +66,7 @@ impl Flags {
 
     fn take(&mut self, flag: &str, parser: &mut Parser, here: &Path) -> Result<(), lexopt::Error> {
         match flag {
-            "--crate-name" => self.crate_name = parser.value()?.string()?,
+            "--crate-name" => self.recipe.own_crate = parser.value()?.string()?,
             "--edition" => self.edition = Some(parser.value()?.parse()?),
             "--test-run-directory" => self.recipe.run_directory = here.join(parser.value()?),
             "--test-runtool" => self.recipe.runner = vec![runner_from(here, parser.value()?)],
@@ -104,8 +103,8 @@ impl Flags {
     fn add_crate(&mut self, value: &str, here: &Path) {
         let (name, file) = value.split_once('=').unzip();
         let name = name.unwrap_or(value);
-        self.recipe.crate_names.extend(name.rsplit(':').next().map(str::to_owned));
-        self.recipe.libraries.extend(file.map(|file| here.join(file)));
+        let name = name.rsplit_once(':').map_or(name, |(_, name)| name);
+        self.recipe.crates.insert(name.to_owned(), file.map(|file| here.join(file)));
     }
 
     /// Reads `[KIND=]DIRECTORY`.
@@ -145,8 +144,8 @@ mod tests {
         assert_eq!(recipe.flags.join(" ".as_ref()), expected);
         assert_eq!(edition, Some(2018));
         assert_eq!(recipe.runner, ["/w/bin/run", "-C"]);
-        assert_eq!(Vec::from_iter(recipe.crate_names), ["dep", "proc_macro"]);
-        assert_eq!(recipe.libraries, [Path::new("/w/d.rlib")]);
+        let crates = [("dep".into(), Some("/w/d.rlib".into())), ("proc_macro".into(), None)];
+        assert_eq!(recipe.crates, crates.into());
         assert_eq!(recipe.search_directories, [Path::new("/n")]);
     }
 

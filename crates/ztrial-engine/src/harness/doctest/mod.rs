@@ -49,7 +49,7 @@ impl Harness for Doctests {
         match job.step {
             Step::Sort => sort::sort(&workshop),
             Step::Bundle => bundle::compile(&workshop),
-            Step::Run => job.tests.iter().for_each(|&test| run::run(&workshop, test)),
+            Step::Alone | Step::Run => job.tests.iter().for_each(|&test| run::run(&workshop, test)),
         }
     }
 }

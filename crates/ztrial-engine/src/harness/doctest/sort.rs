@@ -1,45 +1,72 @@
 //! Deals the selected doctests out to bundles.
 
-use std::collections::BTreeMap;
+use std::cell::LazyCell;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use super::survey::{Company, survey};
+use memchr::memmem;
+
+use super::survey::{Company, Survey, survey};
 use super::workshop::Workshop;
 use crate::harness::job::Step;
-use crate::model::TestId;
+use crate::model::{Recipe, TestId};
 
-/// Each bundle is linked, which takes longer than compiling this many doctests.
-const FEWEST: usize = 8;
+/// To start rustc and to link takes about as long as to compile this many doctests.
+const COST_OF_A_PROGRAM: usize = 12;
 /// These bound the compiler's memory.
-const MOST: usize = 250;
+const MOST_DOCTESTS: usize = 250;
 const MOST_BYTES: usize = 256 << 10;
 
 pub(super) fn sort(workshop: &Workshop<'_>) {
-    let job = workshop.job;
+    let Workshop { job, recipe, .. } = workshop;
+    let implied = LazyCell::new(|| crates_beneath_own(recipe));
     let mut by_company: BTreeMap<Company, Vec<TestId>> = BTreeMap::new();
     let (mut alone, mut ready) = (Vec::new(), Vec::new());
     for &test in job.tests {
         let doctest = workshop.doctest(test);
         if job.plan.will_ignore(test) || workshop.shelf.find(doctest).is_some() {
             ready.push(test);
-        } else if let Some(survey) = survey(doctest, workshop.recipe) {
-            by_company.entry(survey.company).or_default().push(test);
+        } else if let Some(Survey { mut company, .. }) = survey(doctest, recipe) {
+            let named = &mut company.named_crates;
+            if named.len() > 1 && named.contains(&recipe.own_crate) {
+                named.retain(|name| !implied.contains(name));
+            }
+            by_company.entry(company).or_default().push(test);
         } else {
             alone.push(test);
         }
     }
 
-    let total: usize = by_company.values().map(Vec::len).sum();
-    let for_each_worker = total.div_ceil(job.threads.unwrap_or(1)).clamp(FEWEST, MOST);
+    // A company is split only as far as it takes to give every worker its share.
+    let bundled: usize = by_company.values().map(Vec::len).sum();
+    let other_programs = alone.len() + by_company.len().saturating_sub(1);
+    let work = bundled + other_programs * COST_OF_A_PROGRAM;
+    let share = work.div_ceil(job.threads.unwrap_or(1)).clamp(COST_OF_A_PROGRAM, MOST_DOCTESTS);
     let mut bundles = Vec::new();
     for tests in by_company.values() {
         let bytes: usize = tests.iter().map(|&test| workshop.doctest(test).source.len()).sum();
-        let count = tests.len().div_ceil(for_each_worker).max(bytes.div_ceil(MOST_BYTES));
+        let count = tests.len().div_ceil(share).max(bytes.div_ceil(MOST_BYTES));
         bundles.extend(tests.chunks(tests.len().div_ceil(count)));
     }
-    bundles.sort_by_key(|bundle| std::cmp::Reverse(bundle.len()));
+    bundles.sort_by_key(|bundle| Reverse(bundle.len()));
     for bundle in bundles {
         job.hand_on(Step::Bundle, bundle.to_vec());
     }
-    job.hand_on(Step::Run, alone);
+    job.hand_on(Step::Alone, alone);
     job.hand_on(Step::Run, ready);
+}
+
+/// The crates that are linked with the documented one in any case, so that to name them changes
+/// nothing. Its metadata holds the `-HASH` of their files' names. A miss only costs a bundle more.
+fn crates_beneath_own(recipe: &Recipe) -> BTreeSet<&String> {
+    let own_file = recipe.crates.get(&recipe.own_crate).and_then(Option::as_ref);
+    let metadata = own_file.and_then(|file| std::fs::read(file.with_extension("rmeta")).ok());
+    let find_hash_of = |file: &Path| {
+        let stem = file.file_stem()?.to_str()?;
+        memmem::find(metadata.as_ref()?, &stem.as_bytes()[stem.rfind('-')?..])
+    };
+    let others = recipe.crates.iter().filter(|(name, _)| **name != recipe.own_crate);
+    let beneath = others.filter(|(_, file)| file.as_deref().and_then(find_hash_of).is_some());
+    beneath.map(|(name, _)| name).collect()
 }

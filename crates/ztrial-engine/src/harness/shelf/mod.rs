@@ -170,7 +170,8 @@ impl Contents {
 
 /// Changes whenever a library that the doctests may link is made anew.
 pub(super) fn hash_of_libraries(recipe: &Recipe) -> u64 {
-    let mut files = recipe.libraries.clone();
+    // Cargo makes each of these anew when anything beneath it changes.
+    let mut files: Vec<PathBuf> = recipe.crates.values().flatten().cloned().collect();
     for directory in &recipe.search_directories {
         files.extend(
             fs::read_dir(directory).into_iter().flatten().flatten().map(|file| file.path()),

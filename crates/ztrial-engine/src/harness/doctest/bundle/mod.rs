@@ -13,39 +13,43 @@ pub(super) use self::source::{NOT_ENTERED, SLOT_VARIABLE};
 use super::rustc::{self, Compilation, Goal, Request};
 use super::survey::survey;
 use super::workshop::Workshop;
-use crate::harness::job::Step;
+use crate::harness::job::{Job, Step};
 use crate::harness::shelf::{Form, Product};
-use crate::model::{Doctest, Expectation, FIRST_MERGED_EDITION};
+use crate::model::{Expectation, FIRST_MERGED_EDITION, TestId};
 
 /// A bundle that fails for no doctest's sake is halved, until it is this small.
 const NOT_WORTH_HALVING: usize = 8;
 
 pub(super) fn compile(workshop: &Workshop<'_>) {
     let job = workshop.job;
-    let member = |&test: &_| {
+    let member = |&test: &TestId| {
         let doctest = workshop.doctest(test);
         Some(Member { doctest, survey: survey(doctest, workshop.recipe)? })
     };
-    let members: Vec<Member<'_>> =
-        job.tests.iter().map(member).collect::<Option<_>>().unwrap_or_default();
-    // A doctest that is not on the shelf is compiled alone when its turn to run comes.
-    let Some(compilation) = call_rustc(workshop, &members) else {
-        return job.hand_on(Step::Run, job.tests.to_vec());
+    let members: Option<Vec<Member<'_>>> = job.tests.iter().map(member).collect();
+    let members = members.unwrap_or_default();
+    let needs_a_program = members.iter().any(|member| member.doctest.expectation.needs_a_run());
+    let goal = if needs_a_program { Goal::ProgramAndIr } else { Goal::Check };
+    let Some(compilation) = call_rustc(workshop, &members, goal) else {
+        return job.hand_on(Step::Alone, job.tests.to_vec());
     };
     if !compilation.ending.is_success() {
-        return go_on_without(workshop, &blamed_by(&compilation.errors));
+        return go_on_without(job, &blamed_by(&compilation.errors));
     }
-    match compilation.ir.as_deref().map(Findings::in_ir) {
-        Some(findings) if !findings.register.is_empty() => {
-            return go_on_without(workshop, &findings.register);
-        }
-        Some(findings) => keep(workshop, &members, compilation, &findings),
-        None => {}
+    let findings = match &compilation.ir {
+        Some(ir) => Findings::in_ir(ir),
+        None if needs_a_program => return job.hand_on(Step::Alone, job.tests.to_vec()),
+        None => Findings::default(),
+    };
+    if findings.register.is_empty() {
+        keep(workshop, compilation, &findings);
+    } else {
+        go_on_without(job, &findings.register);
     }
-    job.hand_on(Step::Run, job.tests.to_vec());
 }
 
-fn call_rustc(workshop: &Workshop<'_>, members: &[Member<'_>]) -> Option<Compilation> {
+/// `None` if there is no company to bundle, or if rustc did not come to its end.
+fn call_rustc(workshop: &Workshop<'_>, members: &[Member<'_>], goal: Goal) -> Option<Compilation> {
     let [first, _, ..] = members else { return None };
     let supply = &|directory: &Path, rustc: &mut Command| {
         // The libraries' debug information would be most of the file. A failure's backtrace has it,
@@ -54,47 +58,50 @@ fn call_rustc(workshop: &Workshop<'_>, members: &[Member<'_>]) -> Option<Compila
         source::supply(members, workshop.recipe, directory, rustc)
     };
     let purpose = &format!("compile a bundle of {} doctests", members.len());
-    let request =
-        Request { purpose, edition: first.doctest.edition, goal: Goal::ProgramAndIr, supply };
-    rustc::compile(workshop, &request).ok()
+    let edition = first.doctest.edition;
+    rustc::compile(workshop, &Request { purpose, edition, goal, supply }).ok()
 }
 
 /// `blamed` are places in the bundle.
-fn go_on_without(workshop: &Workshop<'_>, blamed: &BTreeSet<usize>) {
-    let job = workshop.job;
+fn go_on_without(job: &Job<'_>, blamed: &BTreeSet<usize>) {
     let (mut alone, mut rest) = (Vec::new(), Vec::new());
     for (slot, &test) in job.tests.iter().enumerate() {
         if blamed.contains(&slot) { alone.push(test) } else { rest.push(test) }
     }
     if !alone.is_empty() {
         job.hand_on(Step::Bundle, rest);
-        job.hand_on(Step::Run, alone);
+        job.hand_on(Step::Alone, alone);
     } else if rest.len() > NOT_WORTH_HALVING {
         let second_half = rest.split_off(rest.len() / 2);
         job.hand_on(Step::Bundle, rest);
         job.hand_on(Step::Bundle, second_half);
     } else {
-        job.hand_on(Step::Run, rest);
+        job.hand_on(Step::Alone, rest);
     }
 }
 
-fn keep(
-    workshop: &Workshop<'_>,
-    members: &[Member<'_>],
-    compilation: Compilation,
-    findings: &Findings,
-) {
-    let form_of = |slot: usize, doctest: &Doctest| {
-        let is_merged_by_rustdoc = doctest.edition >= FIRST_MERGED_EDITION;
-        let names_itself = findings.name_themselves.contains(&slot);
-        match doctest.expectation {
-            Expectation::Compiles => Some(Form::Passed),
-            Expectation::Succeeds if is_merged_by_rustdoc => Some(Form::Bundled(slot)),
-            _ => (!names_itself).then_some(Form::Bundled(slot)),
-        }
-    };
-    let doctests = members.iter().map(|member| member.doctest).enumerate();
-    let doctests = doctests.filter_map(|(slot, doctest)| Some((doctest, form_of(slot, doctest)?)));
+/// Puts the bundle on the shelf, for those of its doctests that cannot tell it from a program of
+/// their own.
+fn keep(workshop: &Workshop<'_>, compilation: Compilation, findings: &Findings) {
+    let job = workshop.job;
+    let (mut doctests, mut ready, mut alone) = (Vec::new(), Vec::new(), Vec::new());
+    for (slot, &test) in job.tests.iter().enumerate() {
+        let doctest = workshop.doctest(test);
+        let form = match doctest.expectation {
+            Expectation::Compiles => Form::Passed,
+            // rustdoc would give it another path too.
+            Expectation::Succeeds if doctest.edition >= FIRST_MERGED_EDITION => Form::Bundled(slot),
+            _ if findings.name_themselves.contains(&slot) => {
+                alone.push(test);
+                continue;
+            }
+            _ => Form::Bundled(slot),
+        };
+        doctests.push((doctest, form));
+        ready.push(test);
+    }
     let Compilation { directory, program, inputs, .. } = compilation;
-    workshop.shelf.keep(Product { directory, program, doctests: doctests.collect(), inputs });
+    workshop.shelf.keep(Product { directory, program, doctests, inputs });
+    job.hand_on(Step::Alone, alone);
+    job.hand_on(Step::Run, ready);
 }

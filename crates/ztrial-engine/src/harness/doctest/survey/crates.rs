@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::text::{Attribute, Text};
+use crate::model::Recipe;
 
-/// Those that it declares, and those of `available` with which it begins a path.
-pub(super) fn named_in(text: &Text<'_>, available: &BTreeSet<String>) -> BTreeSet<String> {
+/// Those that it declares, and those of the recipe with which it begins a path.
+pub(super) fn named_in(text: &Text<'_>, recipe: &Recipe) -> BTreeSet<String> {
     let named_at = |at: usize| match text.words.split_at(at) {
         ([.., "extern", "crate"], [name, ..]) => Some(*name),
         ([.., "use"], [name, ..]) | (_, [name, ":", ":", ..] | [name, "as", ..]) => {
-            available.contains(*name).then_some(*name)
+            recipe.crates.contains_key(*name).then_some(*name)
         }
         _ => None,
     };

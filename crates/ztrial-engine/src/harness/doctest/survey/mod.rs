@@ -30,7 +30,7 @@ pub(super) struct Company {
     /// Its `extern crate` items, which mean more at a crate's root and are repeated there.
     pub(super) root_items: Vec<String>,
     /// A crate is linked only if it is named, and can change a program just by being linked.
-    named_crates: BTreeSet<String>,
+    pub(super) named_crates: BTreeSet<String>,
 }
 
 /// `None` if the doctest must be a program of its own.
@@ -51,7 +51,7 @@ pub(super) fn survey(doctest: &Doctest, recipe: &Recipe) -> Option<Survey> {
     if module != doctest.source && (text.has("deny") || text.has("forbid")) {
         return None;
     }
-    let named_crates = crates::named_in(&text, &recipe.crate_names);
+    let named_crates = crates::named_in(&text, recipe);
     Some(Survey {
         company: Company { edition: doctest.edition, root_items, named_crates },
         module,
@@ -76,7 +76,7 @@ mod tests {
             uses_libtest: false,
             is_standalone: false,
         };
-        survey(&doctest, &Recipe { crate_names: ["dep".into()].into(), ..Recipe::default() })
+        survey(&doctest, &Recipe { crates: [("dep".into(), None)].into(), ..Recipe::default() })
     }
 
     #[test]
