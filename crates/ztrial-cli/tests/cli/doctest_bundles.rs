@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use crate::doctests::documented;
 use crate::project::{Project, Run};
@@ -115,6 +116,46 @@ fn nothing_is_kept_past_a_change_to_what_it_read() {
     let receipts: String = kept_directories(&project).into_iter().flat_map(receipt).collect();
     assert!(receipts.contains("WORD") && !receipts.contains("secret"), "{receipts}");
     project.file("new", "").run("--doc").exits(1).says("3 passed, 1 failed");
+}
+
+#[test]
+fn nothing_is_kept_past_a_change_to_a_native_library() {
+    let code = r#"#[link(name = "answer", kind = "static", modifiers = "-bundle")] extern "C" { fn answer() -> i32; } assert_eq!(unsafe { answer() }, 1);"#;
+    let unnamed = &code[code.find("extern").unwrap()..];
+    for (code, variable, value) in
+        [(code, "LIBRARY_PATH", "native"), (unnamed, "RUSTDOCFLAGS", "-Clink-arg=native/answer.o")]
+    {
+        let mut project = documented("2021", &[("a", "", code)]);
+        for (answer, status) in [(1, 0), (2, 1)] {
+            project =
+                project.file("native/answer.c", format!("int answer() {{ return {answer}; }}"));
+            let build = "cd native && cc -c answer.c && ar rcs libanswer.a answer.o";
+            Run::of(project.command("sh").args(["-c", build])).exits(0);
+            Run::of(project.ztrial("--doc").env(variable, value)).exits(status);
+        }
+    }
+}
+
+#[test]
+fn what_needed_unstable_features_is_not_kept_for_a_run_without_them() {
+    let project = documented("2021", &[("a", "", "#![feature(never_type)]")]);
+    for (bootstrap, status) in [("1", 0), ("-1", 1)] {
+        Run::of(project.ztrial("--doc").env("RUSTC_BOOTSTRAP", bootstrap)).exits(status);
+    }
+}
+
+#[test]
+fn the_programs_of_other_packages_go_after_a_week() {
+    let project = three_and_a_refusal();
+    let shelves = [("old", 8), ("recent", 6)].map(|(name, days)| {
+        let shelf = project.path("target/ztrial/doctests").join(name);
+        fs::create_dir_all(&shelf).unwrap();
+        let then = SystemTime::now() - Duration::from_secs(days * 24 * 60 * 60);
+        fs::File::open(&shelf).unwrap().set_modified(then).unwrap();
+        shelf
+    });
+    project.run("--doc").exits(0);
+    assert_eq!(shelves.map(|shelf| shelf.exists()), [false, true]);
 }
 
 #[test]

@@ -115,6 +115,7 @@ fn each_edition_is_bundled_and_keeps_its_paths() {
         ("", "extern crate core; ::app::f();", PASSED),
         ("", "use core::mem;", FAILED),
         ("", own_module, PASSED),
+        ("", "use std;\nfn main() {}", FAILED),
         ("edition2018", "let async = 1;", FAILED),
         ("edition2018", "async fn g() {}", PASSED),
         ("edition2021", "let _: Option<u8> = [1].into_iter().next();", PASSED),
@@ -161,15 +162,21 @@ fn a_crates_own_test_attributes_hold() {
 #[test]
 fn paths_lead_to_the_doctests_own_root() {
     check(
-        "#[macro_export] macro_rules! call_root { () => { crate::g() } }",
+        "#[macro_export] macro_rules! call_root { () => { crate::g() } }
+        #[macro_export] macro_rules! look_up { () => { use super::*; } }",
         &[
             ("", "fn g() {}\nfn main() { crate::g() }", PASSED),
             ("", "fn g() {}\nfn main() { app::call_root!() }", PASSED),
             ("", "fn g() {}\nmod m { fn h() { super::g() } }\nfn main() {}", PASSED),
             ("", "use super::*;", FAILED),
+            ("", "app::look_up!();", FAILED),
+            ("", "fn g() {}\nfn main() { self::g() }", PASSED),
+            ("no_run", "#[cfg(any())] fn main() {}", FAILED),
+            ("", "fn main() {}\nprintln!();", FAILED),
+            ("", "struct S {};\nfn main() { panic!() }", PASSED),
             ("", "mod m { use super::super::*; }", FAILED),
             ("", "pub(super) fn g() {}\nfn main() {}", FAILED),
-            ("", "let _ = crate::only_checked;", FAILED),
+            ("", "let _ = crate::ztrial_only_checked;", FAILED),
             (
                 "",
                 "#[macro_export] macro_rules! shared { () => {} }\nfn main() { crate::shared!(); }",
@@ -235,6 +242,46 @@ fn a_constructor_runs_for_its_own_doctest_alone() {
 }
 
 #[test]
+fn a_constructor_is_found_in_any_unit_of_the_program() {
+    let cases =
+        [("", "app::before_main!();", PASSED), ("", "assert!(app::has_started());", FAILED)];
+    for config in ["profile.dev.lto = 'thin'", "build.rustdocflags = ['-Ccodegen-units=16']"] {
+        assert_agree(
+            &project("2021", CONSTRUCTOR, &cases).file(".cargo/config.toml", config),
+            &cases,
+        );
+    }
+}
+
+#[test]
+fn a_macro_that_logs_its_module_needs_no_program_of_its_own() {
+    let library =
+        "#[macro_export] macro_rules! here { () => {{ static AT: &str = module_path!(); AT }} }";
+    let run = check(
+        library,
+        &[
+            ("", "assert_eq!(app::here!(), \"rust_out\");", PASSED),
+            (
+                "",
+                "fn g() -> &'static str { app::here!() }\nfn main() { assert_eq!(g(), \"rust_out\") }",
+                PASSED,
+            ),
+        ],
+    );
+    assert_eq!(count_compiled_alone(&run), 0, "{}", run.stderr);
+}
+
+#[test]
+fn a_panic_in_the_library_keeps_its_line() {
+    let library = "\n\n\n\npub fn refuse() {\n    panic!()\n}";
+    let cases = [("", "{\n# /**/app::refuse();\n}", FAILED), ("", "{\n# /**/panic!();\n}", FAILED)];
+    let rows = check(library, &cases).rows();
+    let [in_library, in_doubt] = [0, 1].map(|case| rows[case].output().unwrap());
+    assert!(in_library.contains("panicked at src/lib.rs:6:5") && !in_library.contains("may be"));
+    assert!(in_doubt.contains("src/lib.rs:6 may be the doctest's line 18"), "{in_doubt}");
+}
+
+#[test]
 fn a_crate_is_linked_only_where_it_is_named() {
     let cases = [
         ("", "assert!(plugin::has_started());", PASSED),
@@ -242,6 +289,7 @@ fn a_crate_is_linked_only_where_it_is_named() {
         ("", "assert!(app::has_started());", FAILED),
         ("should_panic", "assert!(!app::has_started());", FAILED),
         ("", "base::f();", PASSED),
+        ("", "#[cfg(any())] plugin::f();\nassert!(app::has_started());", FAILED),
     ];
     let project = project("2021", &format!("{CONSTRUCTOR}\npub use base::f as g;"), &cases)
         .manifest("edition = '2021'\n[dependencies]\nplugin.path = 'plugin'\nbase.path = 'base'")
@@ -290,6 +338,7 @@ fn a_doctest_sees_the_names_and_places_of_a_program_of_its_own() {
         ("should_panic", "assert_eq!(module_path!(), \"rust_out\");", FAILED),
         ("should_panic", "assert_eq!(app::here!(), \"rust_out\");", FAILED),
         ("", "assert_ne!(app::here!(), \"rust_out\");", FAILED),
+        ("", "pub fn g() {}\nfn main() { assert_ne!(app::here!(), \"rust_out\") }", FAILED),
         ("should_panic", local_type, FAILED),
         (
             "",
@@ -377,6 +426,15 @@ fn a_runner_may_drop_the_environment() {
             .script("runner.sh", &format!("#!/bin/sh\n{start} MARK=runner \"$1\"\n"));
         assert_agree(&project, &cases);
     }
+}
+
+#[test]
+fn extraction_does_not_let_rustdoc_take_unstable_flags() {
+    let project = project("2021", "", &[])
+        .file(".cargo/config.toml", "build.rustdocflags = ['--generate-link-to-definition']");
+    let refusal = "`-Z unstable-options` flag must also be passed";
+    Run::of(project.command("cargo").args(["test", "--doc"])).exits(1).says(refusal);
+    project.run("--doc").exits(1).says(refusal);
 }
 
 #[test]

@@ -181,6 +181,15 @@ fn a_failure_is_shown_though_the_second_run_trips_over_the_first() {
 }
 
 #[test]
+fn one_that_should_panic_and_does_runs_once() {
+    let code = r#"if std::fs::File::create_new("ran").is_ok() { std::process::abort() }"#;
+    for runner in [Runner::None, Runner::Wrapper] {
+        let project = documented("2021", &[("a", "should_panic", code), ("b", "", "")]);
+        project.behind(runner).run("--doc").exits(0);
+    }
+}
+
+#[test]
 fn the_run_of_its_own_does_not_hide_a_flaky_one() {
     let fails_when = |condition: &str| {
         format!(

@@ -9,7 +9,7 @@ use super::launch::Launcher;
 use super::listing::{Lister, Listing, Scope};
 use super::{detect, doctest, libtest, mimic, plain, suite, whole};
 use crate::error::Error;
-use crate::model::{HarnessKind, Ignored, ListedSuite, ListedTest, Target, Warning};
+use crate::model::{HarnessKind, Ignored, ListedSuite, ListedTest, Policy, Target, Warning};
 
 /// Which harnesses are asked for their ignored tests. libtest always is, and so is rustdoc if
 /// it is to run them.
@@ -25,6 +25,36 @@ struct Request<'a> {
     kind: HarnessKind,
     scope: Scope,
     answer: OnceLock<Listing>,
+}
+
+/// What one target is asked.
+struct Inquiry<'a> {
+    all: Request<'a>,
+    ignored: Option<Request<'a>>,
+}
+
+impl<'a> Inquiry<'a> {
+    fn new(target: &'a Arc<Target>, marks: Marks, policy: &Policy) -> Result<Self, Error> {
+        let kind = detect::harness_kind(target, &policy.options)?;
+        let request = |scope| Request { target, kind, scope, answer: OnceLock::new() };
+        let needs_marks = match kind {
+            HarnessKind::Libtest => true,
+            HarnessKind::Rustdoc if policy.ignored != Ignored::Skip => true,
+            _ => marks == Marks::OfAll,
+        };
+        Ok(Self { all: request(Scope::All), ignored: needs_marks.then(|| request(Scope::Ignored)) })
+    }
+
+    /// Extracted doctests come with their marks, so rustdoc is not asked for those yet.
+    fn first_requests(&self) -> impl Iterator<Item = &Request<'a>> {
+        let ignored = self.ignored.iter().filter(|request| request.kind != HarnessKind::Rustdoc);
+        [&self.all].into_iter().chain(ignored)
+    }
+
+    fn later_request(&self) -> Option<&Request<'a>> {
+        let lacks_marks = self.all.answer.get()?.extracted.is_none();
+        self.ignored.as_ref().filter(|request| lacks_marks && request.answer.get().is_none())
+    }
 }
 
 fn harness(kind: HarnessKind) -> &'static dyn Harness {
@@ -54,33 +84,14 @@ pub(crate) fn list(
     width: usize,
     warn: &mut dyn FnMut(Warning),
 ) -> Result<Vec<ListedSuite>, Error> {
-    let mut requests = Vec::new();
-    for target in targets {
-        let kind = detect::harness_kind(target, &launcher.policy.options)?;
-        let request = |scope| Request { target, kind, scope, answer: OnceLock::new() };
-        let needs_marks = match kind {
-            HarnessKind::Libtest => true,
-            HarnessKind::Rustdoc if launcher.policy.ignored != Ignored::Skip => true,
-            _ => marks == Marks::OfAll,
-        };
-        requests.push((request(Scope::All), needs_marks.then(|| request(Scope::Ignored))));
-    }
-    // Doctests that can be extracted come with their marks, so rustdoc is asked for those later.
-    let (mut first, mut later) = (Vec::new(), Vec::new());
-    for (all, ignored) in &requests {
-        first.push(all);
-        match all.kind {
-            HarnessKind::Rustdoc => later.push((all, ignored)),
-            _ => first.extend(ignored),
-        }
-    }
-    answer(first, launcher, width);
-    later.retain(|(all, _)| all.answer.get().is_some_and(|listing| listing.extracted.is_none()));
-    answer(later.into_iter().flat_map(|(_, ignored)| ignored).collect(), launcher, width);
+    let inquiry = |target| Inquiry::new(target, marks, launcher.policy);
+    let inquiries: Vec<Inquiry<'_>> = targets.iter().map(inquiry).collect::<Result<_, _>>()?;
+    answer(inquiries.iter().flat_map(Inquiry::first_requests).collect(), launcher, width);
+    answer(inquiries.iter().filter_map(Inquiry::later_request).collect(), launcher, width);
 
     let mut suites = Vec::new();
     let mut warnings = Vec::new();
-    for (target, (all, ignored)) in targets.iter().zip(requests) {
+    for (target, Inquiry { all, ignored }) in targets.iter().zip(inquiries) {
         // Only a cancellation leaves a request without its answer.
         let mut listing = all.answer.into_inner().ok_or(Error::Cancelled)?;
         if let Some(message) = listing.refusal {

@@ -25,8 +25,10 @@ pub(crate) struct Recipe {
     pub(crate) own_crate: String,
     /// The crates that a doctest can name, with the files of those that Cargo has built.
     pub(crate) crates: BTreeMap<String, Option<PathBuf>>,
-    /// Where the linker looks for libraries that are not Cargo's.
-    pub(crate) search_directories: Vec<PathBuf>,
+    /// Files for the linker that are not Cargo's, and directories in which it looks for such.
+    pub(crate) linker_inputs: Vec<PathBuf>,
+    /// The toolchain is a nightly one, or the user has told it to act as one.
+    pub(crate) allows_unstable: bool,
     /// The words before a program's path.
     pub(crate) runner: Vec<OsString>,
     pub(crate) run_directory: PathBuf,

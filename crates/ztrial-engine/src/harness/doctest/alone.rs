@@ -84,7 +84,10 @@ fn have_refused(
 
 /// Why a `compile_fail` doctest has not passed.
 fn complaint(compilation: &Compilation, codes: &[String]) -> Option<String> {
-    let is_missing = |code: &&String| !compilation.text.contains(&format!("error[{code}]"));
+    let is_missing = |code: &&String| {
+        let mut found = compilation.errors.iter().filter_map(|error| error.code.as_ref());
+        found.all(|found| found.code != **code)
+    };
     match (&compilation.ending, codes.iter().find(is_missing)) {
         (&Ending::SUCCESS, _) => Some("it compiles, but is marked `compile_fail`".into()),
         (Ending::Signalled(signal), _) => Some(format!("rustc was killed by {signal}")),
@@ -95,12 +98,7 @@ fn complaint(compilation: &Compilation, codes: &[String]) -> Option<String> {
 
 /// A missing file is not among a compilation's inputs, and an error without a code may be of one.
 fn is_lasting_refusal(compilation: &Compilation) -> bool {
-    let codes: Vec<Option<&str>> = compilation
-        .errors
-        .iter()
-        .filter(|error| !error.spans.is_empty())
-        .map(|error| error.code.as_ref().map(|code| code.code.as_str()))
-        .collect();
+    let codes: Vec<Option<&str>> = compilation.error_codes().collect();
     !codes.is_empty() && codes.iter().all(|code| code.is_some_and(|code| code != MISSING_MODULE))
 }
 

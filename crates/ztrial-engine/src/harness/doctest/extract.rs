@@ -91,7 +91,8 @@ pub(super) fn extract(lister: &Lister<'_>) -> Result<Extracted, Hindrance> {
     };
     let doctests = doctests_in(&reply.text, &setting).ok_or(Hindrance::UnknownFormat)?;
     let can_rename_files = toolchain.minor_version >= RENAMES_FILES_SINCE;
-    let recipe = Recipe { rustc: toolchain.rustc, can_rename_files, ..flags.recipe };
+    let recipe =
+        Recipe { rustc: toolchain.rustc, can_rename_files, allows_unstable, ..flags.recipe };
     Ok(Extracted { recipe, doctests })
 }
 

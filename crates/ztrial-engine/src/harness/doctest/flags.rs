@@ -7,24 +7,39 @@ use lexopt::{Arg, Parser, ValueExt};
 
 use super::hindrance::Hindrance;
 use crate::model::{Invocation, Recipe};
+use crate::process::variable_of;
 
-/// These change how doctests are compiled or run, in ways that the engine does not copy.
-const ONLY_FOR_RUSTDOC: [&str; 15] = [
-    "test-args",
-    "test-builder",
-    "test-builder-wrapper",
-    "doctest-build-arg",
-    "doctest-compilation-args",
-    "persist-doctests",
-    "merge-doctests",
-    "no-run",
-    "no-capture",
-    "nocapture",
-    "display-doctest-warnings",
-    "runtool",
-    "runtool-arg",
-    "enable-per-target-ignores",
-    "output-format",
+/// These concern the documented crate alone, or its pages. Any flag that is not known might change
+/// how doctests run, and leaves them to rustdoc.
+const WITHOUT_EFFECT: [&str; 28] = [
+    "--test",
+    "--crate-type",
+    "--crate-version",
+    "-A",
+    "-W",
+    "-D",
+    "-F",
+    "--allow",
+    "--warn",
+    "--deny",
+    "--forbid",
+    "--force-warn",
+    "--cap-lints",
+    "-v",
+    "--verbose",
+    "--diagnostic-width",
+    "--document-private-items",
+    "--html-in-header",
+    "--html-before-content",
+    "--html-after-content",
+    "--markdown-css",
+    "--markdown-no-toc",
+    "--markdown-playground-url",
+    "-e",
+    "--extend-css",
+    "--theme",
+    "--default-theme",
+    "--check-theme",
 ];
 
 #[derive(Debug, Default)]
@@ -44,19 +59,24 @@ impl Flags {
         let mut parser = Parser::from_args(&invocation.args);
         while let Some(arg) = parser.next().map_err(|_| Hindrance::CannotExtract)? {
             let flag = match arg {
-                Arg::Long(name) if ONLY_FOR_RUSTDOC.contains(&name) => {
-                    return Err(Hindrance::Flag(format!("--{name}")));
-                }
                 Arg::Value(file) if file.as_encoded_bytes().starts_with(b"@") => {
                     return Err(Hindrance::Flag(file.to_string_lossy().into_owned()));
                 }
                 Arg::Value(_) => continue,
                 Arg::Long("library-path") => "-L".to_owned(),
+                Arg::Long("codegen") => "-C".to_owned(),
                 Arg::Long(name) => format!("--{name}"),
                 Arg::Short(letter) => format!("-{letter}"),
             };
             let taken = flags.take(&flag, &mut parser, &invocation.directory);
             taken.map_err(|_| Hindrance::Flag(flag))?;
+        }
+        if let Some(directories) = variable_of(invocation, "LIBRARY_PATH") {
+            let directories = std::env::split_paths(&directories);
+            flags
+                .recipe
+                .linker_inputs
+                .extend(directories.map(|path| invocation.directory.join(path)));
         }
         if !flags.recipe.runner.is_empty() {
             flags.recipe.runner.append(&mut flags.runner_args);
@@ -71,8 +91,12 @@ impl Flags {
             "--test-run-directory" => self.recipe.run_directory = here.join(parser.value()?),
             "--test-runtool" => self.recipe.runner = vec![runner_from(here, parser.value()?)],
             "--test-runtool-arg" => self.runner_args.push(parser.value()?),
-            "--cfg" | "--check-cfg" | "--sysroot" | "-C" | "--codegen" => {
+            "--cfg" | "--check-cfg" | "--sysroot" => {
                 self.pass_on(flag, parser)?;
+            }
+            "-C" => {
+                let value = self.pass_on(flag, parser)?;
+                self.add_linker_arguments(&value, here);
             }
             "--target" => self.target = Some(self.pass_on(flag, parser)?),
             "-Z" => {
@@ -87,8 +111,8 @@ impl Flags {
                 let value = self.pass_on(flag, parser)?;
                 self.add_search_directory(&value, here);
             }
-            // The rest concern the documented crate alone, as the levels of lints do.
-            _ => drop(parser.optional_value()),
+            _ if WITHOUT_EFFECT.contains(&flag) => drop(parser.optional_value()),
+            _ => return Err(lexopt::Error::UnexpectedOption(flag.to_owned())),
         }
         Ok(())
     }
@@ -114,7 +138,18 @@ impl Flags {
             Some(("native" | "crate" | "framework" | "all", directory)) => directory,
             _ => value,
         };
-        self.recipe.search_directories.push(here.join(directory));
+        self.recipe.linker_inputs.push(here.join(directory));
+    }
+
+    /// Reads `link-arg=WORD` and `link-args=WORDS`. Any word may be a path.
+    fn add_linker_arguments(&mut self, value: &str, here: &Path) {
+        let Some(("link-arg" | "link-args", words)) = value.split_once('=') else { return };
+        for word in [words].into_iter().chain(words.split([' ', ',', '='])) {
+            let path = word.trim_start_matches("-L").trim_start_matches("-T");
+            if !path.is_empty() && here.join(path).exists() {
+                self.recipe.linker_inputs.push(here.join(path));
+            }
+        }
     }
 }
 
@@ -130,7 +165,13 @@ mod tests {
 
     fn read(line: &str) -> Result<Flags, Hindrance> {
         let args = line.split(' ').map(Into::into).collect();
-        Flags::read(&Invocation { args, directory: "/w".into(), ..Invocation::default() })
+        let variables = [("LIBRARY_PATH".into(), None)].into();
+        Flags::read(&Invocation {
+            args,
+            directory: "/w".into(),
+            variables,
+            ..Invocation::default()
+        })
     }
 
     #[test]
@@ -146,7 +187,7 @@ mod tests {
         assert_eq!(recipe.runner, ["/w/bin/run", "-C"]);
         let crates = [("dep".into(), Some("/w/d.rlib".into())), ("proc_macro".into(), None)];
         assert_eq!(recipe.crates, crates.into());
-        assert_eq!(recipe.search_directories, [Path::new("/n")]);
+        assert_eq!(recipe.linker_inputs, [Path::new("/n")]);
     }
 
     #[test]

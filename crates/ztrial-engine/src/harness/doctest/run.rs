@@ -10,7 +10,7 @@ use super::bundle::{NOT_ENTERED, SLOT_VARIABLE};
 use super::panic_lines::with_documented_lines;
 use super::workshop::Workshop;
 use crate::harness::exit::{self, OneTest};
-use crate::harness::shelf::{Form, Kept};
+use crate::harness::shelf::Kept;
 use crate::model::{Attempt, Doctest, Ending, Expectation, Invocation, TestId};
 
 use self::Place::{Alone, Bundled};
@@ -32,9 +32,9 @@ pub(super) fn run(workshop: &Workshop<'_>, test: TestId) {
     let subject = Subject { workshop, test, doctest };
     let attempt = match workshop.shelf.find(doctest) {
         _ if job.plan.will_ignore(test) => Attempt::ignored(&doctest.name, None),
-        Some(Kept { form: Form::Passed, .. }) => Attempt::passed(&doctest.name, String::new()),
-        Some(Kept { form: Form::Bundled(slot), program }) => subject.try_bundled(&program, slot),
-        Some(Kept { form: Form::Alone, program }) => subject.start(&program, None).attempt,
+        Some(Kept::Passed) => Attempt::passed(&doctest.name, String::new()),
+        Some(Kept::Bundled { program, slot }) => subject.try_bundled(&program, slot),
+        Some(Kept::Alone(program)) => subject.start(&program, None).attempt,
         None => subject.try_alone(|program| subject.start(program, None).attempt),
     };
     let location = Location::new(&doctest.file, doctest.line, None);
@@ -49,19 +49,19 @@ struct Subject<'a> {
 
 struct Trial {
     attempt: Attempt,
-    /// The process may have ended before it came to the doctest.
-    may_have_missed: bool,
+    /// A runner has dropped the variable that names the doctest.
+    was_not_entered: bool,
 }
 
 impl Subject<'_> {
     fn try_bundled(&self, bundle: &Path, slot: usize) -> Attempt {
         let first = self.start(bundle, Some(slot));
-        if first.attempt.status() != Status::Failed && !first.may_have_missed {
+        if first.attempt.status() != Status::Failed && !first.was_not_entered {
             return first.attempt;
         }
         self.try_alone(|program| {
             let second = self.start(program, None).attempt;
-            if first.may_have_missed {
+            if first.was_not_entered {
                 return second;
             }
             if !second.status().is_green() {
@@ -97,17 +97,13 @@ impl Subject<'_> {
         let purpose = &format!("run `{}`", self.doctest.name);
         let has_runner = !recipe.runner.is_empty();
         let one = OneTest { test: self.test, command, purpose, has_runner };
-        let mut may_have_missed = false;
+        let mut was_not_entered = false;
         let attempt = exit::run(job, one, |ending, output| {
-            let attempt = judge(self.doctest, ending, &output);
-            // `should_panic` takes any failure, also one of the loader's or of a runner's.
-            let may_be_any_failure = self.doctest.expectation == Expectation::Fails
-                && attempt.status() == Status::Passed
-                && (has_runner || *ending != Ending::PANIC);
-            may_have_missed = may_be_any_failure || output.contains(NOT_ENTERED);
-            attempt
+            was_not_entered = output.contains(NOT_ENTERED);
+            let root = &job.suite.target.invocation.directory;
+            judge(self.doctest, ending, with_documented_lines(self.doctest, root, output))
         });
-        Trial { attempt, may_have_missed }
+        Trial { attempt, was_not_entered }
     }
 }
 
@@ -120,9 +116,8 @@ fn with_earlier_failure(second: Attempt, first: &Attempt) -> Attempt {
     second.map(|result| result.with_output(Some(output)))
 }
 
-fn judge(doctest: &Doctest, ending: &Ending, output: &str) -> Attempt {
+fn judge(doctest: &Doctest, ending: &Ending, output: String) -> Attempt {
     let name = &doctest.name;
-    let output = with_documented_lines(doctest, output);
     match (&doctest.expectation, ending) {
         (Expectation::Fails, &Ending::SUCCESS) => {
             Attempt::failed(name, Some("the doctest did not panic as expected".into()), output)

@@ -17,7 +17,7 @@ use crate::harness::shelf::{Inputs, hash_of_libraries};
 use crate::model::{Ending, Invocation};
 use crate::process::{Order, OutputRoute};
 
-/// Messages past this are dropped. No verdict rests on them.
+/// Messages past this are dropped.
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// For one request, while the libraries keep changing.
 const MOST_CALLS: usize = 3;
@@ -51,6 +51,14 @@ pub(super) struct Compilation {
     pub(super) program: Option<PathBuf>,
     pub(super) ir: Option<String>,
     pub(super) inputs: Option<Inputs>,
+}
+
+impl Compilation {
+    /// For each error that points at some code, its own code if it has one.
+    pub(super) fn error_codes(&self) -> impl Iterator<Item = Option<&str>> {
+        let in_code = self.errors.iter().filter(|error| !error.spans.is_empty());
+        in_code.map(|error| Some(error.code.as_ref()?.code.as_str()))
+    }
 }
 
 #[derive(Deserialize)]
@@ -115,12 +123,14 @@ fn call(workshop: &Workshop<'_>, request: &Request<'_>) -> io::Result<Compilatio
 
     let mut text = Capture::default();
     let mut errors = Vec::new();
-    let (mut program, mut ir, mut dep_info) = (None, None, None);
+    let (mut program, mut dep_info) = (None, None);
+    // Thin LTO and further codegen units each give a file of their own.
+    let mut ir_parts = Vec::new();
     for line in printed.split_inclusive(|&byte| byte == b'\n') {
         match serde_json::from_slice(line) {
             Ok(Message::Artifact { artifact, emit }) => match emit.as_str() {
                 "link" => program = Some(artifact),
-                "llvm-ir" => ir = take_text(&artifact),
+                "llvm-ir" => ir_parts.push(take_text(&artifact)),
                 "dep-info" => dep_info = take_text(&artifact),
                 _ => {}
             },
@@ -133,6 +143,7 @@ fn call(workshop: &Workshop<'_>, request: &Request<'_>) -> io::Result<Compilatio
             Err(_) => text.push(line),
         }
     }
+    let ir = ir_parts.into_iter().collect::<Option<String>>().filter(|text| !text.is_empty());
     let inputs = dep_info
         .and_then(|text| Inputs::from_dep_info(&text, &target.invocation, sources.path(), began));
     Ok(Compilation { ending, errors, text: text.into_text(), directory, program, ir, inputs })

@@ -20,33 +20,26 @@ const MOST_BYTES: usize = 256 << 10;
 
 pub(super) fn sort(workshop: &Workshop<'_>) {
     let Workshop { job, recipe, .. } = workshop;
-    let implied = LazyCell::new(|| crates_beneath_own(recipe));
+    let beneath_own = LazyCell::new(|| crates_beneath_own(recipe));
     let mut by_company: BTreeMap<Company, Vec<TestId>> = BTreeMap::new();
     let (mut alone, mut ready) = (Vec::new(), Vec::new());
     for &test in job.tests {
         let doctest = workshop.doctest(test);
         if job.plan.will_ignore(test) || workshop.shelf.find(doctest).is_some() {
             ready.push(test);
-        } else if let Some(Survey { mut company, .. }) = survey(doctest, recipe) {
-            let named = &mut company.named_crates;
-            if named.len() > 1 && named.contains(&recipe.own_crate) {
-                named.retain(|name| !implied.contains(name));
-            }
+        } else if let Some(Survey { company, .. }) = survey(doctest, recipe) {
+            let company = company.simplified(&recipe.own_crate, |name| beneath_own.contains(name));
             by_company.entry(company).or_default().push(test);
         } else {
             alone.push(test);
         }
     }
 
-    // A company is split only as far as it takes to give every worker its share.
-    let bundled: usize = by_company.values().map(Vec::len).sum();
-    let other_programs = alone.len() + by_company.len().saturating_sub(1);
-    let work = bundled + other_programs * COST_OF_A_PROGRAM;
-    let share = work.div_ceil(job.threads.unwrap_or(1)).clamp(COST_OF_A_PROGRAM, MOST_DOCTESTS);
+    let largest = largest_bundle(&by_company, alone.len(), job.threads.unwrap_or(1));
     let mut bundles = Vec::new();
     for tests in by_company.values() {
         let bytes: usize = tests.iter().map(|&test| workshop.doctest(test).source.len()).sum();
-        let count = tests.len().div_ceil(share).max(bytes.div_ceil(MOST_BYTES));
+        let count = tests.len().div_ceil(largest).max(bytes.div_ceil(MOST_BYTES));
         bundles.extend(tests.chunks(tests.len().div_ceil(count)));
     }
     bundles.sort_by_key(|bundle| Reverse(bundle.len()));
@@ -57,16 +50,29 @@ pub(super) fn sort(workshop: &Workshop<'_>) {
     job.hand_on(Step::Run, ready);
 }
 
+/// Each bundle costs a link, so a company is split only as far as it takes to keep all the workers
+/// busy. Work is counted in doctests.
+fn largest_bundle(
+    by_company: &BTreeMap<Company, Vec<TestId>>,
+    alone: usize,
+    workers: usize,
+) -> usize {
+    let bundled: usize = by_company.values().map(Vec::len).sum();
+    let further_programs = alone + by_company.len().saturating_sub(1);
+    let all_work = bundled + further_programs * COST_OF_A_PROGRAM;
+    all_work.div_ceil(workers).clamp(COST_OF_A_PROGRAM, MOST_DOCTESTS)
+}
+
 /// The crates that are linked with the documented one in any case, so that to name them changes
 /// nothing. Its metadata holds the `-HASH` of their files' names. A miss only costs a bundle more.
-fn crates_beneath_own(recipe: &Recipe) -> BTreeSet<&String> {
+fn crates_beneath_own(recipe: &Recipe) -> BTreeSet<&str> {
     let own_file = recipe.crates.get(&recipe.own_crate).and_then(Option::as_ref);
     let metadata = own_file.and_then(|file| std::fs::read(file.with_extension("rmeta")).ok());
     let find_hash_of = |file: &Path| {
         let stem = file.file_stem()?.to_str()?;
         memmem::find(metadata.as_ref()?, &stem.as_bytes()[stem.rfind('-')?..])
     };
-    let others = recipe.crates.iter().filter(|(name, _)| **name != recipe.own_crate);
-    let beneath = others.filter(|(_, file)| file.as_deref().and_then(find_hash_of).is_some());
-    beneath.map(|(name, _)| name).collect()
+    let beneath =
+        recipe.crates.iter().filter(|(_, file)| file.as_deref().and_then(find_hash_of).is_some());
+    beneath.map(|(name, _)| name.as_str()).collect()
 }

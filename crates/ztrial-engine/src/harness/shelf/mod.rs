@@ -23,7 +23,7 @@ use crate::model::{Doctest, Extracted, Recipe, Stamp, Target};
 
 /// A program for a single doctest is as large as a bundle, so only so many bytes of them are kept.
 const ROOM_FOR_SINGLES: u64 = 256 << 20;
-/// How long the programs of other features, flags or toolchains are kept.
+/// How long the programs of other packages, features, flags or toolchains are kept.
 const OTHERS_KEPT_FOR: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 
 /// The shelves of one workspace. What has gone stale is removed when this is dropped.
@@ -48,10 +48,14 @@ struct Contents {
 }
 
 #[derive(Clone)]
-pub(super) struct Kept {
-    pub(super) form: Form,
-    /// Empty where the form needs none.
-    pub(super) program: PathBuf,
+pub(super) enum Kept {
+    /// rustc accepted or refused it, and that was the test.
+    Passed,
+    Bundled {
+        program: PathBuf,
+        slot: usize,
+    },
+    Alone(PathBuf),
 }
 
 /// What one call of rustc made.
@@ -73,6 +77,17 @@ impl Shelves {
         let open = || Arc::new(Shelf::open(&self.directory, target, extracted));
         Arc::clone(locked(&self.by_suite).entry(target.suite.clone()).or_insert_with(open))
     }
+
+    fn stale_directories(&self) -> Vec<PathBuf> {
+        let by_suite = locked(&self.by_suite);
+        let is_open = |path: &Path| by_suite.values().any(|shelf| shelf.directory == path);
+        let mut stale = paths_in(&self.directory);
+        stale.retain(|path| path.is_dir() && !is_open(path) && !is_recent(path));
+        for shelf in by_suite.values() {
+            stale.append(&mut locked(&shelf.contents).stale);
+        }
+        stale
+    }
 }
 
 impl Drop for Shelves {
@@ -81,11 +96,9 @@ impl Drop for Shelves {
         if lock.unlock().is_err() || lock.try_lock().is_err() {
             return;
         }
-        for shelf in locked(&self.by_suite).values() {
-            for directory in &locked(&shelf.contents).stale {
-                // The next run finds it again.
-                let _ = fs::remove_dir_all(directory);
-            }
+        for directory in self.stale_directories() {
+            // The next run finds it again.
+            let _ = fs::remove_dir_all(directory);
         }
         // A process that another thread is starting has a copy of the descriptor for a moment.
         let _ = lock.unlock();
@@ -94,9 +107,9 @@ impl Drop for Shelves {
 
 impl Shelf {
     fn open(parent: &Path, target: &Target, extracted: &Extracted) -> Self {
-        let recipe = &extracted.recipe;
+        let recipe @ Recipe { rustc, flags, allows_unstable, .. } = &extracted.recipe;
         let origin = Origin {
-            flags: hash_of((env!("CARGO_PKG_VERSION"), &recipe.rustc, &recipe.flags)),
+            flags: hash_of((env!("CARGO_PKG_VERSION"), rustc, flags, allows_unstable)),
             libraries: hash_of_libraries(recipe),
         };
         let directory = parent.join(format!("{:016x}", hash_of(&target.suite)));
@@ -109,8 +122,7 @@ impl Shelf {
         };
 
         let mut contents = Contents::default();
-        for entry in fs::read_dir(&directory).into_iter().flatten().flatten() {
-            let place = entry.path();
+        for place in paths_in(&directory) {
             match Receipt::read(&place) {
                 Some(receipt) if is_valid(&receipt, &place) => contents.add(&receipt, &place),
                 Some(receipt) if receipt.origin.flags != origin.flags && is_recent(&place) => {}
@@ -156,7 +168,12 @@ impl Contents {
     fn add(&mut self, receipt: &Receipt, place: &Path) {
         let program = receipt.program_in(place);
         for &(key, form) in &receipt.doctests {
-            let kept = Kept { form, program: program.clone() };
+            let kept = match (form, program.clone()) {
+                (Form::Passed, _) => Kept::Passed,
+                (Form::Bundled(slot), Some(program)) => Kept::Bundled { program, slot },
+                (Form::Alone, Some(program)) => Kept::Alone(program),
+                (_, None) => continue,
+            };
             if form == Form::Alone {
                 // A doctest that is in a bundle too has failed there.
                 self.by_doctest.insert(key, kept);
@@ -172,10 +189,8 @@ impl Contents {
 pub(super) fn hash_of_libraries(recipe: &Recipe) -> u64 {
     // Cargo makes each of these anew when anything beneath it changes.
     let mut files: Vec<PathBuf> = recipe.crates.values().flatten().cloned().collect();
-    for directory in &recipe.search_directories {
-        files.extend(
-            fs::read_dir(directory).into_iter().flatten().flatten().map(|file| file.path()),
-        );
+    for input in &recipe.linker_inputs {
+        files.extend(if input.is_dir() { paths_in(input) } else { vec![input.clone()] });
     }
     files.sort();
     hash_of(files.iter().map(|file| Stamp::take(file)).collect::<Vec<_>>())
@@ -191,6 +206,10 @@ fn share_lock(directory: &Path) -> io::Result<File> {
     let file = File::options().read(true).append(true).create(true).open(directory.join("lock"))?;
     file.lock_shared()?;
     Ok(file)
+}
+
+fn paths_in(directory: &Path) -> Vec<PathBuf> {
+    fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
 }
 
 fn is_recent(directory: &Path) -> bool {

@@ -72,8 +72,8 @@ impl Receipt {
         fs::write(directory.join(FILE_NAME), serde_json::to_vec(self)?)
     }
 
-    pub(super) fn program_in(&self, directory: &Path) -> PathBuf {
-        self.program.as_ref().map(|program| directory.join(&program.name)).unwrap_or_default()
+    pub(super) fn program_in(&self, directory: &Path) -> Option<PathBuf> {
+        Some(directory.join(&self.program.as_ref()?.name))
     }
 
     pub(super) fn program_length(&self) -> u64 {
@@ -81,8 +81,8 @@ impl Receipt {
     }
 
     pub(super) fn has_its_program(&self, directory: &Path) -> bool {
-        self.program.is_none()
-            || length_of(&self.program_in(directory)) == Some(self.program_length())
+        let is_whole = |program: PathBuf| length_of(&program) == Some(self.program_length());
+        self.program_in(directory).is_none_or(is_whole)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 
-use super::source::{CRATE_NAME, MODULE_PREFIX};
+use super::source::{CRATE_NAME, NAME_PREFIX};
 
 /// What the doctests do once their macros are expanded.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -12,19 +12,19 @@ pub(super) struct Findings {
     /// These put something into a section of the program, as constructors and link-time registries
     /// do. That would reach every other doctest.
     pub(super) register: BTreeSet<usize>,
-    /// These hold their module's path as text, as from `module_path!` or `type_name`.
+    /// These hold their path in the bundle as text, as from `module_path!` or `type_name`.
     pub(super) name_themselves: BTreeSet<usize>,
 }
 
 impl Findings {
     /// In LLVM's text, each static and each constant is a line that begins with `@`.
     pub(super) fn in_ir(ir: &str) -> Self {
-        let own_path = format!("{CRATE_NAME}::{MODULE_PREFIX}");
+        let own_path = format!("{CRATE_NAME}::{NAME_PREFIX}");
         let mut findings = Self::default();
         for line in ir.lines().filter(|line| line.starts_with('@')) {
             findings.name_themselves.extend(slots_after(&own_path, line));
             if line.contains(", section \"") {
-                findings.register.extend(slots_after(MODULE_PREFIX, line));
+                findings.register.extend(slots_after(NAME_PREFIX, line));
             }
         }
         findings
@@ -47,7 +47,7 @@ pub(super) fn blamed_by(errors: &[Diagnostic]) -> BTreeSet<usize> {
 fn slot_of(span: &DiagnosticSpan) -> Option<usize> {
     let mut callers =
         std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
-    callers.find_map(|span| slots_after(MODULE_PREFIX, &span.file_name).last())
+    callers.find_map(|span| slots_after(NAME_PREFIX, &span.file_name).last())
 }
 
 fn slots_after<'a>(prefix: &'a str, text: &'a str) -> impl Iterator<Item = usize> + 'a {

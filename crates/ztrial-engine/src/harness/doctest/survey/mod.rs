@@ -1,7 +1,7 @@
 //! Reads a doctest's text, to decide whether and with which others it can be bundled.
 //!
-//! In a bundle it is a module instead of a crate. What macros expand to cannot be seen from here,
-//! and is caught when the bundle is compiled.
+//! In a bundle it is a function or a module instead of a crate. What macros expand to cannot be
+//! seen from here, and is caught when the bundle is compiled.
 
 mod crates;
 mod reach;
@@ -17,10 +17,20 @@ use crate::model::{Doctest, Expectation, Recipe};
 /// What a bundle needs to know of a doctest that it can hold.
 pub(super) struct Survey {
     pub(super) company: Company,
-    /// Its source as that of a module. No token has moved.
-    pub(super) module: String,
+    /// Its source for a bundle. No token has moved.
+    pub(super) source: String,
+    pub(super) shape: Shape,
     /// It has, or its macros may make, an `impl` that other doctests could lean on.
     pub(super) may_implement: bool,
+}
+
+/// What a doctest is in its bundle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// The body of a function at the root. It has the root's path, as a program of its own would.
+    Function,
+    /// For items that mean something else in a function.
+    Module,
 }
 
 /// Doctests can share a bundle only if this is the same for them.
@@ -30,7 +40,22 @@ pub(super) struct Company {
     /// Its `extern crate` items, which mean more at a crate's root and are repeated there.
     pub(super) root_items: Vec<String>,
     /// A crate is linked only if it is named, and can change a program just by being linked.
-    pub(super) named_crates: BTreeSet<String>,
+    named_crates: BTreeSet<String>,
+    /// Its `cfg` attributes, which may hide some of those names.
+    conditions: BTreeSet<String>,
+}
+
+impl Company {
+    /// Drops what makes no difference, since the documented crate is linked with all beneath it.
+    pub(super) fn simplified(mut self, own: &str, is_beneath_own: impl Fn(&str) -> bool) -> Self {
+        if self.named_crates.contains(own) {
+            self.named_crates.retain(|name| name == own || !is_beneath_own(name));
+        }
+        if self.named_crates.iter().all(|name| name == own) {
+            self.conditions.clear();
+        }
+        self
+    }
 }
 
 /// `None` if the doctest must be a program of its own.
@@ -42,19 +67,25 @@ pub(super) fn survey(doctest: &Doctest, recipe: &Recipe) -> Option<Survey> {
     let tokens = tokens_of(&doctest.source)?;
     let text = Text::new(&doctest.source, &tokens);
     let uses_macros = reach::uses_unknown_macros(&text);
-    // If a macro made such a doctest panic in a bundle, nothing would give that away.
-    if reach::needs_a_crate(&text) || (uses_macros && doctest.expectation == Expectation::Fails) {
+    // If a macro or a runner made such a doctest fail in a bundle, nothing would give that away.
+    let may_pass_by_mistake =
+        doctest.expectation == Expectation::Fails && (uses_macros || !recipe.runner.is_empty());
+    if may_pass_by_mistake || reach::needs_a_crate(&text) {
         return None;
     }
-    let (root_items, module) = crates::lift_extern_crates(&text);
+    let (root_items, source) = crates::lift_extern_crates(&text);
     // Whether `#[macro_use]` goes unused can no longer be seen once it is shared.
-    if module != doctest.source && (text.has("deny") || text.has("forbid")) {
+    if source != doctest.source && (text.has("deny") || text.has("forbid")) {
         return None;
     }
     let named_crates = crates::named_in(&text, recipe);
+    let conditions = crates::conditions_in(&text);
+    // In edition 2015, `use` starts from the root wherever it stands.
+    let needs_a_module = doctest.edition == 2015 || reach::needs_a_module(&text);
     Some(Survey {
-        company: Company { edition: doctest.edition, root_items, named_crates },
-        module,
+        company: Company { edition: doctest.edition, root_items, named_crates, conditions },
+        source,
+        shape: if needs_a_module { Shape::Module } else { Shape::Function },
         may_implement: uses_macros || (text.has("impl") && text.has("for")),
     })
 }
@@ -97,11 +128,13 @@ mod tests {
         let company = |items| survey_of(items).unwrap().company;
         let injected = company("#[allow(unused_extern_crates)]\nextern crate r#app;");
         assert_eq!(company("extern crate app; fn f(dep: u8) {}"), injected);
-        assert_ne!(company("extern crate app; use dep::f;"), injected);
+        for usage in ["use dep::f;", "use dep;", "use ::dep;", "use {std::fs, dep};"] {
+            assert!(survey_of(usage).unwrap().company.named_crates.contains("dep"), "{usage}");
+        }
 
         let survey = survey_of("#[cfg(unix)] #[macro_use(\nm)] pub extern crate a as _;");
-        let Survey { company, module, .. } = survey.unwrap();
+        let Survey { company, source, .. } = survey.unwrap();
         assert_eq!(company.root_items, ["#[cfg(unix)] #[macro_use(\nm)] extern crate r#a as _;"]);
-        assert!(module.starts_with("#[cfg(unix)]             \n    pub extern crate a as _;"));
+        assert!(source.starts_with("#[cfg(unix)]             \n    pub extern crate a as _;"));
     }
 }

@@ -1,15 +1,16 @@
-//! Finds what in a doctest reaches past its module.
+//! Finds what in a doctest reaches past its own code.
 
 use super::text::{Attribute, Text};
 use super::tokens::LITERAL;
 
-/// These tell a module from a crate's root, or one program from another.
-const WORDS_THAT_LOOK_OUT: [&str; 6] = [
+/// These tell one program from another, or are lints for a whole crate.
+const WORDS_THAT_LOOK_OUT: [&str; 7] = [
     "module_path",
     "type_name",
     "type_name_of_val",
     "current_exe",
     "Backtrace",
+    "missing_docs",
     "unused_crate_dependencies",
 ];
 /// These read files by their own file's place, or reach the whole program.
@@ -38,11 +39,37 @@ const INERT_ATTRIBUTES: [&str; 7] =
 const INERT_DERIVES: [&str; 9] =
     ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
 /// Keywords are among these, since `if !(a)` looks like a call of a macro.
-const INERT_MACROS: &str = "assert assert_eq assert_ne cfg concat dbg debug_assert env eprint \
-    eprintln format format_args matches panic print println stringify todo unimplemented \
-    unreachable vec write writeln if while match return";
+const INERT_MACROS: [&str; 27] = [
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "cfg",
+    "concat",
+    "dbg",
+    "debug_assert",
+    "env",
+    "eprint",
+    "eprintln",
+    "format",
+    "format_args",
+    "matches",
+    "panic",
+    "print",
+    "println",
+    "stringify",
+    "todo",
+    "unimplemented",
+    "unreachable",
+    "vec",
+    "write",
+    "writeln",
+    "if",
+    "while",
+    "match",
+    "return",
+];
 
-/// Whether it could act otherwise as a module, or change what other modules do.
+/// Whether it could act otherwise in a bundle, or change what its neighbours do.
 pub(super) fn needs_a_crate(text: &Text<'_>) -> bool {
     let is_for_a_crate = |attribute: Attribute<'_>| {
         let is_on_the_root = attribute.is_inner && text.tokens[attribute.places.start].is_outermost;
@@ -56,12 +83,25 @@ pub(super) fn needs_a_crate(text: &Text<'_>) -> bool {
 
 /// Whether it calls a macro, or has an attribute, that could expand to anything.
 pub(super) fn uses_unknown_macros(text: &Text<'_>) -> bool {
-    let is_known = |name: &str| INERT_MACROS.split(' ').any(|inert| inert == name);
-    let calls_one = text.words.windows(3).any(|words| match words {
-        [name, "!", "(" | "[" | "{"] => name.contains(char::is_alphabetic) && !is_known(name),
+    let calls_one = text.places().any(|at| match text.words.split_at(at) {
+        ([.., ":", ":"], [_, "!", "(" | "[" | "{", ..]) => true,
+        (_, [name, "!", "(" | "[" | "{", ..]) => {
+            name.contains(char::is_alphabetic) && !INERT_MACROS.contains(name)
+        }
         _ => false,
     });
     calls_one || !text.attributes().all(is_inert)
+}
+
+/// Whether its items could mean something else in a function's body. There no path leads to them,
+/// none is public, and a macro may expand to statements.
+pub(super) fn needs_a_module(text: &Text<'_>) -> bool {
+    text.places().any(|at| match text.words[at..] {
+        ["mod", ..] | ["self", ":", ":", ..] => true,
+        ["#", "!", ..] => false,
+        ["pub", ..] | [_, "!", "(" | "[" | "{", ..] => text.tokens[at].is_outermost,
+        _ => false,
+    })
 }
 
 fn is_inert(attribute: Attribute<'_>) -> bool {

@@ -20,6 +20,7 @@ pub(super) struct Attribute<'a> {
     /// Between the brackets.
     pub(super) words: &'a [&'a str],
     pub(super) places: Range<usize>,
+    pub(super) bytes: Range<usize>,
 }
 
 impl<'a> Text<'a> {
@@ -44,7 +45,8 @@ impl<'a> Text<'a> {
             };
             let closing = self.tokens[opening].partner;
             let words = &self.words[opening + 1..closing];
-            Some(Attribute { is_inner, words, places: at..closing + 1 })
+            let bytes = self.tokens[at].bytes.start..self.tokens[closing].bytes.end;
+            Some(Attribute { is_inner, words, places: at..closing + 1, bytes })
         })
     }
 }
