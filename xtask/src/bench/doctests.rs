@@ -26,8 +26,10 @@ pub(super) fn doctests(setting: &Setting) -> Result<()> {
         (fetch(setting, ITERTOOLS)?, 5.0),
         (fetch(setting, ("arrayvec", "0.7.6"))?, 5.0),
         ("docs_30".to_owned(), 5.0),
+        (fetch(setting, ("once_cell", "1.21.3"))?, 5.0),
+        // These two are in edition 2024.
         ("docs_2024".to_owned(), 1.0),
-        (fetch(setting, ("rand_core", "0.10.0"))?, 1.0),
+        (fetch(setting, ("rand", "0.10.5"))?, 1.0),
     ] {
         let [ours, cargo] = beside_cargo(setting, &workload, "--doc")?;
         at_least("cargo test / ztrial", cargo / ours, times_as_fast);
@@ -36,6 +38,7 @@ pub(super) fn doctests(setting: &Setting) -> Result<()> {
         let [ours, cargo] = beside_cargo(setting, &fetch(setting, published)?, "")?;
         at_most("ztrial / cargo test", ours / cargo, share);
     }
+    without_history(setting, &fetch(setting, BYTES)?)?;
     scale(setting)
 }
 
@@ -48,6 +51,24 @@ pub(super) fn itertools(setting: &Setting) -> Result<()> {
         [("ztrial run", ztrial(setting, workload, "")), ("nextest, then cargo test --doc", both)];
     let [ours, nextest] = from_cold(setting, contenders)?;
     at_most("ztrial / nextest and doctests", ours / nextest, 1.0);
+    Ok(())
+}
+
+/// One test of bytes prints millions of lines, which is slow until the history has noted it.
+fn without_history(setting: &Setting, workload: &str) -> Result<()> {
+    println!("\n{workload}: as in a first run, medians of {} runs", setting.rounds);
+    let contenders = [
+        ("ztrial run", ztrial(setting, workload, "")),
+        ("cargo test", peer(setting, workload, "cargo test")),
+    ];
+    let state = setting.directory.join(workload).join("target/ztrial");
+    let [ours, cargo] = take_turns(setting.rounds, contenders, |command| {
+        if state.exists() {
+            std::fs::remove_dir_all(&state)?;
+        }
+        time(command, 0)
+    })?;
+    at_most("ztrial / cargo test", ours / cargo, 0.25);
     Ok(())
 }
 

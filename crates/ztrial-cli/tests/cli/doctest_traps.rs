@@ -170,6 +170,7 @@ fn paths_lead_to_the_doctests_own_root() {
             ("", "fn g() {}\nmod m { fn h() { super::g() } }\nfn main() {}", PASSED),
             ("", "use super::*;", FAILED),
             ("", "app::look_up!();", FAILED),
+            ("", "app::look_up!();\nfn main() {}", FAILED),
             ("", "fn g() {}\nfn main() { self::g() }", PASSED),
             ("no_run", "#[cfg(any())] fn main() {}", FAILED),
             ("", "fn main() {}\nprintln!();", FAILED),

@@ -9,6 +9,6 @@ pub(super) enum Hindrance {
     UnknownFormat,
     #[error("the project has a rustdoc of its own, which may change how they run")]
     OwnRustdoc,
-    #[error("it is given `{0}`, which only it can act on")]
+    #[error("it is given `{0}`, which ztrial cannot act on")]
     Flag(String),
 }

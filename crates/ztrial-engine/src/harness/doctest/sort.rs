@@ -15,7 +15,7 @@ use crate::model::{Recipe, TestId};
 /// To start rustc and to link takes about as long as to compile this many doctests.
 const COST_OF_A_PROGRAM: usize = 12;
 /// These bound the compiler's memory.
-const MOST_DOCTESTS: usize = 250;
+const MOST_DOCTESTS: usize = 128;
 const MOST_BYTES: usize = 256 << 10;
 
 pub(super) fn sort(workshop: &Workshop<'_>) {
@@ -35,11 +35,14 @@ pub(super) fn sort(workshop: &Workshop<'_>) {
         }
     }
 
-    let largest = largest_bundle(&by_company, alone.len(), job.threads.unwrap_or(1));
+    let workers = job.threads.unwrap_or(1);
+    let largest = largest_bundle(&by_company, alone.len(), workers);
     let mut bundles = Vec::new();
     for tests in by_company.values() {
         let bytes: usize = tests.iter().map(|&test| workshop.doctest(test).source.len()).sum();
-        let count = tests.len().div_ceil(largest).max(bytes.div_ceil(MOST_BYTES));
+        let fewest = tests.len().div_ceil(largest).max(bytes.div_ceil(MOST_BYTES));
+        // No worker should be left with a last bundle while the others wait.
+        let count = if fewest > workers { fewest.next_multiple_of(workers) } else { fewest };
         bundles.extend(tests.chunks(tests.len().div_ceil(count)));
     }
     bundles.sort_by_key(|bundle| Reverse(bundle.len()));
@@ -60,7 +63,9 @@ fn largest_bundle(
     let bundled: usize = by_company.values().map(Vec::len).sum();
     let further_programs = alone + by_company.len().saturating_sub(1);
     let all_work = bundled + further_programs * COST_OF_A_PROGRAM;
-    all_work.div_ceil(workers).clamp(COST_OF_A_PROGRAM, MOST_DOCTESTS)
+    // Doctests of very generic code cost far more than that, so many are always shared out.
+    let even_share = bundled.div_ceil(workers).max(4 * COST_OF_A_PROGRAM);
+    all_work.div_ceil(workers).min(even_share).clamp(COST_OF_A_PROGRAM, MOST_DOCTESTS)
 }
 
 /// The crates that are linked with the documented one in any case, so that to name them changes

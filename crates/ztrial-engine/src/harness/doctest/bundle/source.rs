@@ -31,6 +31,16 @@ pub(super) struct Member<'a> {
     pub(super) survey: Survey,
 }
 
+/// A doctest or its twin, with a file of its own.
+struct Part {
+    file_name: String,
+    text: String,
+    /// The item of the root that takes the file in.
+    item: String,
+    /// The expression that enters it.
+    call: String,
+}
+
 /// Writes the files into `directory`, and points `rustc` at them.
 pub(super) fn supply(
     members: &[Member<'_>],
@@ -38,75 +48,88 @@ pub(super) fn supply(
     directory: &Path,
     rustc: &mut Command,
 ) -> io::Result<()> {
+    let mut root = Root::default();
+    root.items.extend(members.first().map(|first| first.survey.company.root_items.join("\n")));
     for (slot, member) in members.iter().enumerate() {
-        let name = name_of(slot);
-        let file = directory.join(format!("{name}.rs"));
-        fs::write(&file, member.text(&name))?;
+        let name = format!("{NAME_PREFIX}{slot}_");
+        let part = member.part(&name, format!("{name}.rs"), member.survey.shape);
+        let file = directory.join(&part.file_name);
+        fs::write(&file, &part.text)?;
         if recipe.can_rename_files {
             let mut renaming = OsString::from(file);
             renaming.push(format!("={}", member.doctest.file));
             rustc.arg("--remap-path-prefix").arg(renaming);
         }
+        root.add(part, member.doctest.expectation.needs_a_run().then_some(slot));
+
+        // Another doctest cannot name this one's types, and can lean on its `impl` only if that is
+        // the one that fits. With a twin there are two, so rustc refuses. It also refuses a second
+        // allocator, and a second exported symbol or macro of one name.
+        if let Some(shape) = member.survey.twin {
+            let twin = member.part(&format!("ztrial_twin_{slot}"), format!("{name}twin.rs"), shape);
+            fs::write(directory.join(&twin.file_name), &twin.text)?;
+            root.add(twin, None);
+        }
     }
     // In any wider scope, rustc would take files of one name for one file.
     rustc.args(recipe.can_rename_files.then_some("--remap-path-scope=macro"));
-    let root = directory.join(format!("{CRATE_NAME}.rs"));
-    fs::write(&root, root_of(members))?;
-    rustc.arg(root);
-    Ok(())
+    let root_file = directory.join(format!("{CRATE_NAME}.rs"));
+    rustc.arg(&root_file);
+    fs::write(root_file, root.into_text())
 }
 
 impl Member<'_> {
-    /// Its file, which has a function `name` that enters it.
-    fn text(&self, name: &str) -> String {
+    fn part(&self, name: &str, file_name: String, shape: Shape) -> Part {
         let source = &self.survey.source;
         let entrance = format!("pub(crate) fn {name}() -> {EXIT_CODE}");
-        match self.survey.shape {
+        match shape {
             Shape::Function => {
                 // If the doctest's `main` is configured out, the bundle's must not stand in for it.
                 let no_main = "#[allow(dead_code)] fn main(_: ()) {}";
-                format!("{entrance} {{ {no_main} {{ {source}\n{CALL_OF_MAIN} }} }}\n")
+                Part {
+                    text: format!("{entrance} {{ {no_main} {{ {source}\n{CALL_OF_MAIN} }} }}\n"),
+                    item: format!("::std::include!(\"{file_name}\");"),
+                    call: format!("{name}()"),
+                    file_name,
+                }
             }
             Shape::Module => {
                 // The root of a crate has this name in edition 2015.
                 let std = if self.doctest.edition == 2015 { "extern crate std;" } else { "" };
-                format!("{source}\n{entrance} {{ {CALL_OF_MAIN} }}\n{std}")
+                Part {
+                    text: format!("{source}\n{entrance} {{ {CALL_OF_MAIN} }}\n{std}"),
+                    item: format!("#[path = \"{file_name}\"] pub mod {name};"),
+                    call: format!("{name}::{name}()"),
+                    file_name,
+                }
             }
         }
     }
 }
 
-fn name_of(slot: usize) -> String {
-    format!("{NAME_PREFIX}{slot}_")
+/// The lines of the bundle's main file.
+#[derive(Default)]
+struct Root {
+    items: Vec<String>,
+    arms: Vec<String>,
+    only_checked: Vec<String>,
 }
 
-fn root_of(members: &[Member<'_>]) -> String {
-    let mut items =
-        members.first().map_or(Vec::new(), |first| first.survey.company.root_items.clone());
-    let (mut arms, mut only_checked) = (Vec::new(), Vec::new());
-    for (slot, Member { doctest, survey }) in members.iter().enumerate() {
-        let name = name_of(slot);
-        let (item, call) = match survey.shape {
-            Shape::Function => (format!("::std::include!(\"{name}.rs\");"), format!("{name}()")),
-            Shape::Module => (format!("pub mod {name};"), format!("{name}::{name}()")),
-        };
-        items.push(item);
-        if doctest.expectation.needs_a_run() {
-            arms.push(format!("Ok(\"{slot}\") => {call},"));
-        } else {
-            only_checked.push(format!("{call};"));
-        }
-        // Another doctest cannot name this one's types, and can lean on its `impl` only if that is
-        // the one that fits. With a twin there are two, so rustc refuses. It also refuses a second
-        // allocator, and a second exported symbol or macro of one name.
-        if survey.may_implement {
-            items.push(format!("#[path = \"{name}.rs\"] pub mod ztrial_twin_{slot};"));
-            only_checked.push(format!("ztrial_twin_{slot}::{name}();"));
+impl Root {
+    /// A part without a `slot` cannot be entered.
+    fn add(&mut self, part: Part, slot: Option<usize>) {
+        self.items.push(part.item);
+        match slot {
+            Some(slot) => self.arms.push(format!("Ok(\"{slot}\") => {},", part.call)),
+            None => self.only_checked.push(format!("{};", part.call)),
         }
     }
-    let [items, arms, only_checked] = [items, arms, only_checked].map(|lines| lines.join("\n"));
-    format!(
-        r#"{items}
+
+    fn into_text(self) -> String {
+        let [items, arms, only_checked] =
+            [self.items, self.arms, self.only_checked].map(|lines| lines.join("\n"));
+        format!(
+            r#"{items}
 
 fn main() -> {EXIT_CODE} {{
     match ::std::env::var("{SLOT_VARIABLE}").as_deref() {{
@@ -121,5 +144,6 @@ fn ztrial_only_checked() {{
     {only_checked}
 }}
 "#
-    )
+        )
+    }
 }

@@ -20,8 +20,8 @@ pub(super) struct Survey {
     /// Its source for a bundle. No token has moved.
     pub(super) source: String,
     pub(super) shape: Shape,
-    /// It has, or its macros may make, an `impl` that other doctests could lean on.
-    pub(super) may_implement: bool,
+    /// The shape of a second copy that is only checked, if it has an `impl` or unknown macros.
+    pub(super) twin: Option<Shape>,
 }
 
 /// What a doctest is in its bundle.
@@ -81,12 +81,15 @@ pub(super) fn survey(doctest: &Doctest, recipe: &Recipe) -> Option<Survey> {
     let named_crates = crates::named_in(&text, recipe);
     let conditions = crates::conditions_in(&text);
     // In edition 2015, `use` starts from the root wherever it stands.
-    let needs_a_module = doctest.edition == 2015 || reach::needs_a_module(&text);
+    let fits_a_function = doctest.edition != 2015 && !reach::has_paths_to_own_items(&text);
+    let checked_as = if fits_a_function { Shape::Function } else { Shape::Module };
+    let may_implement = uses_macros || (text.has("impl") && text.has("for"));
     Some(Survey {
         company: Company { edition: doctest.edition, root_items, named_crates, conditions },
         source,
-        shape: if needs_a_module { Shape::Module } else { Shape::Function },
-        may_implement: uses_macros || (text.has("impl") && text.has("for")),
+        shape: if reach::is_laxer_in_a_function(&text) { Shape::Module } else { checked_as },
+        // Only as a function is a macro's `super` refused, as it is at a crate's root.
+        twin: may_implement.then_some(checked_as),
     })
 }
 
@@ -119,7 +122,7 @@ mod tests {
             "#![deny(warnings)]\n#[derive(Clone, Debug)] struct S; impl S {}",
             "extern \"C\" fn callback() {}",
         ] {
-            assert!(survey_of(items).is_some_and(|survey| !survey.may_implement), "{items}");
+            assert!(survey_of(items).is_some_and(|survey| survey.twin.is_none()), "{items}");
         }
     }
 

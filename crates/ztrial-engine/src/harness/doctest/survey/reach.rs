@@ -93,13 +93,17 @@ pub(super) fn uses_unknown_macros(text: &Text<'_>) -> bool {
     calls_one || !text.attributes().all(is_inert)
 }
 
-/// Whether its items could mean something else in a function's body. There no path leads to them,
-/// none is public, and a macro may expand to statements.
-pub(super) fn needs_a_module(text: &Text<'_>) -> bool {
-    text.places().any(|at| match text.words[at..] {
-        ["mod", ..] | ["self", ":", ":", ..] => true,
+/// No path leads to the items of a function's body.
+pub(super) fn has_paths_to_own_items(text: &Text<'_>) -> bool {
+    text.has("mod") || text.words.windows(3).any(|words| words == ["self", ":", ":"])
+}
+
+/// In a function's body, lints take no item for public, and a macro may expand to statements.
+pub(super) fn is_laxer_in_a_function(text: &Text<'_>) -> bool {
+    let mut outermost = text.places().filter(|&at| text.tokens[at].is_outermost);
+    outermost.any(|at| match text.words[at..] {
         ["#", "!", ..] => false,
-        ["pub", ..] | [_, "!", "(" | "[" | "{", ..] => text.tokens[at].is_outermost,
+        ["pub", ..] | [_, "!", "(" | "[" | "{", ..] => true,
         _ => false,
     })
 }
