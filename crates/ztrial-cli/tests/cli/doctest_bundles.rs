@@ -28,6 +28,12 @@ fn kept_directories(project: &Project) -> Vec<std::path::PathBuf> {
     entries(project.path("target/ztrial/doctests")).flat_map(entries).collect()
 }
 
+/// A script's line that hands over to the toolchain's own `tool`.
+fn real(tool: &str) -> String {
+    let sysroot = Run::of(Command::new("rustc").args(["--print", "sysroot"])).stdout;
+    format!("exec '{}/bin/{tool}' \"$@\"", sysroot.trim())
+}
+
 fn three_and_a_refusal() -> Project {
     documented(
         "2021",
@@ -195,6 +201,19 @@ fn a_bundle_that_fails_for_no_doctests_sake_still_gives_each_its_verdict() {
 }
 
 #[test]
+fn a_rustc_that_never_reads_a_doctest_has_not_refused_it() {
+    let project = documented("2021", &[("a", "compile_fail", "")]);
+    let broken =
+        format!("#!/bin/sh\n[ \"$1\" = -vV ] && {}\necho out of order; exit 1", real("rustc"));
+    let project = project
+        .script("tools/rustdoc", &format!("#!/bin/sh\n{}", real("rustdoc")))
+        .script("tools/rustc", &broken);
+    Run::of(project.ztrial("--doc").env("RUSTDOC", project.path("tools/rustdoc")))
+        .exits(1)
+        .says("rustc: out of order");
+}
+
+#[test]
 fn rustdoc_runs_them_when_asked_to() {
     let project = three_and_a_refusal();
     let by_rustdoc = ["compile and run the tests"];
@@ -208,8 +227,6 @@ fn rustdoc_runs_them_when_asked_to() {
 #[test]
 fn one_line_says_why_they_are_left_to_rustdoc() {
     let project = documented("2021", &[("a", "", ""), ("b", "", "panic!();"), ("c", "ignore", "")]);
-    let sysroot = Run::of(project.command("rustc").args(["--print", "sysroot"])).stdout;
-    let real = |tool: &str| format!("exec '{}/bin/{tool}' \"$@\"", sysroot.trim());
     let extracting = |answer: &str| {
         format!("#!/bin/sh\ncase \"$*\" in *--output-format*) {answer};; esac\n{}", real("rustdoc"))
     };

@@ -33,6 +33,7 @@ fn verdicts_match_cargo_and_failures_have_their_text() {
         let run = project.json("").exits(1).says("error[E0308]");
         let by_cargo = Run::of(project.command("cargo").args(["test", "--doc"])).cargo_verdicts();
         assert_eq!((run.verdicts(), 7), (by_cargo.clone(), by_cargo.len()));
+        assert!(!run.stderr.contains("hint:"), "{}", run.stderr);
         let row = run.row("src/lib.rs - fails (line 1)");
         assert_eq!(row.suite(), Some("app::doc"));
         assert_eq!(row.error().unwrap().message(), "not so");

@@ -42,6 +42,12 @@ pub(crate) enum Step {
     Run,
 }
 
+impl Step {
+    pub(crate) fn runs_tests(self) -> bool {
+        matches!(self, Self::Alone | Self::Run)
+    }
+}
+
 /// What a harness tells the run.
 pub(crate) enum Report {
     /// The attempts that follow are those of a new process.

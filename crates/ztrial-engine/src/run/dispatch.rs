@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::ledger::{Audience, Fate, Ledger};
 use super::pace::Pace;
 use super::queue::{Assignment, JobId, Queue, Round};
-use crate::harness::{self, Job, Launcher, Next, Report};
+use crate::harness::{self, Job, Launcher, Next, Report, Step};
 use crate::model::{Attempt, Cause, Ending, Event, Plan, Row, SuiteId, TestId};
 use crate::process::Stop;
 
@@ -88,6 +88,7 @@ struct Dispatcher<'a, 'audience, 'history> {
 
 struct RunningJob {
     suite: SuiteId,
+    step: Step,
     current: Option<RunningTest>,
     /// Another job of its package has run at the same time.
     has_overlapped: bool,
@@ -165,7 +166,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
         'a: 'scope,
     {
         let Assignment { id, suite, tests, step, threads: own_threads, round } = assignment;
-        self.note_start(id, suite);
+        self.note_start(id, suite, step);
         let plan = self.plan;
         let launcher = match round {
             Round::First => self.launcher,
@@ -189,17 +190,22 @@ impl<'a> Dispatcher<'a, '_, '_> {
         }
     }
 
-    fn note_start(&mut self, id: JobId, suite: SuiteId) {
+    fn note_start(&mut self, id: JobId, suite: SuiteId, step: Step) {
         let package = &self.plan[suite].target.package;
         let mut has_overlapped = false;
         for other in self.running.values_mut() {
-            if self.plan[other.suite].target.package == *package {
+            // Doctests overlap one another under Cargo too.
+            let are_both_doctests = other.suite == suite && self.plan[suite].is_doctests();
+            let run_tests = step.runs_tests() && other.step.runs_tests();
+            if run_tests && !are_both_doctests && self.plan[other.suite].target.package == *package
+            {
                 other.has_overlapped = true;
                 has_overlapped = true;
             }
         }
         let job = RunningJob {
             suite,
+            step,
             current: None,
             has_overlapped,
             to_retry: Vec::new(),

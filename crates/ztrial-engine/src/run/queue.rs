@@ -96,7 +96,7 @@ impl<'a> Queue<'a> {
 
     /// Adds tests that have not been tried yet.
     pub(super) fn add_step(&mut self, suite: SuiteId, tests: Vec<TestId>, step: Step) {
-        if matches!(step, Step::Alone | Step::Run) {
+        if step.runs_tests() {
             self.add_to_run(suite, &tests, step, Round::First);
         } else if !tests.is_empty() {
             let claim = Claim { package: None, room: Room::Shared, group: None };

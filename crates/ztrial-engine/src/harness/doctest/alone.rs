@@ -123,7 +123,7 @@ fn call_rustc(
         fs::write(&file, &doctest.source)?;
         rustc.args(doctest.uses_libtest.then_some("--test")).arg("-").stdin(File::open(file)?);
         // With these, rustc takes its input for a part of the documentation's file.
-        rustc.env("UNSTABLE_RUSTDOC_TEST_PATH", &doctest.file);
+        rustc.env(rustc::PATH_VARIABLE, &doctest.file);
         rustc.env("UNSTABLE_RUSTDOC_TEST_LINE", doctest.line_shift.to_string());
         Ok(())
     };

@@ -17,6 +17,8 @@ use crate::harness::shelf::{Inputs, hash_of_libraries};
 use crate::model::{Ending, Invocation};
 use crate::process::{Order, OutputRoute};
 
+/// rustdoc sets this to the file of the documentation.
+pub(super) const PATH_VARIABLE: &str = "UNSTABLE_RUSTDOC_TEST_PATH";
 /// Messages past this are dropped.
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// For one request, while the libraries keep changing.
@@ -114,7 +116,7 @@ fn call(workshop: &Workshop<'_>, request: &Request<'_>) -> io::Result<Compilatio
     let limit = launcher.policy.compile_timeout();
     let order = Order { command, purpose, suite: &target.suite, limit, route: OutputRoute::Pipe };
     let mut printed = Vec::new();
-    let ending = launcher.supervise(target, order, |bytes, _| {
+    let mut ending = launcher.supervise(target, order, |bytes, _| {
         if printed.len() < MAX_MESSAGE_BYTES {
             printed.extend_from_slice(bytes);
         }
@@ -143,10 +145,20 @@ fn call(workshop: &Workshop<'_>, request: &Request<'_>) -> io::Result<Compilatio
             Err(_) => text.push(line),
         }
     }
+    let text = text.into_text();
+    // That must not count as the refusal which `compile_fail` hopes for.
+    let failed_before_the_code = ending.is_exit()
+        && !ending.is_success()
+        && dep_info.is_none()
+        && errors.iter().all(|error: &Diagnostic| error.spans.is_empty());
+    if failed_before_the_code {
+        ending =
+            Ending::Unrunnable(format!("rustc: {}", text.lines().next().unwrap_or("it failed")));
+    }
     let ir = ir_parts.into_iter().collect::<Option<String>>().filter(|text| !text.is_empty());
     let inputs = dep_info
         .and_then(|text| Inputs::from_dep_info(&text, &target.invocation, sources.path(), began));
-    Ok(Compilation { ending, errors, text: text.into_text(), directory, program, ir, inputs })
+    Ok(Compilation { ending, errors, text, directory, program, ir, inputs })
 }
 
 fn command(workshop: &Workshop<'_>, request: &Request<'_>, output: &Path) -> Command {

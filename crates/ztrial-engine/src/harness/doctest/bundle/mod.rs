@@ -55,6 +55,8 @@ fn call_rustc(workshop: &Workshop<'_>, members: &[Member<'_>], goal: Goal) -> Op
         // The libraries' debug information would be most of the file. A failure's backtrace has it,
         // since that comes from a program of its own.
         rustc.arg("-Cstrip=debuginfo");
+        // Some procedural macros know a doctest by this.
+        rustc.env(rustc::PATH_VARIABLE, &first.doctest.file);
         source::supply(members, workshop.recipe, directory, rustc)
     };
     let purpose = &format!("compile a bundle of {} doctests", members.len());
