@@ -10,7 +10,7 @@ use super::pace::Pace;
 use super::queue::{Assignment, JobId, Queue, Round};
 use crate::harness::{self, Job, Launcher, Next, Report, Step};
 use crate::model::{Attempt, Cause, Ending, Event, Plan, Row, SuiteId, TestId};
-use crate::process::Stop;
+use crate::process::{self, Stop};
 
 const TICK: Duration = Duration::from_millis(100);
 /// How often an automatic pace counts the busy threads.
@@ -295,6 +295,10 @@ impl<'a> Dispatcher<'a, '_, '_> {
         self.close_process(id);
         self.queue.finish(id);
         if let Some(mut job) = self.running.remove(&id) {
+            if !job.step.runs_tests() {
+                // Preparing doctests takes much memory for a moment, and each then needs a process.
+                process::release_freed_memory();
+            }
             job.to_retry.sort();
             self.queue.add_retries(job.suite, &job.to_retry);
         }

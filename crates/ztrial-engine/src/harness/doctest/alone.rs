@@ -127,7 +127,7 @@ fn call_rustc(
         rustc.env("UNSTABLE_RUSTDOC_TEST_LINE", doctest.line_shift.to_string());
         Ok(())
     };
-    let verb = if matches!(goal, Goal::Check) { "check" } else { "compile" };
+    let verb = if goal == Goal::Check { "check" } else { "compile" };
     let purpose = &format!("{verb} `{}`", doctest.name);
     rustc::compile(workshop, &Request { purpose, edition: doctest.edition, goal, supply })
 }

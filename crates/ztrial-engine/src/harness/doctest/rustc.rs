@@ -25,7 +25,7 @@ const MAX_MESSAGE_BYTES: usize = 16 << 20;
 const MOST_CALLS: usize = 3;
 
 /// How far rustc goes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Goal {
     Check,
     Program,

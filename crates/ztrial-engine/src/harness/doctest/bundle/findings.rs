@@ -3,32 +3,30 @@
 use std::collections::BTreeSet;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+use memchr::memmem;
 
 use super::source::{CRATE_NAME, NAME_PREFIX};
 
-/// What the doctests do once their macros are expanded.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub(super) struct Findings {
-    /// These put something into a section of the program, as constructors and link-time registries
-    /// do. That would reach every other doctest.
-    pub(super) register: BTreeSet<usize>,
-    /// These hold their path in the bundle as text, as from `module_path!` or `type_name`.
-    pub(super) name_themselves: BTreeSet<usize>,
+/// Enough bytes after a name's prefix for its number and the underscore.
+const LONGEST_SLOT: usize = 8;
+
+/// The doctests that put something into a section of the program, as constructors and link-time
+/// registries do. That would reach every other doctest.
+pub(super) fn with_sections(ir: &str) -> BTreeSet<usize> {
+    // In LLVM's text, each static is a line that begins with `@`.
+    let statics = ir.lines().filter(|line| line.starts_with('@') && line.contains(", section \""));
+    statics.flat_map(|line| slots_after(NAME_PREFIX, line)).collect()
 }
 
-impl Findings {
-    /// In LLVM's text, each static and each constant is a line that begins with `@`.
-    pub(super) fn in_ir(ir: &str) -> Self {
-        let own_path = format!("{CRATE_NAME}::{NAME_PREFIX}");
-        let mut findings = Self::default();
-        for line in ir.lines().filter(|line| line.starts_with('@')) {
-            findings.name_themselves.extend(slots_after(&own_path, line));
-            if line.contains(", section \"") {
-                findings.register.extend(slots_after(NAME_PREFIX, line));
-            }
-        }
-        findings
-    }
+/// The doctests whose path in the bundle the program holds as text, as from `module_path!` or
+/// `type_name`. The names of symbols have no colons.
+pub(super) fn with_own_path(program: &[u8]) -> BTreeSet<usize> {
+    let prefix = format!("{CRATE_NAME}::{NAME_PREFIX}");
+    let slot_at = |at: usize| {
+        let end = program.len().min(at + prefix.len() + LONGEST_SLOT);
+        slots_after(&prefix, &String::from_utf8_lossy(&program[at..end])).next()
+    };
+    memmem::find_iter(program, &prefix).filter_map(slot_at).collect()
 }
 
 /// The doctests that the errors point at.

@@ -4,10 +4,10 @@ mod findings;
 mod source;
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use self::findings::{Findings, blamed_by};
 use self::source::Member;
 pub(super) use self::source::{NOT_ENTERED, SLOT_VARIABLE};
 use super::rustc::{self, Compilation, Goal, Request};
@@ -28,23 +28,32 @@ pub(super) fn compile(workshop: &Workshop<'_>) {
     };
     let members: Option<Vec<Member<'_>>> = job.tests.iter().map(member).collect();
     let members = members.unwrap_or_default();
-    let needs_a_program = members.iter().any(|member| member.doctest.expectation.needs_a_run());
-    let goal = if needs_a_program { Goal::ProgramAndIr } else { Goal::Check };
-    let Some(compilation) = call_rustc(workshop, &members, goal) else {
-        return job.hand_on(Step::Alone, job.tests.to_vec());
-    };
+    let goal = goal_for(&members);
+    let give_up = || job.hand_on(Step::Alone, job.tests.to_vec());
+    let Some(compilation) = call_rustc(workshop, &members, goal) else { return give_up() };
     if !compilation.ending.is_success() {
-        return go_on_without(job, &blamed_by(&compilation.errors));
+        return go_on_without(job, &findings::blamed_by(&compilation.errors));
     }
-    let findings = match &compilation.ir {
-        Some(ir) => Findings::in_ir(ir),
-        None if needs_a_program => return job.hand_on(Step::Alone, job.tests.to_vec()),
-        None => Findings::default(),
+    if goal == Goal::ProgramAndIr {
+        let Some(ir) = &compilation.ir else { return give_up() };
+        let registering = findings::with_sections(ir);
+        if !registering.is_empty() {
+            return go_on_without(job, &registering);
+        }
+    }
+    let Ok(program) = compilation.program.as_ref().map(fs::read).transpose() else {
+        return give_up();
     };
-    if findings.register.is_empty() {
-        keep(workshop, compilation, &findings);
+    keep(workshop, compilation, &findings::with_own_path(&program.unwrap_or_default()));
+}
+
+fn goal_for(members: &[Member<'_>]) -> Goal {
+    if !members.iter().any(|member| member.doctest.expectation.needs_a_run()) {
+        Goal::Check
+    } else if members.iter().any(|member| member.survey.uses_macros) {
+        Goal::ProgramAndIr
     } else {
-        go_on_without(job, &findings.register);
+        Goal::Program
     }
 }
 
@@ -84,7 +93,7 @@ fn go_on_without(job: &Job<'_>, blamed: &BTreeSet<usize>) {
 
 /// Puts the bundle on the shelf, for those of its doctests that cannot tell it from a program of
 /// their own.
-fn keep(workshop: &Workshop<'_>, compilation: Compilation, findings: &Findings) {
+fn keep(workshop: &Workshop<'_>, compilation: Compilation, with_own_path: &BTreeSet<usize>) {
     let job = workshop.job;
     let (mut doctests, mut ready, mut alone) = (Vec::new(), Vec::new(), Vec::new());
     for (slot, &test) in job.tests.iter().enumerate() {
@@ -93,7 +102,7 @@ fn keep(workshop: &Workshop<'_>, compilation: Compilation, findings: &Findings) 
             Expectation::Compiles => Form::Passed,
             // rustdoc would give it another path too.
             Expectation::Succeeds if doctest.edition >= FIRST_MERGED_EDITION => Form::Bundled(slot),
-            _ if findings.name_themselves.contains(&slot) => {
+            _ if with_own_path.contains(&slot) => {
                 alone.push(test);
                 continue;
             }

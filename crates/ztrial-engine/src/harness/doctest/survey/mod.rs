@@ -20,6 +20,8 @@ pub(super) struct Survey {
     /// Its source for a bundle. No token has moved.
     pub(super) source: String,
     pub(super) shape: Shape,
+    /// It uses macros that could expand to anything.
+    pub(super) uses_macros: bool,
     /// The shape of a second copy that is only checked, if it has an `impl` or unknown macros.
     pub(super) twin: Option<Shape>,
 }
@@ -88,6 +90,7 @@ pub(super) fn survey(doctest: &Doctest, recipe: &Recipe) -> Option<Survey> {
         company: Company { edition: doctest.edition, root_items, named_crates, conditions },
         source,
         shape: if reach::is_laxer_in_a_function(&text) { Shape::Module } else { checked_as },
+        uses_macros,
         // Only as a function is a macro's `super` refused, as it is at a crate's root.
         twin: may_implement.then_some(checked_as),
     })
