@@ -34,7 +34,8 @@ pub(super) fn add_build(cargo: &mut Command, options: &BuildOptions) {
 pub(super) fn beside_doc(targets: &[TargetChoice]) -> Option<Vec<TargetChoice>> {
     let mut others = targets.to_vec();
     others.retain(|target| *target != TargetChoice::Doc);
-    (1..targets.len()).contains(&others.len()).then_some(others)
+    let is_mixed = targets.contains(&TargetChoice::Doc) && !others.is_empty();
+    is_mixed.then_some(others)
 }
 
 pub(super) fn add_targets(cargo: &mut Command, targets: &[TargetChoice]) {

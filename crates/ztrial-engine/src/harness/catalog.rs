@@ -97,7 +97,12 @@ pub(crate) fn list(
         if let Some(message) = listing.refusal {
             return Err(Error::Suite { suite: target.suite.clone(), message });
         }
-        warnings.extend(listing.warning.take().filter(|new| !warnings.contains(new)));
+        // Many packages may have the same one.
+        if let Some(warning) = listing.warning.take()
+            && !warnings.contains(&warning)
+        {
+            warnings.push(warning);
+        }
         let ignored = ignored.and_then(|request| request.answer.into_inner());
         suites.push(listed_suite(target, listing, ignored));
     }

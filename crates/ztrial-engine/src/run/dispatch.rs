@@ -177,8 +177,15 @@ impl<'a> Dispatcher<'a, '_, '_> {
             let worker = Worker { id, messages };
             let listener = &|report| drop(worker.messages.send(Message::Report(id, report)));
             let (suite, tests) = (&plan[suite], its_tests.as_slice());
-            let threads = own_threads;
-            harness::run(&Job { launcher, plan, suite, tests, step, threads, listener });
+            harness::run(&Job {
+                launcher,
+                plan,
+                suite,
+                tests,
+                step,
+                threads: own_threads,
+                listener,
+            });
         });
         if let Err(error) = started {
             let trouble = Ending::MachineTrouble(format!("no thread could be started: {error}"));

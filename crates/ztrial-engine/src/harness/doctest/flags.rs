@@ -72,11 +72,9 @@ impl Flags {
             taken.map_err(|_| Hindrance::Flag(flag))?;
         }
         if let Some(directories) = variable_of(invocation, "LIBRARY_PATH") {
-            let directories = std::env::split_paths(&directories);
-            flags
-                .recipe
-                .linker_inputs
-                .extend(directories.map(|path| invocation.directory.join(path)));
+            for directory in std::env::split_paths(&directories) {
+                flags.recipe.linker_inputs.push(invocation.directory.join(directory));
+            }
         }
         if !flags.recipe.runner.is_empty() {
             flags.recipe.runner.append(&mut flags.runner_args);

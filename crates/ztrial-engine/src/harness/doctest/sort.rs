@@ -40,7 +40,9 @@ pub(super) fn sort(workshop: &Workshop<'_>) {
     let mut bundles = Vec::new();
     for tests in by_company.values() {
         let bytes: usize = tests.iter().map(|&test| workshop.doctest(test).source.len()).sum();
-        let fewest = tests.len().div_ceil(largest).max(bytes.div_ceil(MOST_BYTES));
+        let needed_for_number = tests.len().div_ceil(largest);
+        let needed_for_size = bytes.div_ceil(MOST_BYTES);
+        let fewest = needed_for_number.max(needed_for_size);
         // No worker should be left with a last bundle while the others wait.
         let count = if fewest > workers { fewest.next_multiple_of(workers) } else { fewest };
         bundles.extend(tests.chunks(tests.len().div_ceil(count)));
@@ -65,7 +67,8 @@ fn largest_bundle(
     let all_work = bundled + further_programs * COST_OF_A_PROGRAM;
     // Doctests of very generic code cost far more than that, so many are always shared out.
     let even_share = bundled.div_ceil(workers).max(4 * COST_OF_A_PROGRAM);
-    all_work.div_ceil(workers).min(even_share).clamp(COST_OF_A_PROGRAM, MOST_DOCTESTS)
+    let work_of_each = all_work.div_ceil(workers);
+    work_of_each.min(even_share).clamp(COST_OF_A_PROGRAM, MOST_DOCTESTS)
 }
 
 /// The crates that are linked with the documented one in any case, so that to name them changes

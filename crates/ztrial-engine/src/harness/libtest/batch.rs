@@ -127,7 +127,11 @@ impl<'a> Batch<'a> {
         let log_file = GatedLog::new(scratch)?;
         let mut command = job.command();
         let is_held = matches!(tests, [only] if job.plan.holds_output_of(*only));
-        command.args(ONE_AT_A_TIME.iter().filter(|flag| !(is_held && **flag == NO_CAPTURE)));
+        let mut flags = ONE_AT_A_TIME.to_vec();
+        if is_held {
+            flags.retain(|&flag| flag != NO_CAPTURE);
+        }
+        command.args(flags);
         command.arg("--logfile").arg(log_file.door());
         command.args(job.policy().batch_args()).args(filters.args_for(tests));
         command.env(EventWriter::LOG_VARIABLE, log_file.path());

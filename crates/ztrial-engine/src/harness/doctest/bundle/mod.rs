@@ -44,7 +44,8 @@ pub(super) fn compile(workshop: &Workshop<'_>) {
     let Ok(program) = compilation.program.as_ref().map(fs::read).transpose() else {
         return give_up();
     };
-    keep(workshop, compilation, &findings::with_own_path(&program.unwrap_or_default()));
+    let with_own_path = findings::with_own_path(&program.unwrap_or_default());
+    keep(workshop, compilation, &with_own_path);
 }
 
 fn goal_for(members: &[Member<'_>]) -> Goal {

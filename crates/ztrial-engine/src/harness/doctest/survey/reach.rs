@@ -38,7 +38,7 @@ const INERT_ATTRIBUTES: [&str; 7] =
     ["cfg", "repr", "inline", "must_use", "non_exhaustive", "default", "macro_use"];
 const INERT_DERIVES: [&str; 9] =
     ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
-/// Keywords are among these, since `if !(a)` looks like a call of a macro.
+/// So are these. Keywords are among them, since `if !(a)` looks like a call of a macro.
 const INERT_MACROS: [&str; 27] = [
     "assert",
     "assert_eq",
