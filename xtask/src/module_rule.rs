@@ -14,7 +14,7 @@ use syn::{Attribute, Item, UseTree};
 use crate::shell::root;
 
 const ORDERS: [(&str, &str); 2] = [
-    ("ztrial-engine", "model error process build harness store select run engine"),
+    ("ztrial-engine", "model error files process build harness store select run caching engine"),
     (
         "ztrial-cli",
         "config error input flags terminal logging coverage watch options project pipeline rerun \

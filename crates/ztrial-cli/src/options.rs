@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use ztrial_engine::{self as engine, HarnessKind, RunOptions, Selection};
+use ztrial_engine::{self as engine, CacheOptions, HarnessKind, RunOptions, Selection};
 
 use crate::config::{Config, Doctests, FilePattern, Harness, Isolation, Jobs, Override};
 use crate::error::Fault;
@@ -13,6 +13,7 @@ use crate::input;
 
 /// Room for a million long names.
 const MAX_NAMES_MEBIBYTES: u64 = 256;
+const CACHE_VARIABLE: &str = "ZTRIAL_CACHE_DIR";
 
 pub(crate) fn selection(flags: &SelectionFlags, config: &Config) -> Result<Selection, Fault> {
     let names = &flags.names;
@@ -60,6 +61,17 @@ pub(crate) fn run_options(
     options.show_output = flags.harness.show_output;
     options.repeat = flags.repeat.and_then(|rounds| NonZeroU32::new(rounds.get()));
     options.diagnose = flags.diagnose;
+    let uses_cache = flags.cache || (config.cache && !flags.no_cache);
+    options.cache = uses_cache.then(|| cache_options(config));
+    options
+}
+
+pub(crate) fn cache_options(config: &Config) -> CacheOptions {
+    let mut options = CacheOptions::default();
+    // An empty value has no absolute form, and so counts as none.
+    let directory = std::env::var_os(CACHE_VARIABLE).map(std::path::absolute);
+    options.directory = directory.and_then(Result::ok);
+    options.ignored_variables = config.cache_ignore_env.iter().map(|it| it.to_pattern()).collect();
     options
 }
 
@@ -72,6 +84,8 @@ fn override_of(configured: &Override) -> engine::Override {
     entry.retries = configured.retries.map(|count| count.get());
     entry.isolation = configured.isolate.map(isolation);
     entry.group = configured.group.clone();
+    entry.cache = configured.cache;
+    entry.inputs = configured.inputs.iter().map(|input| input.to_pattern()).collect();
     entry
 }
 

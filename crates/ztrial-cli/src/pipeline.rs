@@ -26,7 +26,7 @@ pub(crate) struct Request {
 
 /// A located project, and the engine's options for it.
 pub(crate) struct Pipeline<'a> {
-    engine: &'a Engine,
+    pub(crate) engine: &'a Engine,
     pub(crate) project: Project,
     pub(crate) build_options: BuildOptions,
     pub(crate) selection: Selection,

@@ -96,6 +96,7 @@ impl<'a> Reruns<'a> {
             words.values("--doctests", mode.iter().map(|mode| mode.get_name()));
         }
         words.values("--config", &self.request.selection.config);
+        words.switch("--no-cache", self.pipeline.project.config.cache);
         words.values("--timeout", self.request.running.timeout.map(|ms| ms.get().to_string()));
         words
     }

@@ -45,6 +45,7 @@ impl<'a> Review<'a> {
             leaks: outcome.leaks().iter().map(leaked).collect(),
             counts: results().map(TestResult::status).collect(),
             flaky: results().filter(|result| result.is_flaky()).count(),
+            cached: results().filter(|result| result.is_cached()).count(),
             duration: outcome.duration(),
             was_interrupted: outcome.was_cancelled(),
             hints: hints_for(outcome, self.request.running.diagnose, self.source_root),

@@ -1,4 +1,4 @@
-//! Waits until a file of the project is saved.
+//! Waits until a file of the project, or another input of its tests, is saved.
 //!
 //! It polls, which works on mounts and in containers too, and never looks into ignored directories.
 
@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use ignore::WalkBuilder;
-use ztrial_engine::Cancellation;
+use ztrial_engine::{Cancellation, InputWatch};
 
 const POLL: Duration = Duration::from_millis(150);
+/// An input that changes during more runs in a row than this is being written by some test.
+const MOST_RUNS_IN_A_ROW: u32 = 2;
 
 type Snapshot = BTreeMap<PathBuf, (SystemTime, u64)>;
 
@@ -20,6 +22,8 @@ pub(crate) struct Watcher {
     before_run: Snapshot,
     /// What each source held when it last changed during a run.
     rewritten: HashMap<PathBuf, Option<Vec<u8>>>,
+    /// The inputs that changed during the last run, and during how many in a row.
+    restless: HashMap<PathBuf, u32>,
 }
 
 impl Watcher {
@@ -40,12 +44,12 @@ impl Watcher {
     }
 
     /// A file that changed, or `None` after an interrupt.
-    pub(crate) fn wait(&mut self, stop: &Cancellation) -> Option<PathBuf> {
+    pub(crate) fn wait(&mut self, inputs: &mut InputWatch, stop: &Cancellation) -> Option<PathBuf> {
         // Tests may write files too. So while they run only a source counts, and not if each run
         // gives it the same content.
         let is_source =
             |path: &&PathBuf| path.extension().is_some_and(|it| it == "rs" || it == "toml");
-        let (mut last, mut changed) = (self.scan(), None);
+        let (mut last, mut changed) = (self.scan(), self.changed_during_run(inputs));
         for path in differences(&self.before_run, &last).filter(is_source) {
             let content = std::fs::read(path).ok();
             if self.rewritten.insert(path.clone(), content.clone()) != Some(content) {
@@ -59,9 +63,10 @@ impl Watcher {
                 return None;
             }
             let (started, now) = (Instant::now(), self.scan());
+            let changed_input = inputs.changes().into_iter().next();
             // A large tree gets at most a fifth of a core.
             pause = POLL.max(started.elapsed() * 4);
-            let newly = differences(&last, &now).next().cloned();
+            let newly = differences(&last, &now).next().cloned().or(changed_input);
             for path in differences(&last, &now) {
                 self.rewritten.remove(path);
             }
@@ -73,6 +78,16 @@ impl Watcher {
             }
             changed = changed.or(newly);
         }
+    }
+
+    fn changed_during_run(&mut self, inputs: &mut InputWatch) -> Option<PathBuf> {
+        let before = std::mem::take(&mut self.restless);
+        for path in inputs.changes() {
+            let runs = before.get(&path).map_or(1, |runs| runs + 1);
+            self.restless.insert(path, runs);
+        }
+        let saved = self.restless.iter().find(|(_, runs)| **runs <= MOST_RUNS_IN_A_ROW);
+        saved.map(|(path, _)| path.clone())
     }
 
     fn scan(&self) -> Snapshot {

@@ -1,20 +1,22 @@
 //! The steps of a run, as a caller takes them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 use crate::build::{self, Build, Freshness, Site};
-use crate::error::Error;
+use crate::caching::{self, Caching};
+use crate::error::{Doing, Error};
+use crate::files::InputWatch;
 use crate::harness::{self, Launcher, Marks, Shelves};
 use crate::model::{
-    BuildOptions, Catalog, Event, Manifest, Outcome, Plan, Policy, RunOptions, Selection, Warning,
-    Workspace,
+    BuildOptions, CacheOptions, Catalog, Event, Explanation, Manifest, Outcome, Plan, Policy,
+    RunOptions, Selection, Warning, Workspace,
 };
-use crate::process::{self, Cancellation, Guardian, Scratch, Stop, Supervisor};
+use crate::process::{self, Cancellation, Guardian, NoTracing, Scratch, Stop, Supervisor};
 use crate::run::{self, Context, Pace};
 use crate::select;
-use crate::store::{History, HistoryFile};
+use crate::store::{Cache, History, HistoryFile, Stock};
 
 /// Builds, lists, selects and runs a Cargo project's tests. It prints nothing.
 ///
@@ -102,16 +104,35 @@ impl Engine {
         let marks = if knows_ignored { Marks::OfAll } else { Marks::OfLibtest };
 
         let policy = Policy::new(selection, options);
-        let (suites, leaks) = self.launching(&manifest.workspace, &policy, width, |launcher| {
-            let suites = harness::list(&targets, marks, &launcher, width, warn);
-            (suites, launcher.supervisor.finish())
-        });
+        let workspace = &manifest.workspace;
+        // If nothing can be traced, the run says so.
+        let caching = options
+            .cache_in_use(manifest.is_instrumented)
+            .and_then(|cache| Caching::begin(workspace, options, cache, &self.scratch).ok());
+        let (suites, leaks) =
+            self.launching(workspace, &policy, width, caching.as_ref(), |launcher| {
+                let list = |targets: &[_]| harness::list(targets, marks, &launcher, width);
+                let suites = match &caching {
+                    Some(caching) => caching.list(&targets, &policy, marks, list),
+                    None => list(&targets),
+                };
+                (suites, launcher.supervisor.finish())
+            });
         if self.cancellation.is_cancelled() {
             return Err(Error::Cancelled);
         }
+        let suites = suites?;
+        let mut given = Vec::new();
+        for warning in suites.iter().filter_map(|suite| suite.warning.as_ref()) {
+            // Many packages may have the same one.
+            if !given.contains(&warning) {
+                given.push(warning);
+                warn(warning.clone());
+            }
+        }
         Ok(Catalog {
             workspace: Arc::clone(&manifest.workspace),
-            suites: suites?,
+            suites,
             is_instrumented: manifest.is_instrumented,
             knows_ignored,
             leaks,
@@ -136,19 +157,53 @@ impl Engine {
         select::select(catalog, selection, options, &history, warn)
     }
 
-    /// Runs a plan, and adds it to the workspace's history. A cancelled run still has an outcome.
+    /// Runs a plan, and adds it to the history and to the result cache. A cancelled run still has an outcome.
     ///
     /// # Errors
     /// Particular tests were asked for and all of them are ignored, or `RUST_TEST_THREADS` is wrong.
     pub fn run(&self, plan: &Plan, mut observer: impl FnMut(Event)) -> Result<Outcome, Error> {
+        let started = Instant::now();
         let targets = plan.suites.iter().map(|suite| suite.target.as_ref());
         let pace = Pace::choose(&plan.policy.options, targets)?;
         if pace.is_capped {
             observer(Event::Warning(Warning::FewerJobs(pace.base)));
         }
-        self.launching(&plan.workspace, &plan.policy, pace.most, |launcher| {
-            run::run(plan, Context { launcher, pace }, &mut observer)
+        let options = &plan.policy.options;
+        let caching = options.cache_in_use(plan.is_instrumented).and_then(|cache| {
+            let warn =
+                |why: &NoTracing| observer(Event::Warning(Warning::NotTraced(why.to_string())));
+            Caching::begin(&plan.workspace, options, cache, &self.scratch).inspect_err(warn).ok()
+        });
+        let stock = caching.as_ref().map(|caching| Stock::take(&caching.cache, plan));
+        self.launching(&plan.workspace, &plan.policy, pace.most, caching.as_ref(), |launcher| {
+            let context = Context { launcher, pace, stock: stock.as_ref() };
+            run::run(plan, context, started, &mut observer)
         })
+    }
+
+    /// Says, for each test of a plan, whether a run would reuse its result and why not. It runs no
+    /// test. Without [`RunOptions::cache`], it looks in the cache's usual place.
+    pub fn explain(&self, plan: &Plan) -> Vec<Explanation> {
+        caching::explain(plan, &self.scratch)
+    }
+
+    /// Watches what the tests of a run have looked at. That is known only where results are kept.
+    pub fn watch_inputs(&self, outcome: &Outcome) -> InputWatch {
+        caching::watch_inputs(outcome)
+    }
+
+    /// Removes all kept results, and returns the directory that held them.
+    ///
+    /// # Errors
+    /// The files cannot be removed.
+    pub fn clean_cache(
+        &self,
+        workspace: &Workspace,
+        options: &CacheOptions,
+    ) -> Result<PathBuf, Error> {
+        let cache = Cache::open(workspace, options);
+        cache.clean().doing(format!("remove {}", cache.path().display()))?;
+        Ok(cache.path())
     }
 
     /// Finds the workspace that `options` lead to, without building anything.
@@ -210,19 +265,29 @@ impl Engine {
         workspace: &Workspace,
         policy: &Policy,
         most_processes: usize,
+        caching: Option<&Caching>,
         step: impl FnOnce(Launcher<'_>) -> T,
     ) -> T {
-        let usual_artifacts = workspace.state_directory().join("artifacts");
-        let artifacts: &Path = policy.options.artifacts.as_deref().unwrap_or(&usual_artifacts);
-        step(Launcher {
-            supervisor: &Supervisor::new(&self.scratch, &self.guardian, most_processes),
+        let tracer = caching.map(|caching| &caching.tracer);
+        let result = step(Launcher {
+            supervisor: &Supervisor::new(
+                &self.scratch,
+                &self.guardian,
+                most_processes,
+                tracer.is_some(),
+            ),
             freshness: &Freshness::default(),
-            shelves: &Shelves::new(workspace.state_directory().join("doctests")),
+            shelves: &Shelves::new(workspace.doctests_directory()),
+            tracer,
             stop: &Stop::new(&self.cancellation),
             policy,
-            artifacts,
+            artifacts: &workspace.artifacts_directory(&policy.options),
             occasion: "",
-        })
+        });
+        if let Some(caching) = caching {
+            caching.end(&self.scratch);
+        }
+        result
     }
 }
 

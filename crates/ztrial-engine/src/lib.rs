@@ -1,8 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod build;
+mod caching;
 mod engine;
 mod error;
+mod files;
 mod harness;
 mod model;
 mod process;
@@ -13,11 +15,12 @@ mod store;
 pub use build::Build;
 pub use engine::Engine;
 pub use error::{Error, OptionsError};
+pub use files::InputWatch;
 pub use model::{
-    BuildDisplay, BuildOptions, Catalog, Cause, Diagnosis, DoctestMode, Event, HarnessArgs,
-    HarnessKind, Ignored, Instrumentation, Isolation, Jobs, Leak, Manifest, Outcome, Override,
-    Pattern, PatternError, Plan, PlannedTest, Row, RunOptions, Selection, Target, TargetChoice,
-    TargetKind, Warning, Workspace,
+    BuildDisplay, BuildOptions, CacheOptions, Catalog, Cause, DeclaredInput, Diagnosis,
+    DoctestMode, Event, Explanation, HarnessArgs, HarnessKind, Ignored, Input, Instrumentation,
+    Isolation, Jobs, Leak, Manifest, Outcome, Override, Pattern, PatternError, Plan, PlannedTest,
+    Row, RunOptions, Selection, Target, TargetChoice, TargetKind, Warning, Workspace,
 };
 pub use process::{Cancellation, serve_as_helper};
 pub use ztrial_schema::{Counts, RunSummary, Shard, Status, TestResult};

@@ -105,6 +105,7 @@ impl<'a> Builder<'a> {
             .with_reason(self.optional_text(reason, Field::Reason)?)
             .with_attempts(row.attempts().max(1))
             .with_flaky(row.is_flaky())
+            .with_cached(row.is_cached())
             .with_location(location.map(|at| self.location(at)).transpose()?)
             .with_proof(self.optional_text(row.proof(), Field::Proof)?)
             .with_coverage(row.coverage().map(|records| self.coverage(records)).transpose()?)

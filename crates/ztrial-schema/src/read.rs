@@ -181,6 +181,8 @@ struct LooseRow {
     attempts: Option<u32>,
     #[serde(default)]
     flaky: bool,
+    #[serde(default)]
+    cached: bool,
     location: Option<Location>,
     proof: Option<String>,
     #[cfg_attr(feature = "json-schema", schemars(extend("enum" = ["not-collected", "no-sources", "reported"])))]
@@ -205,6 +207,7 @@ impl TryFrom<LooseRow> for TestResult {
             .with_reason(row.reason)
             .with_attempts(row.attempts.unwrap_or(1))
             .with_flaky(row.flaky)
+            .with_cached(row.cached)
             .with_location(row.location)
             .with_proof(row.proof)
             .with_coverage(coverage.map(convert_all).transpose()?)

@@ -18,6 +18,7 @@ pub struct TestResult {
     reason: Option<String>,
     attempts: u32,
     flaky: bool,
+    cached: bool,
     location: Option<Location>,
     proof: Option<String>,
     coverage: Option<Vec<CoverageRecord>>,
@@ -38,6 +39,7 @@ impl TestResult {
             reason: None,
             attempts: 1,
             flaky: false,
+            cached: false,
             location: None,
             proof: None,
             coverage: None,
@@ -93,6 +95,12 @@ impl TestResult {
     #[must_use]
     pub fn with_flaky(self, flaky: bool) -> Self {
         Self { flaky, ..self }
+    }
+
+    /// Says whether the result is that of an earlier run with the same inputs.
+    #[must_use]
+    pub fn with_cached(self, cached: bool) -> Self {
+        Self { cached, ..self }
     }
 
     /// Sets or clears where the test failed.
@@ -171,6 +179,11 @@ impl TestResult {
         self.flaky
     }
 
+    /// Whether the result is that of an earlier run with the same inputs.
+    pub fn is_cached(&self) -> bool {
+        self.cached
+    }
+
     /// Where the test failed.
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
@@ -231,6 +244,7 @@ impl Serialize for TestResult {
         optional(&mut map, "reason", self.reason())?;
         optional(&mut map, "attempts", (self.attempts > 1).then_some(self.attempts))?;
         optional(&mut map, "flaky", self.flaky.then_some(true))?;
+        optional(&mut map, "cached", self.cached.then_some(true))?;
         optional(&mut map, "location", self.location())?;
         optional(&mut map, "proof", self.proof())?;
         map.serialize_entry("coverageStatus", self.coverage_status())?;

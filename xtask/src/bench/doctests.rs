@@ -11,7 +11,7 @@ use crate::published::{download, forget_bundles};
 use crate::shell::output;
 
 const BYTES: (&str, &str) = ("bytes", "1.10.1");
-const ITERTOOLS: (&str, &str) = ("itertools", "0.14.0");
+pub(super) const ITERTOOLS: (&str, &str) = ("itertools", "0.14.0");
 
 /// Runs a command, and prints the most memory that any one of its descendants held, in KiB.
 const PEAK_OF_CHILDREN: &str = "import resource, subprocess, sys
@@ -106,7 +106,7 @@ fn from_cold(setting: &Setting, contenders: [(&str, Command); 2]) -> Result<[f64
 }
 
 /// Returns the name of the crate's directory among the workloads.
-fn fetch(setting: &Setting, (name, version): (&str, &str)) -> Result<String> {
+pub(super) fn fetch(setting: &Setting, (name, version): (&str, &str)) -> Result<String> {
     let directory = download(name, version, &setting.directory)?;
     Ok(directory.file_name().unwrap_or_default().to_string_lossy().into_owned())
 }

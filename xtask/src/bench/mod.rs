@@ -1,6 +1,7 @@
 //! Benchmarks. Every figure is a ratio to a peer that ran in the same session.
 
 mod browser;
+mod cache;
 mod contract;
 mod doctests;
 mod experiments;
@@ -42,6 +43,8 @@ enum Subject {
     Doctests,
     /// All the tests of a real crate, beside nextest
     Itertools,
+    /// Reusing results, and what tracing costs
+    Cache,
     /// Peak memory on tests that misbehave
     Hostile,
     /// Empty tests in a ztrial suite
@@ -98,6 +101,7 @@ impl Bench {
                 Subject::Auto => runner::auto(&setting)?,
                 Subject::Doctests => doctests::doctests(&setting)?,
                 Subject::Itertools => doctests::itertools(&setting)?,
+                Subject::Cache => cache::cache(&setting)?,
                 Subject::Http => http::fakes(&setting)?,
             }
         }

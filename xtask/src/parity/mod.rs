@@ -1,6 +1,7 @@
 //! Compares ztrial's verdicts with those of `cargo test`, on published crates.
 
 mod crates;
+mod reuse;
 mod unpacked;
 mod verdicts;
 
@@ -15,6 +16,7 @@ use clap::Args;
 use ztrial_schema::Document;
 
 use self::crates::{CRATES, Published};
+use self::reuse::Reuse;
 use self::unpacked::Unpacked;
 use self::verdicts::Verdicts;
 use crate::published::{download, forget_bundles, in_crate};
@@ -36,6 +38,7 @@ struct Comparison {
     differences: Vec<String>,
     cargo_time: Duration,
     ztrial_time: Duration,
+    reuse: Reuse,
 }
 
 impl Parity {
@@ -55,7 +58,7 @@ impl Parity {
             "Crate", "Tests", "Failed", "Cargo", "ztrial", "Ratio"
         );
         let mut ratios = Vec::new();
-        let mut tests = 0;
+        let (mut tests, mut passed, mut cached) = (0, 0, 0);
         let mut disagreeing = Vec::new();
         for published in &chosen {
             let label = format!("{} {}", published.name, published.version);
@@ -65,7 +68,9 @@ impl Parity {
                     comparison.print(&label, published.kind);
                     ratios.push(comparison.ratio());
                     tests += comparison.tests;
-                    if !comparison.differences.is_empty() {
+                    passed += comparison.reuse.passed;
+                    cached += comparison.reuse.cached;
+                    if !comparison.agrees() {
                         disagreeing.push(published.name);
                     }
                 }
@@ -80,6 +85,8 @@ impl Parity {
         let median = ratios[ratios.len() / 2];
         println!("\nNo difference in {tests} tests of {} crates.", chosen.len());
         println!("The median of ztrial's time over Cargo's is {median:.2}.");
+        let share = 100.0 * cached as f64 / passed as f64;
+        println!("Under --cache, a second run reuses {cached} of {passed} passes ({share:.1}%).");
         Ok(())
     }
 
@@ -102,6 +109,10 @@ impl Comparison {
         self.ztrial_time.div_duration_f64(self.cargo_time)
     }
 
+    fn agrees(&self) -> bool {
+        self.differences.is_empty() && self.reuse.differences.is_empty()
+    }
+
     fn print(&self, label: &str, kind: &str) {
         println!(
             "{label:<26}{:>6}{:>8}{:>8.2} s{:>8.2} s{:>7.2}  {kind}",
@@ -114,6 +125,7 @@ impl Comparison {
         for difference in &self.differences {
             println!("    {difference}");
         }
+        self.reuse.print();
     }
 }
 
@@ -147,6 +159,7 @@ fn compare(directory: &Path, ztrial: &Path) -> Result<Comparison> {
         differences: cargos.differences(&Verdicts::of_ztrial(&document)),
         cargo_time,
         ztrial_time,
+        reuse: Reuse::measure(directory, ztrial, &cargos)?,
     })
 }
 

@@ -45,7 +45,7 @@ impl ListCommand {
         if reporter == Some(Reporter::Tap) {
             return Err(Fault::Usage("a list has no TAP form; use --reporter json".into()).into());
         }
-        let mut running = RunFlags::default();
+        let mut running = RunFlags { no_cache: true, ..RunFlags::default() };
         display.apply(&running.harness.absorb(&selection)?);
         let mut live = Live::new(&display, &running);
         let request = Request { display: live.build_display(), ..Request::new(selection, running) };

@@ -1,5 +1,6 @@
 //! The command line: parses it, and calls a subcommand.
 
+mod cache;
 #[cfg(feature = "contract")]
 mod contract;
 mod coverage;
@@ -49,6 +50,9 @@ enum Command {
     Run(Box<run::RunCommand>),
     /// Build the tests and print their names
     List(Box<list::ListCommand>),
+    /// Explain or empty the results that --cache keeps
+    #[command(subcommand)]
+    Cache(cache::CacheCommand),
     /// Convert saved results to other formats, and merge several into one
     Report(report::ReportCommand),
     /// Summarise the coverage files of Node.js or llvm-cov
@@ -79,12 +83,13 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         ["help", "-h", "--help", "-V", "--version"].iter().any(|word| first == word)
             || Cli::command().find_subcommand(first).is_some()
     };
-    if !args.first().is_some_and(is_own) {
+    if !args.first().is_some_and(is_own) || cache::CacheCommand::is_a_filter_in(&args) {
         args.insert(0, "run".into());
     }
     let exit = Cli::try_parse_from(args).map_err(Refusal::from).and_then(|cli| match cli.command {
         Command::Run(command) => command.execute(),
         Command::List(command) => command.execute(),
+        Command::Cache(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Coverage(command) => command.execute(),
         Command::Completions(command) => command.execute(Cli::command()),

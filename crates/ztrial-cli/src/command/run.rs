@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use clap::Args;
-use ztrial_engine::{Build, Cancellation, Engine, Event};
+use ztrial_engine::{Build, Cancellation, Engine, Event, InputWatch};
 
 use super::exit::{Exit, Refusal};
 use super::list::ListCommand;
@@ -47,6 +47,8 @@ struct Runner {
     no_run: bool,
     display: DisplayFlags,
     reporting: Reporting,
+    /// Under `--watch`, what the tests of the last run looked at.
+    inputs: Option<InputWatch>,
 }
 
 impl RunCommand {
@@ -68,7 +70,8 @@ impl RunCommand {
         };
         let cancellation = Cancellation::on_signals().doing("catch signals")?;
         let engine = Engine::with_cancellation(cancellation.clone()).map_err(Fault::from)?;
-        let mut runner = Runner { request, no_run, display, reporting };
+        let inputs = watch.then(InputWatch::default);
+        let mut runner = Runner { request, no_run, display, reporting, inputs };
         if watch {
             return Ok(runner.watch(&engine, &cancellation)?);
         }
@@ -99,7 +102,8 @@ impl Runner {
                 return Ok(Exit::Interrupted);
             }
             terminal::status("Watching", "for changes; Ctrl-C ends this");
-            let Some(changed) = watcher.wait(cancellation) else { return Ok(Exit::Interrupted) };
+            let changed = watcher.wait(self.inputs.get_or_insert_default(), cancellation);
+            let Some(changed) = changed else { return Ok(Exit::Interrupted) };
             terminal::status("Changed", &changed.display().to_string());
             self.reporting.start_again();
             began = SystemTime::now();
@@ -122,7 +126,11 @@ impl Runner {
         }
         let finished = pipeline.run(build, &mut observer);
         drop(live);
-        Ok(self.report(pipeline, &finished?))
+        let finished = finished?;
+        if let Some(inputs) = &mut self.inputs {
+            *inputs = pipeline.engine.watch_inputs(&finished.outcome);
+        }
+        Ok(self.report(pipeline, &finished))
     }
 
     fn report(&mut self, pipeline: &Pipeline<'_>, finished: &Finished) -> Exit {

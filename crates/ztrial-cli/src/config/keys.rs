@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::pattern::{FilePattern, PartPattern, WholePattern};
+use super::pattern::{FilePattern, InputPattern, PartPattern, WholePattern};
 use super::values::{
     Doctests, Harness, Isolation, Jobs, Reporter, Retries, RunTimeout, TestTimeout,
 };
@@ -50,6 +50,10 @@ pub(crate) struct Config {
     pub(crate) isolate: Option<Isolation>,
     /// What compiles and runs the doctests.
     pub(crate) doctests: Option<Doctests>,
+    /// Reuse a pass when nothing that could change it has changed.
+    pub(crate) cache: bool,
+    /// Variables that no test depends on, so that a kept result outlasts a change to them.
+    pub(crate) cache_ignore_env: Vec<WholePattern>,
     /// Settings for some tests. The first that sets a key wins.
     pub(crate) overrides: Vec<Override>,
     /// Limits on tests that share a resource, by name.
@@ -70,6 +74,11 @@ pub(crate) struct Override {
     pub(crate) retries: Option<Retries>,
     pub(crate) isolate: Option<Isolation>,
     pub(crate) group: Option<String>,
+    /// With `false`, their results are never kept.
+    pub(crate) cache: Option<bool>,
+    /// Files that their results depend on, and that tracing cannot see.
+    #[serde(default)]
+    pub(crate) inputs: Vec<InputPattern>,
 }
 
 impl Override {

@@ -1,19 +1,19 @@
 //! The engine's patterns, as the configuration file spells them.
 
 use serde::Deserialize;
-use ztrial_engine::{Pattern, PatternError};
+use ztrial_engine::{DeclaredInput, Pattern, PatternError};
 
-/// Declares a type that is read from a text by `$compile`.
+/// Declares a type that is read from a text by `$compiled::$compile`.
 macro_rules! pattern {
-    ($(#[$doc:meta])* $name:ident, $compile:path) => {
+    ($(#[$doc:meta])* $name:ident, $compiled:ident, $compile:ident) => {
         $(#[$doc])*
         #[derive(Debug, Deserialize, schemars::JsonSchema)]
         #[serde(try_from = "String")]
         #[schemars(extend("minLength" = 1, "maxLength" = Pattern::MAX_LENGTH))]
-        pub(crate) struct $name(#[schemars(with = "String")] Pattern);
+        pub(crate) struct $name(#[schemars(with = "String")] $compiled);
 
         impl $name {
-            pub(crate) fn to_pattern(&self) -> Pattern {
+            pub(crate) fn to_pattern(&self) -> $compiled {
                 self.0.clone()
             }
         }
@@ -22,7 +22,7 @@ macro_rules! pattern {
             type Error = PatternError;
 
             fn try_from(text: String) -> Result<Self, PatternError> {
-                $compile(&text).map(Self)
+                $compiled::$compile(&text).map(Self)
             }
         }
     };
@@ -31,16 +31,26 @@ macro_rules! pattern {
 pattern!(
     /// Fits anywhere in a name. `*` is any text.
     PartPattern,
-    Pattern::part
+    Pattern,
+    part
 );
 pattern!(
     /// Fits a whole name. `*` is any text.
     WholePattern,
-    Pattern::whole
+    Pattern,
+    whole
 );
 pattern!(
     /// Fits a whole path. `**/` is any directories, another `**` any text, and `*` any text
     /// without a slash.
     FilePattern,
-    Pattern::path
+    Pattern,
+    path
+);
+pattern!(
+    /// A file, a directory with all that it holds, or a pattern for paths. It starts from the
+    /// workspace's root.
+    InputPattern,
+    DeclaredInput,
+    new
 );

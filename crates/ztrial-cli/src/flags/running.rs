@@ -35,6 +35,14 @@ pub(crate) struct RunFlags {
     #[arg(long, value_name = "MODE")]
     pub(crate) isolate: Option<Isolation>,
 
+    /// Reuse a pass when nothing that could change it has changed
+    #[arg(long, overrides_with = "no_cache")]
+    pub(crate) cache: bool,
+
+    /// Run every test, although the configuration says `cache = true`
+    #[arg(long, overrides_with = "cache")]
+    pub(crate) no_cache: bool,
+
     /// Run the tests N times, and report how often each fails
     #[arg(long, value_name = "N", conflicts_with = "retries")]
     pub(crate) repeat: Option<Repeats>,

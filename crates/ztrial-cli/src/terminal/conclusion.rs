@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use ztrial_schema::{Counts, Shard, TestResult};
 
-use super::lines::{BAD, GOOD, INFO, WARY, details, headed, hint_line, row_line, tally};
+use super::lines::{
+    BAD, GOOD, INFO, WARY, cached_note, details, headed, hint_line, row_line, tally,
+};
 use super::print::say;
 use super::text::{counted, duration, plain};
 
@@ -18,6 +20,7 @@ pub(crate) struct Conclusion {
     pub(crate) leaks: Vec<LeakedProgram>,
     pub(crate) counts: Counts,
     pub(crate) flaky: usize,
+    pub(crate) cached: usize,
     pub(crate) duration: Duration,
     pub(crate) was_interrupted: bool,
     pub(crate) hints: Vec<Hint>,
@@ -86,6 +89,7 @@ impl Conclusion {
         let style = if self.counts.is_green() { GOOD } else { BAD };
         let tests = counted(self.counts.total(), "test");
         let mut text = format!("{tests} in {}: {}", duration(self.duration), tally(self.counts));
+        text += &cached_note(self.cached);
         if self.flaky > 0 {
             text += &format!(" {WARY}({} flaky){WARY:#}", self.flaky);
         }

@@ -49,6 +49,9 @@ pub(super) fn row_line(result: &TestResult) -> String {
     if result.attempts() > 0 {
         notes.push(duration(result.duration().to_duration()));
     }
+    if result.is_cached() {
+        notes.push("cached".into());
+    }
     let mut text = title(result.suite(), result.name());
     if !notes.is_empty() {
         text += &format!(" {FAINT}({}){FAINT:#}", notes.join(", "));
@@ -70,6 +73,11 @@ pub(super) fn details(result: &TestResult) -> Vec<String> {
         lines.push(headed(INFO, "At", &plain(&location.to_string())));
     }
     lines
+}
+
+/// What follows a tally, if `count` of its passes were reused.
+pub(super) fn cached_note(count: usize) -> String {
+    if count == 0 { String::new() } else { format!(" {INFO}({count} cached){INFO:#}") }
 }
 
 /// The passes, and each other count that is not zero, in its colour.

@@ -62,6 +62,9 @@ impl Live {
             Event::Building(bytes) | Event::Output(bytes) => drop(io::stderr().write_all(bytes)),
             Event::Warning(warning) => self.warning(&warning_text(warning)),
             Event::Starting { tests, .. } => self.start_bar(*tests),
+            // The bar is for the tests that run.
+            Event::Reusing(tests) => self.bar.iter().for_each(|bar| bar.dec_length(*tests as u64)),
+            Event::Finished(result, _) if result.is_cached() => {}
             Event::Waiting { name, elapsed } if *elapsed >= LINGERING => {
                 self.update_bar(&format!("; waiting {}s for {}", elapsed.as_secs(), plain(name)));
             }

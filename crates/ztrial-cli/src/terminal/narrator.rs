@@ -1,9 +1,11 @@
 //! Chooses the line, if any, that tells of each event of a run. It prints nothing.
 
+use std::collections::HashMap;
+
 use ztrial_engine::{Cause, Event, Warning};
 use ztrial_schema::{Counts, Status, TestResult};
 
-use super::lines::{GOOD, INFO, WARY, headed, row_line, tally, title};
+use super::lines::{GOOD, INFO, WARY, cached_note, headed, row_line, tally, title};
 use super::text::{counted, duration, plain};
 
 /// More lines than this of one kind would bury the rest. All failures are shown at the end.
@@ -15,6 +17,7 @@ pub(super) struct Narrator {
     pub(super) is_verbose: bool,
     pub(super) counts: Counts,
     explained_skips: usize,
+    cached_by_suite: HashMap<String, usize>,
 }
 
 impl Narrator {
@@ -27,6 +30,13 @@ impl Narrator {
                 let or_more = if jobs.end() > jobs.start() { " or more" } else { "" };
                 let text = format!("{tests} in {suites}, {}{or_more} at a time", jobs.start());
                 headed(GOOD, "Starting", &text)
+            }
+            Event::Reusing(tests) => {
+                let text = format!(
+                    "the results of {}, whose inputs are unchanged",
+                    counted(*tests, "test")
+                );
+                headed(GOOD, "Reusing", &text)
             }
             Event::Slow { suite, name, elapsed } => {
                 let test = title(Some(suite), name);
@@ -41,6 +51,9 @@ impl Narrator {
                 headed(WARY, "RETRY", &text)
             }
             Event::Finished(result, cause) => {
+                if let Some(suite) = result.suite().filter(|_| result.is_cached()) {
+                    *self.cached_by_suite.entry(suite.to_owned()).or_default() += 1;
+                }
                 let is_routine = match cause {
                     Cause::Ignored | Cause::Bail => true,
                     _ => result.status() == Status::Unavailable && result.attempts() == 0,
@@ -48,7 +61,10 @@ impl Narrator {
                 self.line_for_row(result, is_routine)?
             }
             Event::SuiteFinished { suite, counts } => {
-                headed(INFO, "Ran", &format!("{}: {}", plain(suite), tally(*counts)))
+                let cached = self.cached_by_suite.remove(suite).unwrap_or_default();
+                let is_reused = cached > 0 && cached + counts.skipped == counts.total();
+                let text = format!("{}: {}{}", plain(suite), tally(*counts), cached_note(cached));
+                headed(INFO, if is_reused { "Reused" } else { "Ran" }, &text)
             }
             Event::Repeated { round, rounds, counts } => {
                 headed(INFO, "Ran", &format!("round {round} of {rounds}: {}", tally(*counts)))

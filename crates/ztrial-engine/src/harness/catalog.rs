@@ -9,7 +9,7 @@ use super::launch::Launcher;
 use super::listing::{Lister, Listing, Scope};
 use super::{detect, doctest, libtest, mimic, plain, suite, whole};
 use crate::error::Error;
-use crate::model::{HarnessKind, Ignored, ListedSuite, ListedTest, Policy, Target, Warning};
+use crate::model::{Basis, HarnessKind, Ignored, ListedSuite, ListedTest, Policy, Target};
 
 /// Which harnesses are asked for their ignored tests. libtest always is, and so is rustdoc if
 /// it is to run them.
@@ -31,6 +31,22 @@ struct Request<'a> {
 struct Inquiry<'a> {
     all: Request<'a>,
     ignored: Option<Request<'a>>,
+}
+
+impl Request<'_> {
+    fn ask(&self, launcher: &Launcher<'_>) -> Listing {
+        let untraced = Launcher { tracer: None, ..*launcher };
+        let lister = Lister::new(
+            if self.target.has_runner { &untraced } else { launcher },
+            self.target,
+            self.scope,
+        );
+        let listing = harness(self.kind).list(&lister);
+        if lister.was_disturbed() {
+            return self.ask(&untraced);
+        }
+        Listing { basis: lister.basis(), ..listing }
+    }
 }
 
 impl<'a> Inquiry<'a> {
@@ -82,7 +98,6 @@ pub(crate) fn list(
     marks: Marks,
     launcher: &Launcher<'_>,
     width: usize,
-    warn: &mut dyn FnMut(Warning),
 ) -> Result<Vec<ListedSuite>, Error> {
     let inquiry = |target| Inquiry::new(target, marks, launcher.policy);
     let inquiries: Vec<Inquiry<'_>> = targets.iter().map(inquiry).collect::<Result<_, _>>()?;
@@ -90,29 +105,23 @@ pub(crate) fn list(
     answer(inquiries.iter().filter_map(Inquiry::later_request).collect(), launcher, width);
 
     let mut suites = Vec::new();
-    let mut warnings = Vec::new();
     for (target, Inquiry { all, ignored }) in targets.iter().zip(inquiries) {
         // Only a cancellation leaves a request without its answer.
-        let mut listing = all.answer.into_inner().ok_or(Error::Cancelled)?;
+        let listing = all.answer.into_inner().ok_or(Error::Cancelled)?;
         if let Some(message) = listing.refusal {
             return Err(Error::Suite { suite: target.suite.clone(), message });
-        }
-        // Many packages may have the same one.
-        if let Some(warning) = listing.warning.take()
-            && !warnings.contains(&warning)
-        {
-            warnings.push(warning);
         }
         let ignored = ignored.and_then(|request| request.answer.into_inner());
         suites.push(listed_suite(target, listing, ignored));
     }
-    warnings.into_iter().for_each(warn);
     Ok(suites)
 }
 
 fn listed_suite(target: &Arc<Target>, all: Listing, ignored: Option<Listing>) -> ListedSuite {
-    let (ignored_names, ignored_fault) =
-        ignored.map(|listing| (listing.names, listing.fault)).unwrap_or_default();
+    let (ignored_names, ignored_fault, ignored_basis) = match ignored {
+        Some(listing) => (listing.names, listing.fault, listing.basis),
+        None => (Vec::new(), None, Some(Basis::default())),
+    };
     let ignored_names: HashSet<Arc<str>> = ignored_names.into_iter().collect();
     let listed = |(at, name): (usize, Arc<str>)| {
         let is_ignored = match &all.extracted {
@@ -127,6 +136,11 @@ fn listed_suite(target: &Arc<Target>, all: Listing, ignored: Option<Listing>) ->
         tests: all.names.into_iter().enumerate().map(listed).collect(),
         extracted: all.extracted,
         fault: all.fault.or(ignored_fault),
+        warning: all.warning,
+        basis: all
+            .basis
+            .zip(ignored_basis)
+            .map(|(all, ignored)| Basis([all.0, ignored.0].concat())),
     }
 }
 
@@ -136,8 +150,7 @@ fn answer(requests: Vec<&Request<'_>>, launcher: &Launcher<'_>, width: usize) {
     let next = || waiting.lock().ok()?.next().filter(|_| !launcher.stop.is_cancelled());
     let work = || {
         while let Some(request) = next() {
-            let lister = Lister { launcher, target: request.target, scope: request.scope };
-            request.answer.get_or_init(|| harness(request.kind).list(&lister));
+            request.answer.get_or_init(|| request.ask(launcher));
         }
     };
     thread::scope(|threads| {

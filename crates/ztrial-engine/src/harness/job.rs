@@ -1,6 +1,7 @@
 //! The interface of a harness: the tests that it is given, and what it reports of them.
 
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +9,11 @@ use std::time::Duration;
 use super::launch::Launcher;
 use super::listing::{Lister, Listing};
 use super::transcript::LOG_WARNING;
-use crate::model::{Attempt, Cause, Ending, Plan, Policy, Suite, TestId};
+use super::witness::Witness;
+use crate::model::{
+    Attempt, Cause, Ending, Obstacle, Plan, Policy, Stretch, Suite, TestId, Testimony,
+    WHOLE_PROCESS,
+};
 use crate::process::{Order, OutputRoute, Watch};
 
 pub(super) trait Harness: Sync {
@@ -28,6 +33,7 @@ pub(crate) struct Job<'a> {
     /// How many of them a harness with threads of its own may run at once. `None` leaves it to that.
     pub(crate) threads: Option<usize>,
     pub(crate) listener: &'a dyn Fn(Report),
+    pub(crate) witness: Witness,
 }
 
 /// What a job does with its tests. Only doctests go through the steps before the last.
@@ -66,7 +72,11 @@ pub(crate) enum Report {
         /// All that its process was given, if other tests ran before it there.
         batch: Option<Arc<[TestId]>>,
         next: Next,
+        /// `None` if it was not traced.
+        testimony: Option<Testimony>,
     },
+    /// Tracing may have changed what the test did, so it must run again without.
+    Disturbed(TestId, Testimony),
     ProcessFault(Box<Attempt>),
     /// These of its tests are left to further jobs.
     HandedOn(Step, Vec<TestId>),
@@ -89,11 +99,25 @@ pub(super) struct Launch<'a> {
     /// Completes "to ...", for the log.
     pub(super) purpose: &'a str,
     pub(super) route: OutputRoute,
+    /// libtest's log, if several tests run one after another.
+    pub(super) log: Option<PathBuf>,
+}
+
+/// Where in its process a test ran.
+pub(super) struct Position {
+    /// All that the process was given, if other tests ran before it there.
+    pub(super) batch: Option<Arc<[TestId]>>,
+    pub(super) stretch: Stretch,
+}
+
+impl Position {
+    /// For a test that is alone, or cannot be told from the others.
+    const ANYWHERE: Self = Self { batch: None, stretch: WHOLE_PROCESS };
 }
 
 impl<'a> Launch<'a> {
     pub(super) fn new(command: Command, limit: Duration, purpose: &'a str) -> Self {
-        Self { command, limit, purpose, route: OutputRoute::Pipe }
+        Self { command, limit, purpose, route: OutputRoute::Pipe, log: None }
     }
 }
 
@@ -121,9 +145,11 @@ impl<'a> Job<'a> {
         mut watcher: impl FnMut(&[u8], &mut Watch) -> ControlFlow<()>,
     ) -> Ending {
         let target = &self.suite.target;
-        let Launch { command, limit, purpose, route } = launch;
+        let Launch { command, limit, purpose, route, log } = launch;
         let purpose = format!("{purpose} of {}{}", target.suite, self.launcher.occasion);
-        let order = Order { command, purpose, suite: &target.suite, limit, route };
+        let trace = self.launcher.trace(target, log.as_deref());
+        self.witness.follow(trace.clone());
+        let order = Order { command, purpose, suite: &target.suite, limit, route, trace };
         self.send(Report::ProcessStarts);
         let ending = self.launcher.supervise(target, order, |output, watch| {
             if self.policy().options.no_capture && !output.is_empty() {
@@ -159,25 +185,19 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn attempted(&self, test: TestId, attempt: Attempt) {
-        self.attempted_in(None, test, attempt);
+        self.attempted_at(Position::ANYWHERE, test, attempt);
     }
 
-    pub(super) fn attempted_in(
-        &self,
-        batch: Option<Arc<[TestId]>>,
-        test: TestId,
-        attempt: Attempt,
-    ) {
+    pub(super) fn attempted_at(&self, position: Position, test: TestId, attempt: Attempt) {
         // A test that a bail cut short counts as never started, and the run gives it its row.
         if attempt.cause != Cause::Cancelled || self.launcher.stop.is_cancelled() {
-            let attempt = Box::new(attempt);
-            self.send(Report::Attempted { test, attempt, batch, next: Next::ByPolicy });
+            self.send_attempt(position, test, attempt, Next::ByPolicy);
         }
     }
 
     /// Reports an attempt of a harness that decides on retries itself.
     pub(super) fn decided(&self, test: TestId, attempt: Attempt, next: Next) {
-        self.send(Report::Attempted { test, attempt: Box::new(attempt), batch: None, next });
+        self.send_attempt(Position::ANYWHERE, test, attempt, next);
     }
 
     pub(super) fn process_fault(&self, fault: Attempt) {
@@ -198,6 +218,21 @@ impl<'a> Job<'a> {
         for &test in tests {
             self.attempted(test, Attempt::not_run(self.name(test), cause));
         }
+    }
+
+    fn send_attempt(&self, position: Position, test: TestId, attempt: Attempt, next: Next) {
+        let Position { batch, stretch } = position;
+        let disturbance = self.witness.disturbance(&stretch, attempt.status().is_green());
+        let testimony = self.launcher.tracer.map(|_| self.witness.testimony(stretch));
+        self.send(match (disturbance, testimony) {
+            (Some(disturbance), Some(testimony)) => {
+                let obstacle = Some(Obstacle::Disturbed(disturbance));
+                Report::Disturbed(test, Testimony { obstacle, ..testimony })
+            }
+            (_, testimony) => {
+                Report::Attempted { test, attempt: Box::new(attempt), batch, next, testimony }
+            }
+        });
     }
 
     fn send(&self, report: Report) {

@@ -4,13 +4,14 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use ztrial_schema::EventWriter;
 
 use super::shelf::Shelves;
 use crate::build::Freshness;
-use crate::model::{Ending, Invocation, Policy, Target};
-use crate::process::{self, Order, Scratch, Stop, Supervisor, Watch};
+use crate::model::{Ending, Invocation, Policy, Target, TargetKind};
+use crate::process::{self, Order, Scratch, Stop, Subject, Supervisor, Trace, Tracer, Watch};
 
 /// What all the processes of a listing or a run share.
 #[derive(Clone, Copy)]
@@ -18,6 +19,8 @@ pub(crate) struct Launcher<'a> {
     pub(crate) supervisor: &'a Supervisor<'a>,
     pub(crate) freshness: &'a Freshness,
     pub(crate) shelves: &'a Shelves,
+    /// `None` if results are not to be kept.
+    pub(crate) tracer: Option<&'a Tracer>,
     pub(crate) stop: &'a Stop,
     pub(crate) policy: &'a Policy,
     /// Where tests leave screenshots and their like.
@@ -38,6 +41,13 @@ impl Launcher<'_> {
         command.env_remove(EventWriter::EVENTS_VARIABLE).env_remove(EventWriter::LOG_VARIABLE);
         command.env(EventWriter::ARTIFACTS_VARIABLE, self.artifacts);
         command
+    }
+
+    /// A trace for one of the target's processes, if those are traced. The length of `log` tells
+    /// which test is running.
+    pub(super) fn trace(&self, target: &Target, log: Option<&Path>) -> Option<Arc<Trace>> {
+        let is_compiler = target.kind == TargetKind::Doc;
+        Some(self.tracer?.trace(Subject { log: log.map(Path::to_owned), is_compiler }))
     }
 
     pub(super) fn scratch(&self) -> &Scratch {
@@ -62,6 +72,7 @@ impl Launcher<'_> {
         order: Order<'_>,
         mut watcher: impl FnMut(&[u8], &mut Watch) -> ControlFlow<()>,
     ) -> Ending {
+        let trace = order.trace.clone();
         let has_same_executable = || self.freshness.has_same_executable(&target.files);
         if !has_same_executable() || !self.freshness.has_same_companions(&target.files) {
             return Ending::Rebuilt;
@@ -75,6 +86,9 @@ impl Launcher<'_> {
                 ControlFlow::Break(())
             }
         });
+        if let Some((tracer, trace)) = self.tracer.zip(trace) {
+            tracer.conclude(&trace, &ending);
+        }
         if was_same_at_start.unwrap_or_else(has_same_executable) { ending } else { Ending::Rebuilt }
     }
 

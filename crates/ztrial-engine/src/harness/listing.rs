@@ -1,5 +1,6 @@
 //! Asks a target for the names of its tests.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::process::Command;
 use std::sync::Arc;
@@ -7,8 +8,8 @@ use std::time::Duration;
 
 use super::capture::Capture;
 use super::launch::Launcher;
-use crate::model::{Attempt, Ending, Extracted, Protocol, Target, Warning};
-use crate::process::{Order, OutputRoute};
+use crate::model::{Attempt, Basis, Ending, Extracted, Protocol, Target, WHOLE_PROCESS, Warning};
+use crate::process::{Order, OutputRoute, Trace};
 
 /// Room for a million long names.
 const MAX_LISTING_BYTES: usize = 256 << 20;
@@ -28,11 +29,21 @@ pub(super) struct Listing {
     /// The doctests of those names, if the engine is to compile them.
     pub(super) extracted: Option<Arc<Extracted>>,
     pub(super) warning: Option<Warning>,
+    /// What it rests on, if all of that is known.
+    pub(super) basis: Option<Basis>,
 }
 
 impl Listing {
     pub(super) fn new(names: Vec<Arc<str>>, protocol: Protocol) -> Self {
-        Self { names, protocol, fault: None, refusal: None, extracted: None, warning: None }
+        Self {
+            names,
+            protocol,
+            fault: None,
+            refusal: None,
+            extracted: None,
+            warning: None,
+            basis: None,
+        }
     }
 }
 
@@ -40,6 +51,7 @@ pub(super) struct Lister<'a> {
     pub(super) launcher: &'a Launcher<'a>,
     pub(super) target: &'a Target,
     pub(super) scope: Scope,
+    traces: RefCell<Vec<Arc<Trace>>>,
 }
 
 /// What a process that was asked for a listing did.
@@ -48,7 +60,27 @@ pub(super) struct Reply {
     pub(super) text: String,
 }
 
-impl Lister<'_> {
+impl<'a> Lister<'a> {
+    pub(super) fn new(launcher: &'a Launcher<'a>, target: &'a Target, scope: Scope) -> Self {
+        Self { launcher, target, scope, traces: RefCell::default() }
+    }
+
+    /// What the processes so far have looked at. `None` unless the same would give the same listing.
+    pub(super) fn basis(&self) -> Option<Basis> {
+        self.launcher.tracer?;
+        let span_of = |trace: &Arc<Trace>| {
+            let evidence = trace.evidence();
+            let complete = evidence.get().filter(|evidence| evidence.obstacles.is_empty())?;
+            Some(complete.span(&WHOLE_PROCESS))
+        };
+        self.traces.borrow().iter().map(span_of).collect::<Option<_>>().map(Basis)
+    }
+
+    /// Whether tracing may have changed what one of those processes did.
+    pub(super) fn was_disturbed(&self) -> bool {
+        self.traces.borrow().iter().any(|trace| trace.disturbance(&WHOLE_PROCESS, false).is_some())
+    }
+
     /// The flags that ask libtest and its like for this listing.
     pub(super) fn args(&self) -> impl Iterator<Item = &str> {
         let only_ignored = (self.scope == Scope::Ignored).then_some("--ignored");
@@ -78,7 +110,9 @@ impl Lister<'_> {
     /// `purpose` completes "to ...", for the log.
     pub(super) fn ask_to(&self, purpose: String, command: Command, limit: Duration) -> Reply {
         let suite = &self.target.suite;
-        let order = Order { command, purpose, suite, limit, route: OutputRoute::Pipe };
+        let trace = self.launcher.trace(self.target, None);
+        self.traces.borrow_mut().extend(trace.clone());
+        let order = Order { command, purpose, suite, limit, route: OutputRoute::Pipe, trace };
         let mut printed = Vec::new();
         let ending = self.launcher.supervise(self.target, order, |bytes, _| {
             printed.extend_from_slice(bytes);

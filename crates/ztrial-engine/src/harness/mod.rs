@@ -22,10 +22,12 @@ mod single;
 mod suite;
 mod transcript;
 mod whole;
+mod witness;
 
 pub(crate) use capture::Capture;
 pub(crate) use catalog::{Marks, list, run};
 pub(crate) use job::{Job, Next, Report, Step};
 pub(crate) use launch::Launcher;
 pub(crate) use libtest::shared_length;
-pub(crate) use shelf::Shelves;
+pub(crate) use shelf::{Shelves, libraries_of};
+pub(crate) use witness::Witness;

@@ -3,8 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::attempt::Attempt;
 use super::doctest::Extracted;
+use super::event::Warning;
+use super::evidence::Basis;
 use super::leak::Leak;
 use super::run_options::HarnessKind;
 use super::target::Target;
@@ -42,16 +46,22 @@ pub(crate) struct ListedSuite {
     pub(crate) extracted: Option<Arc<Extracted>>,
     /// The `(process)` row, if listing went wrong.
     pub(crate) fault: Option<Attempt>,
+    pub(crate) warning: Option<Warning>,
+    /// What the listing rests on, if all of that is known.
+    pub(crate) basis: Option<Basis>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct ListedTest {
     pub(crate) name: Arc<str>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) is_ignored: bool,
 }
 
 /// How a target's tests can be run and judged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Protocol {
     pub(crate) harness: HarnessKind,
     pub(crate) sharing: Sharing,
@@ -60,7 +70,8 @@ pub(crate) struct Protocol {
 }
 
 /// How a target's tests are dealt out to processes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) enum Sharing {
     /// Any of them can share a process, in which they run one at a time.
     Batches,

@@ -5,22 +5,26 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 /// From this edition on, rustdoc itself compiles doctests as modules of one program.
 pub(crate) const FIRST_MERGED_EDITION: u16 = 2024;
 
 /// A package's doctests.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Extracted {
     pub(crate) recipe: Recipe,
     pub(crate) doctests: Vec<Doctest>,
 }
 
 /// How rustdoc would compile and start each doctest of a package.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Recipe {
     pub(crate) rustc: PathBuf,
     /// Those of rustdoc's flags that it passes on to rustc.
-    pub(crate) flags: Vec<OsString>,
+    pub(crate) flags: Vec<String>,
     /// The name of the crate that is documented.
     pub(crate) own_crate: String,
     /// The crates that a doctest can name, with the files of those that Cargo has built.
@@ -36,7 +40,8 @@ pub(crate) struct Recipe {
     pub(crate) can_rename_files: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Doctest {
     pub(crate) name: Arc<str>,
     pub(crate) file: String,
@@ -56,7 +61,8 @@ pub(crate) struct Doctest {
 }
 
 /// What makes a doctest pass.
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) enum Expectation {
     Succeeds,
     /// `should_panic`, for which rustdoc takes any end but success.

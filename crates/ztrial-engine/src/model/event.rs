@@ -25,6 +25,9 @@ pub enum Event {
         /// How many processes may run at once. The first is how many do at the start.
         jobs: std::ops::RangeInclusive<usize>,
     },
+    /// This many of those tests will not run, unless their inputs change meanwhile. Their rows
+    /// come last.
+    Reusing(usize),
     /// The test that has been running longest. This is sent several times a second.
     Waiting {
         /// Its name.
@@ -100,6 +103,17 @@ pub enum Warning {
     FewerJobs(usize),
     /// Doctests cannot be bundled, for this reason, so rustdoc compiles and runs them.
     DoctestsNotBundled(String),
+    /// The result cache is of no use, for this reason.
+    NotTraced(String),
+    /// Tracing could not follow some tests, so their results are not kept.
+    PartlyTraced {
+        /// How many.
+        tests: usize,
+        /// What happened to the first of them.
+        why: String,
+    },
+    /// The result cache could not be written, for this reason.
+    CacheNotSaved(String),
 }
 
 impl fmt::Display for Warning {
@@ -130,6 +144,14 @@ impl fmt::Display for Warning {
             Self::DoctestsNotBundled(why) => {
                 write!(f, "rustdoc runs the doctests itself, which is slower, because {why}")
             }
+            Self::NotTraced(why) => write!(f, "no result is kept or reused, because {why}"),
+            Self::PartlyTraced { tests: 1, why } => {
+                write!(f, "the result of 1 test is not kept, because {why}")
+            }
+            Self::PartlyTraced { tests, why } => {
+                write!(f, "the results of {tests} tests are not kept, because {why}")
+            }
+            Self::CacheNotSaved(why) => write!(f, "the result cache could not be written: {why}"),
             Self::FewerJobs(jobs) => write!(
                 f,
                 "the limit on open files (`ulimit -n`) allows only {jobs} processes at a time"

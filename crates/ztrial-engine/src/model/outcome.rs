@@ -12,6 +12,7 @@ use super::leak::Leak;
 use super::plan::{Plan, SuiteId, TestId};
 use super::run_options::HarnessKind;
 use super::target::Target;
+use super::testimony::Testimony;
 
 /// A run that took place, if only in part.
 #[derive(Debug)]
@@ -38,6 +39,10 @@ pub struct Row {
     pub(crate) lost_counts: bool,
     pub(crate) earlier_failure: Option<Box<TestResult>>,
     pub(crate) diagnosis: Option<Diagnosis>,
+    /// It comes from the result cache. Only a pass says so in its result.
+    pub(crate) is_reused: bool,
+    /// That of its first attempt, if that was traced or is reused.
+    pub(crate) testimony: Option<Testimony>,
 }
 
 /// What was found of a test that failed in its batch and passes alone.
@@ -141,6 +146,8 @@ impl Row {
             lost_counts: false,
             earlier_failure: None,
             diagnosis: None,
+            is_reused: false,
+            testimony: None,
         }
     }
 

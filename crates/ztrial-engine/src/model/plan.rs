@@ -11,6 +11,7 @@ use ztrial_schema::{Shard, TestResult};
 use super::attempt::Attempt;
 use super::catalog::{Catalog, Protocol, Sharing};
 use super::doctest::Extracted;
+use super::evidence::Basis;
 use super::ignored::Ignored;
 use super::leak::Leak;
 use super::policy::Policy;
@@ -55,6 +56,8 @@ pub(crate) struct Suite {
     pub(crate) fault: Option<Attempt>,
     /// The run in which its process last failed, as far as was known when this was planned.
     pub(crate) broken_in: Option<RunId>,
+    /// What its listing rests on, if that is known.
+    pub(crate) basis: Option<Basis>,
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +67,23 @@ pub(crate) struct Test {
     pub(crate) is_ignored: bool,
     pub(crate) settings: Settings,
     pub(crate) past: Past,
+    /// The places of the overrides that declare inputs for it.
+    pub(crate) declaring_overrides: Vec<usize>,
+    pub(crate) course: Course,
+}
+
+/// What the result cache makes of a test.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Course {
+    #[default]
+    Untraced,
+    Traced,
+    /// It has kept the later tests of its batch from being kept, so it shares one only with its like.
+    TracedApart,
+    /// It was red, and nothing has changed since. If it passes now, that may be only because the
+    /// tests before it were reused.
+    Suspect,
+    Reused,
 }
 
 /// How one test is run.
@@ -81,6 +101,7 @@ pub(crate) struct Settings {
     /// In a ztrial suite, only what an override sets ranks above the test's own code.
     pub(crate) overridden_timeout: Option<Duration>,
     pub(crate) overridden_retries: Option<u32>,
+    pub(crate) is_never_kept: bool,
 }
 
 /// A group of tests that share a resource.
@@ -147,6 +168,8 @@ impl Plan {
                 is_ignored: test.is_ignored,
                 settings: Settings::default(),
                 past: Past::default(),
+                declaring_overrides: Vec::new(),
+                course: Course::default(),
             }));
             suites.push(Suite {
                 target: Arc::clone(&suite.target),
@@ -156,6 +179,7 @@ impl Plan {
                 extracted: suite.extracted.clone(),
                 fault: suite.fault.clone(),
                 broken_in: None,
+                basis: suite.basis.clone(),
             });
         }
         Self {

@@ -5,7 +5,11 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
+use super::cache_options::{CacheOptions, DeclaredInput};
 use super::pattern::Pattern;
+use super::target::Target;
 
 /// How tests are run. The default runs each test once, with a process for each core.
 #[derive(Clone, Debug, Default)]
@@ -48,6 +52,18 @@ pub struct RunOptions {
     pub failures_first: bool,
     /// Where tests leave screenshots and their like, if not in the workspace's state directory.
     pub artifacts: Option<PathBuf>,
+    /// Reuse passes whose inputs are unchanged. This has no effect beside `repeat`, `diagnose`,
+    /// `no_capture` or `show_output`, or on an instrumented build.
+    pub cache: Option<CacheOptions>,
+}
+
+impl RunOptions {
+    /// The cache's options, unless the run is for more than its verdicts.
+    pub(crate) fn cache_in_use(&self, is_instrumented: bool) -> Option<&CacheOptions> {
+        let wants_output = self.no_capture || self.show_output;
+        let must_run = is_instrumented || self.repeat.is_some() || self.diagnose || wants_output;
+        self.cache.as_ref().filter(|_| !must_run)
+    }
 }
 
 /// How many processes run at once.
@@ -102,10 +118,23 @@ pub struct Override {
     pub isolation: Option<Isolation>,
     /// One of [`RunOptions::groups`].
     pub group: Option<String>,
+    /// With `false`, it is not traced, and its result is never kept.
+    pub cache: Option<bool>,
+    /// Further inputs of its result. Those of all the overrides that fit count.
+    pub inputs: Vec<DeclaredInput>,
+}
+
+impl Override {
+    pub(crate) fn fits_suite_of(&self, target: &Target) -> bool {
+        self.suite.as_ref().is_none_or(|pattern| {
+            pattern.matches(&target.suite) || pattern.matches(target.suite_without_platform())
+        })
+    }
 }
 
 /// What a target's tests are listed and run by.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum HarnessKind {
     /// Rust's own harness.

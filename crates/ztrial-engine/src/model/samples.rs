@@ -57,5 +57,7 @@ fn suite(name: &str, tests: &[&str]) -> ListedSuite {
         tests: tests.iter().map(test).collect(),
         extracted: None,
         fault: None,
+        warning: None,
+        basis: None,
     }
 }

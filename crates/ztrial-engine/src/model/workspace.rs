@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::run_options::RunOptions;
 use super::target::{TargetKind, without_platform};
 
 /// A Cargo workspace, as [`Engine::locate`](crate::Engine::locate) found it.
@@ -55,6 +56,16 @@ impl Workspace {
     /// The manifest of each of its packages.
     pub fn manifest_paths(&self) -> impl Iterator<Item = &Path> {
         self.members.iter().map(|member| member.manifest_path.as_path())
+    }
+
+    /// Where compiled doctests are kept.
+    pub(crate) fn doctests_directory(&self) -> PathBuf {
+        self.state_directory().join("doctests")
+    }
+
+    /// Where tests leave screenshots and their like.
+    pub(crate) fn artifacts_directory(&self, options: &RunOptions) -> PathBuf {
+        options.artifacts.clone().unwrap_or_else(|| self.state_directory().join("artifacts"))
     }
 
     pub(crate) fn member(&self, manifest_path: &Path) -> Option<&Member> {

@@ -1,12 +1,12 @@
 //! Lets the program that links the engine serve as the engine's helper.
 //!
-//! The recorder and the guardian are this very program, started through links with special names.
+//! The helpers, such as the recorder, are this very program, started through links with special names.
 //! It looks at its name before `main`, so that any program can link the engine, a test binary too.
 #![allow(unsafe_code)]
 
 use std::path::PathBuf;
 
-use super::{guardian, recorder};
+use super::{guardian, recorder, trace};
 
 #[used]
 #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
@@ -29,6 +29,7 @@ pub fn serve_as_helper() {
         guardian::serve(&link);
         std::process::exit(0);
     }
+    trace::serve_if_called_by(&link);
     if let Some(role) = recorder::Role::of(&link) {
         std::process::exit(recorder::serve(role, args.collect()));
     }

@@ -5,6 +5,7 @@ compile_error!("ztrial's engine needs a Unix system");
 
 mod child;
 mod command;
+mod credentials;
 mod descriptors;
 mod gate;
 mod guardian;
@@ -18,8 +19,20 @@ mod scratch;
 mod stop;
 mod supervisor;
 mod table;
+#[cfg_attr(
+    not(all(
+        target_os = "linux",
+        target_endian = "little",
+        target_pointer_width = "64",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )),
+    path = "no_trace.rs"
+)]
+mod trace;
+mod trace_setting;
 
 pub(crate) use command::{TiedChild, command_for, output_of, variable_of};
+pub(crate) use credentials::credentials;
 pub(crate) use descriptors::most_processes;
 pub(crate) use gate::GatedLog;
 pub(crate) use guardian::Guardian;
@@ -31,3 +44,5 @@ pub(crate) use scratch::{Scratch, ScratchFile};
 pub use stop::Cancellation;
 pub(crate) use stop::Stop;
 pub(crate) use supervisor::{Order, Supervisor, Watch};
+pub(crate) use trace::{Trace, Tracer};
+pub(crate) use trace_setting::{NoTracing, Subject, TraceSetting};

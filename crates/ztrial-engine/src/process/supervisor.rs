@@ -5,7 +5,7 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
@@ -18,6 +18,7 @@ use super::output::{Chunk, Output, OutputRoute};
 use super::scratch::Scratch;
 use super::stop::Stop;
 use super::table::{Census, RUN_VARIABLE, SUITE_VARIABLE};
+use super::trace::{Hook, Trace};
 use crate::model::{Ending, Leak};
 
 /// The longest that an exit, a record or a stop goes unnoticed while a process is silent.
@@ -56,6 +57,7 @@ pub(crate) struct Order<'a> {
     pub(crate) suite: &'a str,
     pub(crate) limit: Duration,
     pub(crate) route: OutputRoute,
+    pub(crate) trace: Option<Arc<Trace>>,
 }
 
 /// What a watcher knows of its process, and the clock that it controls.
@@ -91,14 +93,20 @@ impl Watch {
 
 impl<'a> Supervisor<'a> {
     /// `most_processes` is how many may run at once.
-    pub(crate) fn new(scratch: &'a Scratch, guardian: &'a Guardian, most_processes: usize) -> Self {
+    pub(crate) fn new(
+        scratch: &'a Scratch,
+        guardian: &'a Guardian,
+        most_processes: usize,
+        are_traced: bool,
+    ) -> Self {
         Self {
             scratch,
             guardian,
             mark: scratch.name("run"),
             census: Census::take(),
             aftermath: Mutex::default(),
-            turnstile: (!descriptors::allow_starting(most_processes)).then(Mutex::default),
+            turnstile: (!descriptors::allow_starting(most_processes, are_traced))
+                .then(Mutex::default),
         }
     }
 
@@ -150,10 +158,11 @@ impl<'a> Supervisor<'a> {
     fn start(&self, order: &mut Order<'_>, stop: &Stop) -> Result<(Group<'a>, Output), Ending> {
         order.command.env(RUN_VARIABLE, &self.mark).env(SUITE_VARIABLE, order.suite);
         child::detach(&mut order.command);
+        let hook = order.trace.as_ref().map(|trace| Hook::attach(trace, &mut order.command));
         let first_try = Instant::now();
         while !stop.is_requested() {
             announce(&order.command, &order.purpose);
-            let error = match self.try_to_start(order) {
+            let error = match self.try_to_start(order, hook.as_ref()) {
                 Ok(started) => return Ok(started),
                 Err(error) => error,
             };
@@ -169,10 +178,18 @@ impl<'a> Supervisor<'a> {
         Err(Ending::Stopped)
     }
 
-    fn try_to_start(&self, order: &mut Order<'_>) -> io::Result<(Group<'a>, Output)> {
+    fn try_to_start(
+        &self,
+        order: &mut Order<'_>,
+        hook: Option<&Hook>,
+    ) -> io::Result<(Group<'a>, Output)> {
         let _turn = self.turnstile.as_ref().map(Mutex::lock);
         let (mut output, writer) = Output::open(order.route, self.scratch)?;
-        let group = Group::spawn(&mut order.command, &writer, self.guardian)?;
+        let mut spawn = || Group::spawn(&mut order.command, &writer, self.guardian);
+        let group = match hook {
+            Some(hook) => hook.around(spawn)?,
+            None => spawn()?,
+        };
         output.watch_flags(writer, group.id());
         Ok((group, output))
     }

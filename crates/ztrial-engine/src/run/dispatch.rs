@@ -1,16 +1,20 @@
 //! The loop that starts jobs and takes in what their workers report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::mpsc::{self, SyncSender};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
+use ztrial_schema::Status;
+
 use super::ledger::{Audience, Fate, Ledger};
 use super::pace::Pace;
 use super::queue::{Assignment, JobId, Queue, Round};
-use crate::harness::{self, Job, Launcher, Next, Report, Step};
+use super::reserve::Reserve;
+use crate::harness::{self, Job, Launcher, Next, Report, Step, Witness};
 use crate::model::{Attempt, Cause, Ending, Event, Plan, Row, SuiteId, TestId};
 use crate::process::{self, Stop};
+use crate::store::Stock;
 
 const TICK: Duration = Duration::from_millis(100);
 /// How often an automatic pace counts the busy threads.
@@ -23,6 +27,8 @@ const SLOW_AFTER: Duration = Duration::from_secs(30);
 pub(crate) struct Context<'a> {
     pub(crate) launcher: Launcher<'a>,
     pub(crate) pace: Pace,
+    /// `None` if no result is kept or reused.
+    pub(crate) stock: Option<&'a Stock<'a>>,
 }
 
 enum Message {
@@ -38,6 +44,7 @@ pub(super) fn run(plan: &Plan, context: Context<'_>, audience: Audience<'_, '_>)
         audience,
         queue: Queue::new(plan, context.pace),
         ledger: Ledger::new(plan),
+        reserve: context.stock.map(|stock| Reserve::new(plan, stock)),
         running: BTreeMap::new(),
         next_tick: Instant::now() + TICK,
         next_count: Instant::now() + COUNT_EVERY,
@@ -51,6 +58,9 @@ pub(super) fn run(plan: &Plan, context: Context<'_>, audience: Audience<'_, '_>)
         let _guard = BailOnPanic(context.launcher.stop);
         dispatcher.run(threads);
     });
+    for (test, row) in dispatcher.reserve.into_iter().flat_map(Reserve::into_rows) {
+        dispatcher.ledger.add_attempt(test, row, Next::Settle, &mut dispatcher.audience);
+    }
     let has_bailed = context.launcher.stop.has_bailed();
     let cause = if has_bailed { Cause::Bail } else { Cause::Cancelled };
     dispatcher.ledger.close(cause, &mut dispatcher.audience)
@@ -81,6 +91,7 @@ struct Dispatcher<'a, 'audience, 'history> {
     audience: Audience<'audience, 'history>,
     queue: Queue<'a>,
     ledger: Ledger<'a>,
+    reserve: Option<Reserve<'a>>,
     running: BTreeMap<JobId, RunningJob>,
     next_tick: Instant,
     next_count: Instant,
@@ -93,6 +104,7 @@ struct RunningJob {
     /// Another job of its package has run at the same time.
     has_overlapped: bool,
     to_retry: Vec<TestId>,
+    to_run_untraced: BTreeSet<TestId>,
     /// One of its tests made the run bail, so those after it count as never started.
     has_bailed: bool,
     /// The tests that its current process has run, and whether that was killed.
@@ -165,13 +177,18 @@ impl<'a> Dispatcher<'a, '_, '_> {
     ) where
         'a: 'scope,
     {
-        let Assignment { id, suite, tests, step, threads: own_threads, round } = assignment;
+        let Assignment { id, suite, tests, step, threads: own_threads, round, is_traced } =
+            assignment;
         self.note_start(id, suite, step);
         let plan = self.plan;
-        let launcher = match round {
-            Round::First => self.launcher,
-            Round::Retry => Launcher { occasion: " as a retry", ..self.launcher },
+        let occasion = match round {
+            Round::First => self.launcher.occasion,
+            Round::Retry => " as a retry",
+            Round::Untraced => " again, without tracing",
+            Round::Together => " again, with those that were to be reused",
         };
+        let tracer = self.launcher.tracer.filter(|_| is_traced);
+        let launcher = Launcher { occasion, tracer, ..self.launcher };
         let (messages, its_tests) = (sender.clone(), tests.clone());
         let started = thread::Builder::new().spawn_scoped(threads, move || {
             let worker = Worker { id, messages };
@@ -185,6 +202,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
                 step,
                 threads: own_threads,
                 listener,
+                witness: Witness::default(),
             });
         });
         if let Err(error) = started {
@@ -216,6 +234,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
             current: None,
             has_overlapped,
             to_retry: Vec::new(),
+            to_run_untraced: BTreeSet::new(),
             has_bailed: false,
             tests_of_process: Vec::new(),
             was_process_killed: false,
@@ -251,8 +270,16 @@ impl<'a> Dispatcher<'a, '_, '_> {
                 let suite = job.suite;
                 self.add_fault(suite, *fault);
             }
-            Report::Attempted { test, attempt, batch, next } => {
-                let row = Row { batch, overlapped: job.has_overlapped, ..Row::new(*attempt) };
+            Report::Disturbed(test, testimony) => {
+                job.current = None;
+                job.to_run_untraced.insert(test);
+                self.ledger.add_spoilt(test, testimony);
+            }
+            // A ztrial suite may have retried it by itself.
+            Report::Attempted { test, .. } if job.to_run_untraced.contains(&test) => {}
+            Report::Attempted { test, attempt, batch, next, testimony } => {
+                let overlapped = job.has_overlapped;
+                let row = Row { batch, overlapped, testimony, ..Row::new(*attempt) };
                 self.add_attempt(id, test, row, next);
             }
         }
@@ -263,6 +290,10 @@ impl<'a> Dispatcher<'a, '_, '_> {
         job.current.take_if(|current| current.test == test);
         if row.result.attempts() > 0 {
             job.tests_of_process.push(test);
+        }
+        let has_passed = row.status() == Status::Passed && !self.ledger.is_retrying(test);
+        if has_passed && self.reserve.as_mut().is_some_and(|reserve| reserve.doubts_pass_of(test)) {
+            return;
         }
         let is_ours_to_decide = next == Next::ByPolicy;
         match self.ledger.add_attempt(test, row, next, &mut self.audience) {
@@ -307,7 +338,22 @@ impl<'a> Dispatcher<'a, '_, '_> {
                 process::release_freed_memory();
             }
             job.to_retry.sort();
-            self.queue.add_retries(job.suite, &job.to_retry);
+            self.queue.add_again(job.suite, &job.to_retry, Round::Retry);
+            self.queue.add_again(job.suite, &Vec::from_iter(job.to_run_untraced), Round::Untraced);
+        }
+        let is_over = !self.queue.has_waiting() || self.launcher.stop.is_requested();
+        if self.running.is_empty() && is_over {
+            self.call_up_reserve();
+        }
+    }
+
+    fn call_up_reserve(&mut self) {
+        let Some(reserve) = &mut self.reserve else { return };
+        for (suite, tests) in reserve.take_doubted() {
+            self.queue.add_again(suite, &tests, Round::Together);
+        }
+        for (suite, tests) in reserve.take_stale() {
+            self.queue.add(suite, tests);
         }
     }
 

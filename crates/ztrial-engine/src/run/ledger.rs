@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use ztrial_schema::{Counts, Millis, Status, TestResult};
 
 use crate::harness::{Capture, Next};
-use crate::model::{Attempt, Cause, Event, Plan, Row, SuiteId, TestId};
+use crate::model::{Attempt, Cause, Event, Plan, Row, SuiteId, TestId, Testimony};
 use crate::store::HistoryWriter;
 
 /// Once a run has kept this much output, later tests keep only [`SPARING_END`] at each end.
@@ -49,6 +49,8 @@ pub(super) struct Ledger<'a> {
     retrying: HashMap<TestId, Row>,
     suites: Vec<SuiteAccount>,
     lost_counts: HashSet<TestId>,
+    /// Of the attempts that tracing has spoilt. The next one is not traced, and has none.
+    spoilt: HashMap<TestId, Testimony>,
     kept_output: usize,
 }
 
@@ -67,12 +69,21 @@ impl<'a> Ledger<'a> {
             retrying: HashMap::new(),
             suites: plan.suites.iter().map(|_| SuiteAccount::default()).collect(),
             lost_counts: HashSet::new(),
+            spoilt: HashMap::new(),
             kept_output: 0,
         }
     }
 
     pub(super) fn lose_counts(&mut self, tests: Vec<TestId>) {
         self.lost_counts.extend(tests);
+    }
+
+    pub(super) fn is_retrying(&self, test: TestId) -> bool {
+        self.retrying.contains_key(&test)
+    }
+
+    pub(super) fn add_spoilt(&mut self, test: TestId, testimony: Testimony) {
+        self.spoilt.insert(test, testimony);
     }
 
     pub(super) fn add_fault(&mut self, suite: SuiteId, fault: Attempt, audience: &mut Audience) {
@@ -96,6 +107,7 @@ impl<'a> Ledger<'a> {
     ) -> Fate {
         let planned = &self.plan[test];
         let has_failed = row.status() == Status::Failed;
+        row.testimony = row.testimony.or_else(|| self.spoilt.remove(&test));
         if let Some(earlier) = self.retrying.remove(&test) {
             row = self.after_failure(earlier, row);
         }
@@ -136,7 +148,7 @@ impl<'a> Ledger<'a> {
         let duration = earlier.duration() + retry.duration();
         let attempts = earlier.result.attempts() + 1;
         let row = match retry.status() {
-            Status::Failed => Row { batch: None, ..retry },
+            Status::Failed => Row { batch: None, testimony: earlier.testimony, ..retry },
             Status::Passed if self.plan.policy.fails_flaky() => {
                 let result = earlier.result.with_flaky(true).with_reason("flaky".to_owned());
                 Row { result, ..earlier }

@@ -12,6 +12,8 @@ mod pace;
 mod queue;
 mod recount;
 mod repeat;
+mod reserve;
+mod reuse;
 
 pub(crate) use dispatch::Context;
 pub(crate) use modes::run;

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::dispatch::{self, Context};
 use super::ledger::Audience;
-use super::{diagnose, failures_first, recount, repeat};
+use super::{diagnose, failures_first, recount, repeat, reuse};
 use crate::error::Error;
 use crate::model::{Attempt, Event, Outcome, Plan, Row, Warning};
 use crate::store::HistoryWriter;
@@ -12,14 +12,20 @@ use crate::store::HistoryWriter;
 pub(crate) fn run(
     plan: &Plan,
     context: Context<'_>,
+    started: Instant,
     observer: &mut dyn FnMut(Event),
 ) -> Result<Outcome, Error> {
-    let started = Instant::now();
+    let artifacts = context.launcher.artifacts;
+    let with_courses = context.stock.map(|stock| stock.with_courses(artifacts));
+    let plan = with_courses.as_ref().unwrap_or(plan);
     let options = &plan.policy.options;
     let mut history = HistoryWriter::new(plan);
     if !plan.is_empty() {
         let suites = plan.suites.iter().filter(|suite| !suite.selected.is_empty()).count();
         observer(Event::Starting { tests: plan.test_count(), suites, jobs: context.pace.range() });
+    }
+    if let Some(stock) = context.stock {
+        reuse::announce(plan, stock, observer);
     }
 
     let audience = Audience { observer, history: Some(&mut history) };
@@ -30,6 +36,9 @@ pub(crate) fn run(
     };
     if let Err(error) = history.finish(&rows) {
         observer(Event::Warning(Warning::HistoryNotSaved(error.to_string())));
+    }
+    if let Some(stock) = context.stock {
+        reuse::conclude(stock, &mut rows, artifacts, observer);
     }
     if plan.is_instrumented {
         recount::run(plan, context, &mut rows);

@@ -33,7 +33,7 @@ impl Pace {
             Some(Jobs::Auto) => Self::auto(cores()),
             None => Self::fixed(cores()),
         };
-        Ok(wanted.capped(process::most_processes()))
+        Ok(wanted.capped(process::most_processes(options.cache.is_some())))
     }
 
     pub(super) fn fixed(jobs: usize) -> Self {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::batching::{self, Item, Width};
 use super::pace::Pace;
 use crate::harness::Step;
-use crate::model::{GroupId, Plan, Settings, Sharing, Suite, SuiteId, TestId};
+use crate::model::{Course, GroupId, Plan, Settings, Sharing, Suite, SuiteId, TestId};
 
 const TO_COMPILE_A_DOCTEST: Duration = Duration::from_millis(100);
 
@@ -22,6 +22,7 @@ pub(super) struct Assignment {
     /// How many of them a harness with threads of its own may run at once.
     pub(super) threads: Option<usize>,
     pub(super) round: Round,
+    pub(super) is_traced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +31,10 @@ pub(super) struct JobId(usize);
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Round {
     Retry,
+    /// Tracing may have changed what the tests did.
+    Untraced,
+    /// In one process, since one of the tests may fail only after the others.
+    Together,
     First,
 }
 
@@ -58,6 +63,8 @@ struct Needs {
     room: Room,
     group: Option<GroupId>,
     own_process: bool,
+    /// Never [`Course::Suspect`] or [`Course::Reused`].
+    course: Course,
 }
 
 /// The least starts first.
@@ -88,10 +95,16 @@ impl<'a> Queue<'a> {
         let mut queue =
             Self { plan, pace, lanes: Vec::new(), running: BTreeMap::new(), jobs_added: 0 };
         for (id, suite) in plan.suites() {
-            let step = if suite.extracted.is_some() { Step::Sort } else { Step::Run };
-            queue.add_step(id, suite.selected.clone(), step);
+            let to_run = suite.selected.iter().filter(|&&test| plan[test].course != Course::Reused);
+            queue.add(id, to_run.copied().collect());
         }
         queue
+    }
+
+    /// Adds tests of which nothing has been done yet.
+    pub(super) fn add(&mut self, suite: SuiteId, tests: Vec<TestId>) {
+        let step = if self.plan[suite].extracted.is_some() { Step::Sort } else { Step::Run };
+        self.add_step(suite, tests, step);
     }
 
     /// Adds tests that have not been tried yet.
@@ -105,8 +118,8 @@ impl<'a> Queue<'a> {
         }
     }
 
-    pub(super) fn add_retries(&mut self, suite: SuiteId, tests: &[TestId]) {
-        self.add_to_run(suite, tests, Step::Run, Round::Retry);
+    pub(super) fn add_again(&mut self, suite: SuiteId, tests: &[TestId], round: Round) {
+        self.add_to_run(suite, tests, Step::Run, round);
     }
 
     fn add_to_run(&mut self, suite: SuiteId, tests: &[TestId], step: Step, round: Round) {
@@ -124,18 +137,23 @@ impl<'a> Queue<'a> {
             let room = room_for(&self.plan[suite], settings);
             let own_process = settings.needs_own_process
                 // With one worker, the history must not change what shares a process.
-                || (self.plan.holds_output_of(test) && self.pace.most > 1)
+                || (self.plan.holds_output_of(test) && self.pace.most > 1 && round != Round::Together)
                 || round == Round::Retry
                 || sharing == Sharing::ProcessForEach;
             by_needs
-                .entry(Needs { room, group: settings.group, own_process })
+                .entry(Needs {
+                    room,
+                    group: settings.group,
+                    own_process,
+                    course: self.course_of(test, round),
+                })
                 .or_default()
                 .push(test);
         }
         for (needs, tests) in by_needs {
             let package = Some(self.plan[suite].target.package.as_str());
             let claim = Claim { package, room: needs.room, group: needs.group };
-            for batch in self.batches(tests, &needs, sharing) {
+            for batch in self.batches(tests, &needs, sharing, round) {
                 let job = self.assignment(suite, batch, round);
                 self.push(claim, Assignment { step, ..job });
             }
@@ -183,7 +201,13 @@ impl<'a> Queue<'a> {
         self.push(claim, Assignment { threads, ..job });
     }
 
-    fn batches(&self, tests: Vec<TestId>, needs: &Needs, sharing: Sharing) -> Vec<Vec<TestId>> {
+    fn batches(
+        &self,
+        tests: Vec<TestId>,
+        needs: &Needs,
+        sharing: Sharing,
+        round: Round,
+    ) -> Vec<Vec<TestId>> {
         if needs.own_process {
             return tests.into_iter().map(|test| vec![test]).collect();
         }
@@ -192,6 +216,7 @@ impl<'a> Queue<'a> {
             return vec![tests];
         }
         let most_at_once = match (needs.room, needs.group) {
+            _ if round == Round::Together => 1,
             (Room::Shared, Some(group)) => group.max_concurrent.get(),
             (Room::Shared, None) => usize::MAX,
             _ => 1,
@@ -210,10 +235,20 @@ impl<'a> Queue<'a> {
         batching::cut(&tests.iter().map(item).collect::<Vec<_>>(), width)
     }
 
+    fn course_of(&self, test: TestId, round: Round) -> Course {
+        match self.plan[test].course {
+            _ if matches!(round, Round::Retry | Round::Untraced) => Course::Untraced,
+            Course::Untraced => Course::Untraced,
+            Course::TracedApart if self.pace.most > 1 => Course::TracedApart,
+            _ => Course::Traced,
+        }
+    }
+
     fn assignment(&mut self, suite: SuiteId, tests: Vec<TestId>, round: Round) -> Assignment {
         self.jobs_added += 1;
         let id = JobId(self.jobs_added);
-        Assignment { id, suite, tests, step: Step::Run, threads: None, round }
+        let is_traced = tests.iter().all(|&test| self.course_of(test, round) != Course::Untraced);
+        Assignment { id, suite, tests, step: Step::Run, threads: None, round, is_traced }
     }
 
     fn push(&mut self, claim: Claim<'a>, job: Assignment) {
@@ -352,7 +387,7 @@ mod tests {
         let first = queue.start_next().unwrap();
         assert!(queue.start_next().is_none());
         queue.finish(first.id);
-        queue.add_retries(first.suite, &first.tests);
+        queue.add_again(first.suite, &first.tests, Round::Retry);
         assert_eq!(queue.start_next().unwrap().tests, [TestId(0)]);
     }
 

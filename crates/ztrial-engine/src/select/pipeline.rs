@@ -80,6 +80,7 @@ fn add_settings_and_pasts(plan: &mut Plan, history: &History) {
         for &TestId(at) in &suite.selected {
             let test = &mut tests[at];
             test.settings = settings.of(&test.name);
+            test.declaring_overrides = settings.declaring_overrides(&test.name);
             test.past = history.past(&suite.target, &test.name);
             needs_whole_binary |= test.settings.needs_whole_binary;
         }

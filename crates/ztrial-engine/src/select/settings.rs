@@ -6,26 +6,20 @@ use crate::model::{GroupId, Isolation, Override, Policy, RunOptions, Settings, T
 pub(super) struct SuiteSettings<'a> {
     policy: &'a Policy,
     target: &'a Target,
-    overrides: Vec<&'a Override>,
+    /// Each with its place among all.
+    overrides: Vec<(usize, &'a Override)>,
 }
 
 impl<'a> SuiteSettings<'a> {
     pub(super) fn new(policy: &'a Policy, target: &'a Target) -> Self {
-        let fits_the_suite = |entry: &&Override| {
-            entry.suite.as_ref().is_none_or(|pattern| {
-                pattern.matches(&target.suite) || pattern.matches(target.suite_without_platform())
-            })
-        };
-        let overrides = policy.options.overrides.iter().filter(fits_the_suite).collect();
+        let all = policy.options.overrides.iter().enumerate();
+        let overrides = all.filter(|(_, entry)| entry.fits_suite_of(target)).collect();
         Self { policy, target, overrides }
     }
 
     pub(super) fn of(&self, name: &str) -> Settings {
         let options = &self.policy.options;
-        let fits_the_name =
-            |entry: &&Override| entry.names.iter().all(|pattern| pattern.matches(name));
-        let overrides: Vec<&Override> =
-            self.overrides.iter().copied().filter(fits_the_name).collect();
+        let overrides: Vec<&Override> = self.fitting(name).map(|(_, entry)| entry).collect();
 
         let timeout = overrides.iter().find_map(|entry| entry.timeout);
         let retries = overrides.iter().find_map(|entry| entry.retries);
@@ -45,7 +39,19 @@ impl<'a> SuiteSettings<'a> {
             group: group.and_then(|name| group_id(options, name)),
             overridden_timeout: timeout,
             overridden_retries: retries,
+            is_never_kept: overrides.iter().find_map(|entry| entry.cache) == Some(false),
         }
+    }
+
+    /// The places of the overrides that declare inputs for the test.
+    pub(super) fn declaring_overrides(&self, name: &str) -> Vec<usize> {
+        let declaring = self.fitting(name).filter(|(_, entry)| !entry.inputs.is_empty());
+        declaring.map(|(place, _)| place).collect()
+    }
+
+    fn fitting(&self, name: &str) -> impl Iterator<Item = (usize, &'a Override)> {
+        let fits = |entry: &Override| entry.names.iter().all(|pattern| pattern.matches(name));
+        self.overrides.iter().copied().filter(move |(_, entry)| fits(entry))
     }
 }
 

@@ -1,7 +1,9 @@
 //! What outlives a run.
 
+mod cache;
 mod history;
 mod history_file;
 
+pub(crate) use cache::{Cache, Listings, Stock, explain, keep};
 pub(crate) use history::History;
 pub(crate) use history_file::{HistoryFile, HistoryWriter};

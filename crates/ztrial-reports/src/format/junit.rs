@@ -61,6 +61,7 @@ fn write_case(row: &TestResult, out: &mut dyn Write) -> io::Result<()> {
         ("artifacts", Some(&artifacts)),
         ("attempts", attempts.as_deref()),
         ("flaky", row.is_flaky().then_some("true")),
+        ("cached", row.is_cached().then_some("true")),
         ("location", location.as_deref()),
         ("proof", row.proof()),
     ];

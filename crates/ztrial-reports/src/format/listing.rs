@@ -4,6 +4,8 @@ use std::io::{self, Write};
 
 use ztrial_schema::{Document, Status, TestResult};
 
+use super::outline;
+
 pub(super) fn write_tap(document: &Document, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "TAP version 13")?;
     for ((new_suite, row), number) in with_suite_changes(document).zip(1..) {
@@ -16,6 +18,7 @@ pub(super) fn write_tap(document: &Document, out: &mut dyn Write) -> io::Result<
             (Status::Skipped, Some(reason)) => writeln!(out, " # SKIP {}", tap_text(reason))?,
             (Status::Skipped, None) => writeln!(out, " # SKIP")?,
             (Status::Unavailable, _) => writeln!(out, " # environment-unavailable")?,
+            _ if row.is_cached() => writeln!(out, " # cached")?,
             _ => writeln!(out)?,
         }
     }
@@ -37,12 +40,14 @@ pub(super) fn write_pretty(document: &Document, out: &mut dyn Write) -> io::Resu
             Status::Skipped => '○',
             _ => '✗',
         };
-        writeln!(out, "{mark} {} ({}ms)", row.name(), row.duration())?;
+        let cached = if row.is_cached() { ", cached" } else { "" };
+        writeln!(out, "{mark} {} ({}ms{cached})", row.name(), row.duration())?;
         if let Some(error) = row.error() {
             writeln!(out, "  {}", error.message())?;
         }
     }
-    writeln!(out, "\n{} ({}ms)", document.counts(), document.duration())
+    let cached = outline::cached_note(document);
+    writeln!(out, "\n{}{cached} ({}ms)", document.counts(), document.duration())
 }
 
 /// Each row, with its suite if that differs from the row before. Names repeat across suites.

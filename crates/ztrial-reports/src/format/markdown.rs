@@ -14,8 +14,7 @@ const MAX_GREEN_ROWS: usize = 200;
 
 pub(super) fn write(document: &Document, out: &mut dyn Write) -> io::Result<()> {
     let counts = document.counts();
-    let mut page =
-        format!("## {}{}\n\n", outline::headline(counts).0, outline::shard_note(document));
+    let mut page = format!("## {}{}\n\n", outline::headline(counts).0, outline::notes(document));
     page += "| Passed | Failed | Skipped | Unavailable | Time |\n|--:|--:|--:|--:|--:|\n";
     for (_, count) in outline::totals(counts) {
         let _ = write!(page, "| {count} ");
@@ -56,6 +55,7 @@ fn item(page: &mut String, row: &TestResult) {
         row.location().map(|at| format!("at {}", code(&at.to_string()))),
         (row.attempts() > 1).then(|| format!("{} attempts", row.attempts())),
         Some(outline::duration(row.duration())),
+        row.is_cached().then(|| "cached".into()),
     ];
     let notes: Vec<_> = notes.into_iter().flatten().collect();
     let _ = writeln!(page, "- {suite}**{}** ({})", code(row.name()), notes.join(", "));

@@ -93,7 +93,15 @@ pub(super) fn duration(millis: Millis) -> String {
     }
 }
 
-/// Says that a document is only part of a run, if it is.
-pub(super) fn shard_note(document: &Document) -> String {
-    document.shard().map(|shard| format!("; only shard {shard}")).unwrap_or_default()
+/// Says that some results are those of an earlier run, or that the document is only part of one.
+pub(super) fn notes(document: &Document) -> String {
+    let shard = document.shard().map(|shard| format!("; only shard {shard}"));
+    cached_note(document) + &shard.unwrap_or_default()
+}
+
+pub(super) fn cached_note(document: &Document) -> String {
+    match document.results().iter().filter(|row| row.is_cached()).count() {
+        0 => String::new(),
+        count => format!("; {count} cached"),
+    }
 }

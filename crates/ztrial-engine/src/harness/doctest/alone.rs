@@ -45,6 +45,7 @@ fn have_accepted(
     goal: Goal,
 ) -> Result<Compiled, Ending> {
     let compilation = call_rustc(workshop, doctest, goal)?;
+    workshop.note_sources(compilation.inputs.as_ref());
     if !compilation.ending.is_success() {
         let first_error = compilation.text.lines().find(|line| line.starts_with("error"));
         let message = first_error.unwrap_or("it does not compile").to_owned();
@@ -129,5 +130,10 @@ fn call_rustc(
     };
     let verb = if goal == Goal::Check { "check" } else { "compile" };
     let purpose = &format!("{verb} `{}`", doctest.name);
-    rustc::compile(workshop, &Request { purpose, edition: doctest.edition, goal, supply })
+    // rustc's own list of inputs lacks a file that was missing, which may be why it refuses.
+    let is_the_test = matches!(doctest.expectation, Expectation::IsRefused(_));
+    rustc::compile(
+        workshop,
+        &Request { purpose, edition: doctest.edition, goal, is_the_test, supply },
+    )
 }

@@ -117,7 +117,7 @@ impl Flags {
 
     fn pass_on(&mut self, flag: &str, parser: &mut Parser) -> Result<String, lexopt::Error> {
         let value = parser.value()?.string()?;
-        self.recipe.flags.extend([flag.into(), (&value).into()]);
+        self.recipe.flags.extend([flag.to_owned(), value.clone()]);
         Ok(value)
     }
 
@@ -180,7 +180,7 @@ mod tests {
         let Flags { recipe, edition, .. } = read(line).unwrap();
         let expected = "--cfg a --cfg b -C opt-level=1 --extern priv:dep=d.rlib \
             --extern proc_macro -L dependency=deps -L native=/n";
-        assert_eq!(recipe.flags.join(" ".as_ref()), expected);
+        assert_eq!(recipe.flags.join(" "), expected);
         assert_eq!(edition, Some(2018));
         assert_eq!(recipe.runner, ["/w/bin/run", "-C"]);
         let crates = [("dep".into(), Some("/w/d.rlib".into())), ("proc_macro".into(), None)];

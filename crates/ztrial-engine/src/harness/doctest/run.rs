@@ -30,7 +30,11 @@ pub(super) fn run(workshop: &Workshop<'_>, test: TestId) {
     let (job, doctest) = (workshop.job, workshop.doctest(test));
     job.running(test);
     let subject = Subject { workshop, test, doctest };
-    let attempt = match workshop.shelf.find(doctest) {
+    let kept = workshop.shelf.find(doctest);
+    if kept.is_some() {
+        workshop.note_sources(workshop.shelf.inputs_of(doctest).as_deref());
+    }
+    let attempt = match kept {
         _ if job.plan.will_ignore(test) => Attempt::ignored(&doctest.name, None),
         Some(Kept::Passed) => Attempt::passed(&doctest.name, String::new()),
         Some(Kept::Bundled { program, slot }) => subject.try_bundled(&program, slot),

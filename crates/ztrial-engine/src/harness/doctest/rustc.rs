@@ -38,6 +38,8 @@ pub(super) struct Request<'a> {
     pub(super) purpose: &'a str,
     pub(super) edition: u16,
     pub(super) goal: Goal,
+    /// What rustc does is the test itself, and so is traced.
+    pub(super) is_the_test: bool,
     /// Writes the sources into the given directory, and points the command at them.
     pub(super) supply: &'a dyn Fn(&Path, &mut Command) -> io::Result<()>,
 }
@@ -114,7 +116,10 @@ fn call(workshop: &Workshop<'_>, request: &Request<'_>) -> io::Result<Compilatio
     let began = SystemTime::now();
     let purpose = format!("{} of {}", request.purpose, target.suite);
     let limit = launcher.policy.compile_timeout();
-    let order = Order { command, purpose, suite: &target.suite, limit, route: OutputRoute::Pipe };
+    let trace = launcher.trace(target, None).filter(|_| request.is_the_test);
+    workshop.job.witness.follow(trace.clone());
+    let route = OutputRoute::Pipe;
+    let order = Order { command, purpose, suite: &target.suite, limit, route, trace };
     let mut printed = Vec::new();
     let mut ending = launcher.supervise(target, order, |bytes, _| {
         if printed.len() < MAX_MESSAGE_BYTES {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use tempfile::TempDir;
 
+use crate::files::Survey;
 use crate::harness::job::Job;
-use crate::harness::shelf::Shelf;
-use crate::model::{Doctest, Extracted, Recipe, TestId};
+use crate::harness::shelf::{Inputs, Shelf};
+use crate::harness::witness::Sources;
+use crate::model::{Aspect, Basis, Doctest, Extracted, Recipe, Span, TestId};
 
 pub(super) struct Workshop<'a> {
     pub(super) job: &'a Job<'a>,
@@ -24,6 +26,23 @@ impl<'a> Workshop<'a> {
 
     pub(super) fn doctest(&self, test: TestId) -> &'a Doctest {
         &self.doctests[test.0 - self.job.suite.listed.start]
+    }
+
+    /// Makes the files that the job's doctest was compiled from inputs of its result.
+    pub(super) fn note_sources(&self, inputs: Option<&Inputs>) {
+        let Some(tracer) = self.job.launcher.tracer else { return };
+        let mut survey = Survey::new(tracer.reader());
+        for file in inputs.into_iter().flat_map(Inputs::files) {
+            survey.add(file, Aspect::Content);
+        }
+        // Those are their states now, which must be the ones that rustc saw.
+        let invocation = &self.job.suite.target.invocation;
+        self.job.witness.set_sources(match inputs {
+            Some(inputs) if inputs.are_unchanged(invocation) => {
+                Sources::Known(Basis(vec![Span::whole(survey.finish())]))
+            }
+            _ => Sources::Unknown,
+        });
     }
 
     /// A directory for rustc to write to. Nothing is kept where the target directory is read-only.

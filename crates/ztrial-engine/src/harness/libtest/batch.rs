@@ -16,13 +16,13 @@ use super::log::{Log, Record};
 use super::log_watch::LogWatch;
 use super::talkative;
 use crate::harness::capture::Capture;
-use crate::harness::job::{Job, Launch};
+use crate::harness::job::{Job, Launch, Position};
 use crate::harness::lost_log;
 use crate::harness::notes::{EventFile, Notes};
 use crate::harness::transcript::{
     LOG_WARNING, Occurrence, Transcript, announced_count, without_verdict,
 };
-use crate::model::{Attempt, Ending, TestId};
+use crate::model::{Attempt, Ending, Mark, TestId};
 use crate::process::{GatedLog, OutputRoute, Watch};
 
 /// This is the older spelling, which crates that rerun the test binary know.
@@ -161,9 +161,10 @@ impl<'a> Batch<'a> {
             (_, OutputRoute::File) => "run, with its output in a file, one of the tests".into(),
             _ => format!("run {} of the tests", tests.len()),
         };
-        let launch = Launch::new(command, job.policy().process_timeout(), &why);
-        let ending =
-            job.supervise(Launch { route, ..launch }, |output, watch| batch.observe(output, watch));
+        let log = Some(batch.log_file.path().to_owned());
+        let launch =
+            Launch { route, log, ..Launch::new(command, job.policy().process_timeout(), &why) };
+        let ending = job.supervise(launch, |output, watch| batch.observe(output, watch));
         batch.conclude(ending);
         Ok(batch.remains)
     }
@@ -280,12 +281,19 @@ impl<'a> Batch<'a> {
 
     fn report(&mut self, attempt: Attempt) {
         let test = self.tests[self.reported];
-        let attempt = self.notes.apply(&Some(self.logged[self.reported].offset), attempt);
+        let offset = self.logged[self.reported].offset;
+        let attempt = self.notes.apply(&Some(offset), attempt);
         let is_piped = self.route == OutputRoute::Pipe;
         if is_piped && choking::may_explain(&attempt, self.may_have_refused_output) {
             self.remains.choked.push(test);
         } else if self.purpose == Purpose::Verdicts {
-            self.job.attempted_in(self.company(), test, attempt);
+            // What the process does as it exits falls to its last test.
+            let end = if self.reported + 1 == self.tests.len() { Mark::MAX } else { offset };
+            self.job.attempted_at(
+                Position { batch: self.company(), stretch: offset..=end },
+                test,
+                attempt,
+            );
         }
         self.reported += 1;
     }

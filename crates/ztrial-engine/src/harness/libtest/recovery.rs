@@ -6,10 +6,10 @@
 use super::batch::{Batch, Death, Interruption, ONE_AT_A_TIME, Remains};
 use super::choking;
 use super::filters::Filters;
-use crate::harness::job::Job;
+use crate::harness::job::{Job, Position};
 use crate::harness::lost_log;
 use crate::harness::single::{self, Reading, Setup, Single};
-use crate::model::{Attempt, Ending, TestId};
+use crate::model::{Attempt, Ending, TestId, WHOLE_PROCESS};
 use crate::process::OutputRoute;
 
 /// Reports what a process that was given `tests` left over.
@@ -38,7 +38,7 @@ fn settle_death(job: &Job<'_>, filters: &Filters<'_>, test: TestId, death: Death
     } else {
         death.attempt
     };
-    job.attempted_in(death.batch, test, attempt);
+    job.attempted_at(Position { batch: death.batch, stretch: WHOLE_PROCESS }, test, attempt);
 }
 
 /// Nothing chokes on a file, so this does not come back here for the same test.

@@ -47,7 +47,11 @@ impl Inputs {
         Some(inputs)
     }
 
-    pub(super) fn are_unchanged(&self, invocation: &Invocation) -> bool {
+    pub(in crate::harness) fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.keys()
+    }
+
+    pub(in crate::harness) fn are_unchanged(&self, invocation: &Invocation) -> bool {
         let has_its_value =
             |(name, hash): (&String, &u64)| hash_of(variable_of(invocation, name)) == *hash;
         self.variables.iter().all(has_its_value)

@@ -42,7 +42,8 @@ pub(super) struct Shelf {
 
 #[derive(Default)]
 struct Contents {
-    by_doctest: HashMap<u64, Kept>,
+    /// With what each was compiled from, if that is known for sure.
+    by_doctest: HashMap<u64, (Kept, Option<Arc<Inputs>>)>,
     bytes_of_singles: u64,
     stale: Vec<PathBuf>,
 }
@@ -124,7 +125,9 @@ impl Shelf {
         let mut contents = Contents::default();
         for place in paths_in(&directory) {
             match Receipt::read(&place) {
-                Some(receipt) if is_valid(&receipt, &place) => contents.add(&receipt, &place),
+                Some(receipt) if is_valid(&receipt, &place) => {
+                    contents.add(&receipt, &place, Some(&receipt.inputs))
+                }
                 Some(receipt) if receipt.origin.flags != origin.flags && is_recent(&place) => {}
                 _ => contents.stale.push(place),
             }
@@ -133,7 +136,11 @@ impl Shelf {
     }
 
     pub(super) fn find(&self, doctest: &Doctest) -> Option<Kept> {
-        locked(&self.contents).by_doctest.get(&key_of(doctest)).cloned()
+        locked(&self.contents).by_doctest.get(&key_of(doctest)).map(|(kept, _)| kept.clone())
+    }
+
+    pub(super) fn inputs_of(&self, doctest: &Doctest) -> Option<Arc<Inputs>> {
+        locked(&self.contents).by_doctest.get(&key_of(doctest))?.1.clone()
     }
 
     /// A directory for rustc to write to.
@@ -149,15 +156,19 @@ impl Shelf {
     pub(super) fn keep(&self, product: Product<'_>) {
         let Product { directory, program, doctests, inputs } = product;
         let place = directory.keep();
-        let may_outlive_the_run = inputs.is_some();
+        let inputs = inputs.map(Arc::new);
         let doctests =
             doctests.into_iter().map(|(doctest, form)| (key_of(doctest), form)).collect();
-        let inputs = inputs.unwrap_or_default();
-        let receipt = Receipt::new(self.origin, program.as_deref(), doctests, inputs);
-        let is_saved = may_outlive_the_run && receipt.write(&place).is_ok();
+        let receipt = Receipt::new(
+            self.origin,
+            program.as_deref(),
+            doctests,
+            inputs.clone().unwrap_or_default(),
+        );
+        let is_saved = inputs.is_some() && receipt.write(&place).is_ok();
 
         let mut contents = locked(&self.contents);
-        contents.add(&receipt, &place);
+        contents.add(&receipt, &place, inputs.as_ref());
         if !is_saved {
             contents.stale.push(place);
         }
@@ -165,7 +176,7 @@ impl Shelf {
 }
 
 impl Contents {
-    fn add(&mut self, receipt: &Receipt, place: &Path) {
+    fn add(&mut self, receipt: &Receipt, place: &Path, inputs: Option<&Arc<Inputs>>) {
         let program = receipt.program_in(place);
         for &(key, form) in &receipt.doctests {
             let kept = match (form, program.clone()) {
@@ -176,10 +187,10 @@ impl Contents {
             };
             if form == Form::Alone {
                 // A doctest that is in a bundle too has failed there.
-                self.by_doctest.insert(key, kept);
+                self.by_doctest.insert(key, (kept, inputs.cloned()));
                 self.bytes_of_singles += receipt.program_length();
             } else {
-                self.by_doctest.entry(key).or_insert(kept);
+                self.by_doctest.entry(key).or_insert((kept, inputs.cloned()));
             }
         }
     }
@@ -187,13 +198,17 @@ impl Contents {
 
 /// Changes whenever a library that the doctests may link is made anew.
 pub(super) fn hash_of_libraries(recipe: &Recipe) -> u64 {
-    // Cargo makes each of these anew when anything beneath it changes.
+    hash_of(libraries_of(recipe).iter().map(|file| Stamp::take(file)).collect::<Vec<_>>())
+}
+
+/// The files that the doctests may link, sorted. A crate's file changes with any crate beneath it.
+pub(crate) fn libraries_of(recipe: &Recipe) -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = recipe.crates.values().flatten().cloned().collect();
     for input in &recipe.linker_inputs {
         files.extend(if input.is_dir() { paths_in(input) } else { vec![input.clone()] });
     }
     files.sort();
-    hash_of(files.iter().map(|file| Stamp::take(file)).collect::<Vec<_>>())
+    files
 }
 
 fn key_of(doctest: &Doctest) -> u64 {

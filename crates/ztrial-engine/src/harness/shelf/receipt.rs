@@ -3,6 +3,7 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +17,7 @@ const VERSION: u32 = 1;
 pub(super) struct Receipt {
     version: u32,
     pub(super) origin: Origin,
-    pub(super) inputs: Inputs,
+    pub(super) inputs: Arc<Inputs>,
     program: Option<Program>,
     /// By a hash of each doctest.
     pub(super) doctests: Vec<(u64, Form)>,
@@ -52,7 +53,7 @@ impl Receipt {
         origin: Origin,
         program: Option<&Path>,
         doctests: Vec<(u64, Form)>,
-        inputs: Inputs,
+        inputs: Arc<Inputs>,
     ) -> Self {
         let program = program.map(|path| Program {
             name: path.file_name().unwrap_or_default().into(),

@@ -168,8 +168,8 @@ impl Canvas {
                 let rows = document.results().iter().filter(|row| row.environment() == it);
                 format!("{it}: {}", rows.count())
             });
-        let (time, shard) = (document.duration(), outline::shard_note(document));
-        let line = format!("Duration: {time} ms | {}{shard}", environments.join(" / "));
+        let (time, notes) = (document.duration(), outline::notes(document));
+        let line = format!("Duration: {time} ms | {}{notes}", environments.join(" / "));
         self.text(&line, (MARGIN, 88.0), 14.0, FAINT);
     }
 

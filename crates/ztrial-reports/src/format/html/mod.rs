@@ -31,7 +31,7 @@ pub(super) fn write(document: &Document, out: &mut dyn Write) -> io::Result<()> 
         word(status),
         outline::tests(document.results().len()),
         duration(document.duration()),
-        outline::shard_note(document),
+        outline::notes(document),
     )?;
     totals(document, out)?;
     writeln!(out, "</header>\n<main>")?;
@@ -125,6 +125,9 @@ fn row(row: &TestResult, unfolded: bool, out: &mut impl Write) -> io::Result<()>
     title(row, out)?;
     if row.is_flaky() {
         write!(out, "<mark>flaky</mark> ")?;
+    }
+    if row.is_cached() {
+        write!(out, "<mark class=cached>cached</mark> ")?;
     }
     write!(out, "<time>{}</time>", duration(row.duration()))?;
     if !has_details {

@@ -71,7 +71,7 @@ fn call_rustc(workshop: &Workshop<'_>, members: &[Member<'_>], goal: Goal) -> Op
     };
     let purpose = &format!("compile a bundle of {} doctests", members.len());
     let edition = first.doctest.edition;
-    rustc::compile(workshop, &Request { purpose, edition, goal, supply }).ok()
+    rustc::compile(workshop, &Request { purpose, edition, goal, is_the_test: false, supply }).ok()
 }
 
 /// `blamed` are places in the bundle.

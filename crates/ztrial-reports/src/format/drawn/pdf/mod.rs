@@ -122,8 +122,8 @@ fn heading(document: &Document, paper: &mut Paper) {
     let words = totals.map(|(status, count)| format!("{count} {}", outline::word(status)));
     paper.paragraph(&words.join(" / "), LEFT, BODY);
     let (time, rows) = (document.duration(), document.results().len());
-    let shard = outline::shard_note(document);
-    paper.paragraph(&format!("{time} ms; {rows} test results{shard}"), LEFT, BODY);
+    let notes = outline::notes(document);
+    paper.paragraph(&format!("{time} ms; {rows} test results{notes}"), LEFT, BODY);
 
     paper.advance(16.0);
     // Each status that occurs gets a few points, so that one failure in thousands shows.
@@ -165,6 +165,7 @@ fn entry(paper: &mut Paper, number: usize, row: &TestResult) {
         row.location().map(|at| format!("at {at}")),
         (row.attempts() > 1).then(|| format!("{} attempts", row.attempts())),
         row.is_flaky().then(|| "flaky".into()),
+        row.is_cached().then(|| "cached".into()),
         row.proof().map(|proof| format!("proof: {proof}")),
     ];
     let notes: Vec<_> = notes.into_iter().flatten().collect();
