@@ -30,6 +30,7 @@ pub(crate) const FOR_VERIFY: &[Program] = &[
     Program { probe: "cargo clippy --version", source: Source::Rustup("clippy") },
     Program { probe: "ps --version", source: Source::Debian("procps") },
     Program { probe: "script --version", source: Source::Debian("bsdutils") },
+    Program { probe: "setpriv --version", source: Source::Debian("util-linux") },
     Program { probe: "curl --version", source: Source::Debian("curl") },
     Program { probe: "node --version", source: Source::Debian("nodejs") },
     Program { probe: "pdftotext -v", source: Source::Debian("poppler-utils") },

@@ -44,10 +44,11 @@ impl Caching {
         targets: &[Arc<Target>],
         policy: &Policy,
         marks: Marks,
+        width: usize,
         list: impl FnOnce(&[Arc<Target>]) -> Result<Vec<ListedSuite>, Error>,
     ) -> Result<Vec<ListedSuite>, Error> {
-        let mut listings = Listings::new(&self.cache, policy, marks);
-        let kept: Vec<Option<ListedSuite>> = targets.iter().map(|it| listings.find(it)).collect();
+        let listings = Listings::new(&self.cache, policy, marks);
+        let kept = listings.find(targets, width);
         let unknown = targets.iter().zip(&kept).filter(|(_, kept)| kept.is_none());
         let fresh = list(&unknown.map(|(target, _)| Arc::clone(target)).collect::<Vec<_>>())?;
         if let Err(error) = listings.keep(&fresh) {
@@ -68,7 +69,7 @@ pub(crate) fn explain(plan: &Plan, scratch: &Scratch) -> Vec<Explanation> {
     let options = &plan.policy.options;
     let cache_options = options.cache.clone().unwrap_or_default();
     match Caching::begin(&plan.workspace, options, &cache_options, scratch) {
-        Ok(caching) => store::explain(&Stock::take(&caching.cache, plan)),
+        Ok(caching) => store::explain(&Stock::take(&caching.cache, plan, 1)),
         Err(why) => {
             let untraceable = |test: PlannedTest<'_>| Explanation {
                 suite: test.target().suite.clone(),

@@ -113,7 +113,7 @@ impl Engine {
             self.launching(workspace, &policy, width, caching.as_ref(), |launcher| {
                 let list = |targets: &[_]| harness::list(targets, marks, &launcher, width);
                 let suites = match &caching {
-                    Some(caching) => caching.list(&targets, &policy, marks, list),
+                    Some(caching) => caching.list(&targets, &policy, marks, width, list),
                     None => list(&targets),
                 };
                 (suites, launcher.supervisor.finish())
@@ -174,7 +174,7 @@ impl Engine {
                 |why: &NoTracing| observer(Event::Warning(Warning::NotTraced(why.to_string())));
             Caching::begin(&plan.workspace, options, cache, &self.scratch).inspect_err(warn).ok()
         });
-        let stock = caching.as_ref().map(|caching| Stock::take(&caching.cache, plan));
+        let stock = caching.as_ref().map(|caching| Stock::take(&caching.cache, plan, pace.base));
         self.launching(&plan.workspace, &plan.policy, pace.most, caching.as_ref(), |launcher| {
             let context = Context { launcher, pace, stock: stock.as_ref() };
             run::run(plan, context, started, &mut observer)

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::fmt::Write as _;
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand};
+use clap::{Arg, Args, Subcommand};
 use ztrial_engine::{BuildOptions, Cancellation, Engine, Explanation, Input, Workspace};
 
 use super::exit::{Exit, Refusal};
@@ -22,7 +22,7 @@ const MOST_WITH_INPUTS: usize = 5;
 #[derive(Subcommand)]
 pub(super) enum CacheCommand {
     /// Say why a test would run again under --cache, and list its inputs
-    #[command(mut_arg("filters", |name| name.value_name("NAME").required(true).help("The test's name, or a part of it")))]
+    #[command(mut_args(require_a_name))]
     Explain(Box<ExplainCommand>),
     /// Remove all kept results
     Clean(CleanCommand),
@@ -65,6 +65,13 @@ impl CacheCommand {
             Self::Clean(command) => Ok(command.execute()?),
         }
     }
+}
+
+fn require_a_name(arg: Arg) -> Arg {
+    if arg.get_id() != "filters" {
+        return arg;
+    }
+    arg.value_name("NAME").required(true).help("The test's name, or a part of it")
 }
 
 impl ExplainCommand {

@@ -1,5 +1,7 @@
 //! The real `ztrial` binary on real Cargo projects.
 
+#[cfg(target_os = "linux")]
+mod cache;
 mod cargo_configuration;
 mod cargo_parity;
 mod configuration;

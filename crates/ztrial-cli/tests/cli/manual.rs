@@ -114,8 +114,9 @@ fn the_steps_of_each_ci_recipe_give_one_report() {
 #[test]
 fn every_configuration_loads() {
     let project = stage();
-    let examples = blocks(&fixture("../docs/configuration.md"), "toml");
-    assert!(!examples.is_empty());
+    let pages = ["configuration.md", "cache.md"].map(|page| fixture("../docs").join(page));
+    let examples: Vec<String> = pages.iter().flat_map(|page| blocks(page, "toml")).collect();
+    assert!(examples.len() > 1);
     for example in examples {
         fs::write(project.path("ztrial.toml"), example).unwrap();
         project.run("list").exits(0);

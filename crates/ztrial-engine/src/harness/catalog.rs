@@ -1,8 +1,7 @@
 //! Gives each target to its harness.
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, OnceLock};
-use std::thread;
+use std::sync::{Arc, OnceLock};
 
 use super::job::{Harness, Job};
 use super::launch::Launcher;
@@ -10,6 +9,7 @@ use super::listing::{Lister, Listing, Scope};
 use super::{detect, doctest, libtest, mimic, plain, suite, whole};
 use crate::error::Error;
 use crate::model::{Basis, HarnessKind, Ignored, ListedSuite, ListedTest, Policy, Target};
+use crate::process::side_by_side;
 
 /// Which harnesses are asked for their ignored tests. libtest always is, and so is rustdoc if
 /// it is to run them.
@@ -145,19 +145,9 @@ fn listed_suite(target: &Arc<Target>, all: Listing, ignored: Option<Listing>) ->
 }
 
 fn answer(requests: Vec<&Request<'_>>, launcher: &Launcher<'_>, width: usize) {
-    let helpers = width.min(requests.len()).saturating_sub(1);
-    let waiting = Mutex::new(requests.into_iter());
-    let next = || waiting.lock().ok()?.next().filter(|_| !launcher.stop.is_cancelled());
-    let work = || {
-        while let Some(request) = next() {
+    side_by_side(&requests, width, |request| {
+        if !launcher.stop.is_cancelled() {
             request.answer.get_or_init(|| request.ask(launcher));
         }
-    };
-    thread::scope(|threads| {
-        for _ in 0..helpers {
-            // If the machine has no thread to spare, the others do the work.
-            let _ = thread::Builder::new().spawn_scoped(threads, work);
-        }
-        work();
     });
 }

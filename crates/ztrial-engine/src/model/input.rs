@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::digest::Digest;
 
 /// A path on which a test's result rests. It displays as what counts of it, and the path.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Input {
     /// Absolute, and with no link before its last name. Each directory above it is an input too.
     pub(crate) path: Arc<Path>,

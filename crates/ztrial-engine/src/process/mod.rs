@@ -19,6 +19,7 @@ mod scratch;
 mod stop;
 mod supervisor;
 mod table;
+mod threads;
 #[cfg_attr(
     not(all(
         target_os = "linux",
@@ -44,5 +45,6 @@ pub(crate) use scratch::{Scratch, ScratchFile};
 pub use stop::Cancellation;
 pub(crate) use stop::Stop;
 pub(crate) use supervisor::{Order, Supervisor, Watch};
+pub(crate) use threads::side_by_side;
 pub(crate) use trace::{Trace, Tracer};
 pub(crate) use trace_setting::{NoTracing, Subject, TraceSetting};

@@ -57,8 +57,11 @@ impl Directory {
 
     /// Puts the file last in line for removal.
     pub(super) fn mark_as_used(&self, name: &str) {
-        // A cache that is read-only is of use all the same.
-        let _ = File::open(self.path.join(name)).and_then(|it| it.set_modified(SystemTime::now()));
+        let path = self.path.join(name);
+        if path.is_file() {
+            // A cache that is read-only is of use all the same.
+            let _ = File::open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        }
     }
 
     /// The names of the files, from the one that was used last, each with its length.
@@ -80,7 +83,9 @@ impl Directory {
     /// Waits until no other run is writing.
     pub(super) fn writer(&self) -> io::Result<Writer<'_>> {
         fs::create_dir_all(&self.path)?;
-        let lock = File::options().append(true).create(true).open(self.path.join(LOCK))?;
+        let path = self.path.join(LOCK);
+        clear_for_a_file(&path)?;
+        let lock = File::options().append(true).create(true).open(path)?;
         match lock.lock() {
             Err(error) if error.kind() != io::ErrorKind::Unsupported => Err(error),
             _ => Ok(Writer { directory: self, lock }),
@@ -110,9 +115,7 @@ impl Writer<'_> {
         // It is private otherwise, and another user may archive the cache.
         file.as_file().set_permissions(self.lock.metadata()?.permissions())?;
         let path = directory.join(name);
-        if path.is_dir() {
-            remove_whatever(&path)?;
-        }
+        clear_for_a_file(&path)?;
         file.persist(path)?;
         Ok(())
     }
@@ -145,6 +148,11 @@ impl Drop for Writer<'_> {
 /// The hash covers the name, so that no file can pass for another.
 fn first_line(name: &str, content: &[u8]) -> String {
     format!("{OPENING}{}\n", Digester::default().add(name).add(content).finish())
+}
+
+fn clear_for_a_file(path: &Path) -> io::Result<()> {
+    let is_in_the_way = path.symlink_metadata().is_ok_and(|found| !found.is_file());
+    if is_in_the_way { remove_whatever(path) } else { Ok(()) }
 }
 
 fn remove_whatever(path: &Path) -> io::Result<()> {

@@ -78,7 +78,7 @@ impl Keeper<'_> {
             Some(obstacle) => {
                 Verdict::Hindered { obstacle, is_its_own: testimony.own_obstacle().is_some() }
             }
-            None if is_left_out => Verdict::LeftOut(result.reason().map(str::to_owned)),
+            None if is_left_out => Verdict::LeftOut(Box::new(result.clone().with_output(None))),
             None => self.pass(result),
         }
     }

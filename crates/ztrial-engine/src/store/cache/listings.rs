@@ -14,13 +14,13 @@ use crate::model::{
     Digester, Extracted, ListedSuite, ListedTest, Override, Policy, Protocol, Target, TargetKind,
     Warning,
 };
+use crate::process::side_by_side;
 
 /// The listings of one call's targets.
 pub(crate) struct Listings<'a> {
     cache: &'a Cache,
     policy: &'a Policy,
     marks: Marks,
-    checker: Checker<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,17 +36,24 @@ struct Stored {
 
 impl<'a> Listings<'a> {
     pub(crate) fn new(cache: &'a Cache, policy: &'a Policy, marks: Marks) -> Self {
-        Self { cache, policy, marks, checker: Checker::new(&cache.reader) }
+        Self { cache, policy, marks }
     }
 
-    /// The target's listing, if one is kept and nothing that it rests on has changed.
-    pub(crate) fn find(&mut self, target: &Arc<Target>) -> Option<ListedSuite> {
+    /// Each target's listing, if one is kept and nothing that it rests on has changed. Up to
+    /// `width` threads read them.
+    pub(crate) fn find(&self, targets: &[Arc<Target>], width: usize) -> Vec<Option<ListedSuite>> {
+        let mut checker = Checker::new(&self.cache.reader);
+        let mut is_current = |suite: &ListedSuite| {
+            suite.basis.as_ref().is_some_and(|basis| checker.first_change(basis).is_none())
+        };
+        let kept = side_by_side(targets, width, |target| self.load(target));
+        kept.into_iter().map(|suite| suite.filter(&mut is_current)).collect()
+    }
+
+    fn load(&self, target: &Arc<Target>) -> Option<ListedSuite> {
         let (name, key) = self.place_of(target)?;
         let stored: Stored = self.cache.load(&name, &key)?;
         let basis = Unpacker::new(&stored.pool)?.unpack(&stored.basis)?;
-        if self.checker.first_change(&basis).is_some() {
-            return None;
-        }
         self.cache.directory.mark_as_used(&name);
         Some(ListedSuite {
             target: Arc::clone(target),
@@ -112,4 +119,19 @@ fn stored(suite: &ListedSuite) -> Option<Stored> {
         pool: packer.finish(),
         basis,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::cache::open::sample;
+
+    #[test]
+    fn version_1_opens() {
+        let stored: Stored = sample("listing.shop-1");
+        assert!(stored.tests[0].is_ignored);
+        assert_eq!(stored.extracted.unwrap().recipe.run_directory.to_str(), Some("/src/shop"));
+        let basis = Unpacker::new(&stored.pool).unwrap().unpack(&stored.basis).unwrap();
+        assert_eq!(basis.inputs().count(), 3);
+    }
 }

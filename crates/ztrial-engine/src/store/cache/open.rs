@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::directory::{Directory, Writer};
+use super::environment::Environment;
 use super::key::{Key, Keys};
 use crate::build::Freshness;
 use crate::files::{Hashed, Reader};
@@ -71,9 +72,17 @@ impl Cache {
 
     /// Reads a file that was written under `key`. Under another, its paths may be wrong.
     pub(super) fn load<T: DeserializeOwned>(&self, name: &str, key: &Key) -> Option<T> {
-        let masked = String::from_utf8(self.directory.read(name)?).ok()?;
-        serde_json::from_str(&key.environment.unmask(&masked)).ok()
+        read_masked(&self.directory, name, &key.environment)
     }
+}
+
+fn read_masked<T: DeserializeOwned>(
+    directory: &Directory,
+    name: &str,
+    environment: &Environment,
+) -> Option<T> {
+    let masked = String::from_utf8(directory.read(name)?).ok()?;
+    serde_json::from_str(&environment.unmask(&masked)).ok()
 }
 
 pub(super) fn save(
@@ -84,4 +93,13 @@ pub(super) fn save(
 ) -> io::Result<()> {
     let masked = key.environment.mask(&serde_json::to_string(value)?).map_err(io::Error::other)?;
     writer.write(name, masked.as_bytes())
+}
+
+/// Reads a file of the format's sample, whose project is in `/src/shop`.
+#[cfg(test)]
+pub(super) fn sample<T: DeserializeOwned>(name: &str) -> T {
+    let parent = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/formats/cache-v1");
+    let text = |text: &str| Arc::from(std::ffi::OsStr::new(text));
+    let environment = Environment([(text("CARGO_MANIFEST_DIR"), text("/src/shop"))].into());
+    read_masked(&Directory::within(parent.as_ref()), name, &environment).unwrap()
 }

@@ -1,18 +1,19 @@
 //! Stores the inputs of many results, each input and each list of them once.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Basis, Input, Span};
+use crate::model::{Aspect, Basis, Input, Span, State};
 
 /// For each span, the place of its list and its count.
 pub(super) type PackedBasis = Vec<(usize, usize)>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Pool {
-    inputs: Vec<Input>,
+    inputs: Vec<(Arc<Path>, Aspect, State)>,
     /// Each holds places in `inputs`.
     lists: Vec<Vec<usize>>,
 }
@@ -46,7 +47,7 @@ impl<'a> Packer<'a> {
         let list = &mut lists[place];
         for input in span.inputs().iter().skip(list.len()) {
             list.push(*self.input_places.entry(input).or_insert_with(|| {
-                inputs.push(input.clone());
+                inputs.push((Arc::clone(&input.path), input.aspect, input.state));
                 inputs.len() - 1
             }));
         }
@@ -57,7 +58,10 @@ impl<'a> Packer<'a> {
 impl Unpacker {
     /// `None` if the pool is not one that a packer made.
     pub(super) fn new(pool: &Pool) -> Option<Self> {
-        let input_at = |&place: &usize| pool.inputs.get(place).cloned();
+        let input_at = |&place: &usize| {
+            let (path, aspect, state) = pool.inputs.get(place)?.clone();
+            Some(Input { path, aspect, state })
+        };
         let lists = pool.lists.iter().map(|list| list.iter().map(input_at).collect());
         lists.collect::<Option<_>>().map(Self)
     }

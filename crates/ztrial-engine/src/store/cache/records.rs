@@ -29,9 +29,9 @@ pub(super) enum Verdict {
         row: Box<TestResult>,
         artifacts: BTreeMap<String, Digest>,
     },
-    /// Its harness did not run it, and gave this reason. That belongs with the listing, but only a
+    /// Its harness did not run it, and gave this row. That belongs with the listing, but only a
     /// run tells it.
-    LeftOut(Option<String>),
+    LeftOut(Box<TestResult>),
     NotPassed,
     Hindered {
         obstacle: Obstacle,
@@ -65,7 +65,11 @@ impl Records {
 
     /// `None` if the file is missing or damaged.
     pub(super) fn load(cache: &Cache, name: &str, key: &Key) -> Option<Self> {
-        let Stored { ingredients, pool, tests } = cache.load(name, key)?;
+        Self::unpack(cache.load(name, key)?)
+    }
+
+    fn unpack(stored: Stored) -> Option<Self> {
+        let Stored { ingredients, pool, tests } = stored;
         let unpacker = Unpacker::new(&pool)?;
         let unpack = |(name, record): (String, Record<PackedBasis>)| {
             let Record { settings, basis, verdict } = record;
@@ -106,4 +110,19 @@ pub(super) fn record_names(plan: &Plan, suite: &Suite) -> Vec<String> {
         names.push(if *count == 1 { name.to_owned() } else { format!("{name}\0{count}") });
     }
     names
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::cache::open::sample;
+
+    #[test]
+    fn version_1_opens() {
+        let records = Records::unpack(sample("results.shop-1")).unwrap().by_name;
+        assert_eq!(Vec::from_iter(records.keys()), ["adds", "fails", "imports", "pays", "shows"]);
+        assert!(matches!(records["adds"].verdict, Verdict::Passed(1.0)));
+        let last_input = records["adds"].basis.inputs().last().unwrap();
+        assert_eq!(last_input.to_string(), "file      /src/shop/prices");
+    }
 }

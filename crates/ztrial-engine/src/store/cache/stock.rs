@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use ztrial_schema::{Millis, Status, TestResult};
+use ztrial_schema::Millis;
 
 use super::artifacts;
 use super::key::{Key, settings_of};
@@ -14,6 +14,7 @@ use crate::files::{Checker, Survey};
 use crate::model::{
     Attempt, Basis, Course, Obstacle, Plan, Reason, Row, Sharing, Span, Suite, TestId, Testimony,
 };
+use crate::process::side_by_side;
 
 pub(crate) struct Stock<'a> {
     pub(super) cache: &'a Cache,
@@ -26,7 +27,8 @@ pub(crate) struct Stock<'a> {
 }
 
 impl<'a> Stock<'a> {
-    pub(crate) fn take(cache: &'a Cache, plan: &'a Plan) -> Self {
+    /// Up to `width` threads read it.
+    pub(crate) fn take(cache: &'a Cache, plan: &'a Plan, width: usize) -> Self {
         let mut stock = Self {
             cache,
             plan,
@@ -34,13 +36,10 @@ impl<'a> Stock<'a> {
             records: HashMap::new(),
             declared: HashMap::new(),
         };
-        for suite in &plan.suites {
-            let is_of_use = !suite.selected.is_empty() && !has_runner(suite);
-            let key = is_of_use.then(|| stock.key_of(suite)).flatten();
-            if let Some(key) = &key {
-                stock.load(suite, key);
-            }
+        for loaded in side_by_side(&plan.suites, width, |suite| stock.load(suite)) {
+            let (key, records) = loaded.unzip();
             stock.keys.push(key);
+            stock.records.extend(records.into_iter().flatten());
         }
         for test in plan.selected() {
             for &place in &plan[test].declaring_overrides {
@@ -90,10 +89,7 @@ impl<'a> Stock<'a> {
                 passed.map(|result| result.with_duration(duration).with_cached(true))
             }
             Verdict::PassedWith { row, .. } => passed.map(|_| row.clone().with_cached(true)),
-            Verdict::LeftOut(reason) => {
-                let skipped = TestResult::new(name.as_ref(), Status::Skipped).with_attempts(0);
-                Attempt::of_suite(skipped.with_reason(reason.clone()), false)
-            }
+            Verdict::LeftOut(row) => Attempt::of_suite(row.clone().with_attempts(0), false),
             Verdict::NotPassed | Verdict::Hindered { .. } => return None,
         };
         let testimony = Some(Testimony::resting_on(record.basis.clone()));
@@ -157,15 +153,19 @@ impl<'a> Stock<'a> {
         }
     }
 
-    fn load(&mut self, suite: &Suite, key: &Key) {
-        let Some(mut records) = Records::load(self.cache, &Records::file_name(key), key) else {
-            return;
-        };
-        let names = record_names(self.plan, suite);
-        for &test in &suite.selected {
-            let record = records.by_name.remove(&names[test.0 - suite.listed.start]);
-            self.records.extend(record.map(|record| (test, record)));
+    /// The suite's key, and the records of its selected tests.
+    fn load(&self, suite: &Suite) -> Option<(Key, Vec<(TestId, Record)>)> {
+        if suite.selected.is_empty() || has_runner(suite) {
+            return None;
         }
+        let key = self.key_of(suite)?;
+        let mut kept =
+            Records::load(self.cache, &Records::file_name(&key), &key).unwrap_or_default();
+        let names = record_names(self.plan, suite);
+        let with_record = |&test: &TestId| {
+            Some((test, kept.by_name.remove(&names[test.0 - suite.listed.start])?))
+        };
+        Some((key, suite.selected.iter().filter_map(with_record).collect()))
     }
 
     fn course_of(&self, test: TestId, checker: &mut Checker<'_>, root: &Path) -> Course {
