@@ -153,7 +153,7 @@ impl CleanCommand {
         let project = Project::locate(&engine, &build, self.config.as_deref())?;
         let removed =
             engine.clean_cache(&project.workspace, &options::cache_options(&project.config))?;
-        terminal::status("Removed", &format!("all kept results, in {}", removed.display()));
+        terminal::status("Cleaned", &format!("{} holds no results now", removed.display()));
         Ok(Exit::Green)
     }
 }

@@ -89,11 +89,10 @@ impl Conclusion {
         let style = if self.counts.is_green() { GOOD } else { BAD };
         let tests = counted(self.counts.total(), "test");
         let mut text = format!("{tests} in {}: {}", duration(self.duration), tally(self.counts));
-        text += &cached_note(self.cached);
         if self.flaky > 0 {
             text += &format!(" {WARY}({} flaky){WARY:#}", self.flaky);
         }
-        headed(style, heading, &text)
+        headed(style, heading, &(text + &cached_note(self.cached)))
     }
 }
 

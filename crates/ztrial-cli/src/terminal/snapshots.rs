@@ -113,7 +113,7 @@ fn the_end_of_a_red_run() {
             Story { earlier_failure: Some(panic()), ..Story::of(flaky()) },
         ],
         leaks: vec![leak; 2],
-        cached: 3,
+        cached: 1,
         counts: [Status::Passed, Status::Failed, Status::Failed].into_iter().collect(),
         flaky: 1,
         duration: Duration::from_millis(1234),

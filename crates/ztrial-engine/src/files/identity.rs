@@ -68,6 +68,11 @@ impl Identity {
         kind_of(self.mode) == LINK
     }
 
+    /// Whether it has the owner and the permissions of a file that is made now with `mode`.
+    pub(crate) fn is_as_if_made_with(&self, mode: u32) -> bool {
+        self.mode == FILE | mode && self.owner.0 == rustix::process::geteuid().as_raw()
+    }
+
     /// Whether it changed so lately that a further change might leave all of this as it is.
     pub(crate) fn is_recent(&self) -> bool {
         let (seconds, nanoseconds) = self.changed;

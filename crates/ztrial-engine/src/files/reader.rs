@@ -68,7 +68,12 @@ impl Reader {
         let Some(identity) = found else { return State::Missing };
         let detail = match aspect {
             _ if identity.is_link() => fs::read_link(path).map(|to| digest_of_path(&to)),
-            Aspect::Room if is_writable(path, &identity) => return State::Missing,
+            Aspect::Room(mode)
+                if is_writable(path, &identity)
+                    && mode.is_none_or(|mode| identity.is_as_if_made_with(mode)) =>
+            {
+                return State::Missing;
+            }
             Aspect::Listing => return self.listing(path, &identity, |_| false),
             Aspect::Content | Aspect::Program if identity.is_file() => {
                 self.content(path, aspect, &identity)

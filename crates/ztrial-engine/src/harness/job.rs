@@ -222,7 +222,7 @@ impl<'a> Job<'a> {
 
     fn send_attempt(&self, position: Position, test: TestId, attempt: Attempt, next: Next) {
         let Position { batch, stretch } = position;
-        let disturbance = self.witness.disturbance(&stretch, attempt.status().is_green());
+        let disturbance = self.witness.disturbance(&stretch, &attempt);
         let testimony = self.launcher.tracer.map(|_| self.witness.testimony(stretch));
         self.send(match (disturbance, testimony) {
             (Some(disturbance), Some(testimony)) => {

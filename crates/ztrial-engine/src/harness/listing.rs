@@ -78,7 +78,7 @@ impl<'a> Lister<'a> {
 
     /// Whether tracing may have changed what one of those processes did.
     pub(super) fn was_disturbed(&self) -> bool {
-        self.traces.borrow().iter().any(|trace| trace.disturbance(&WHOLE_PROCESS, false).is_some())
+        self.traces.borrow().iter().any(|trace| trace.disturbance(&WHOLE_PROCESS).is_some())
     }
 
     /// The flags that ask libtest and its like for this listing.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use crate::model::{Basis, Disturbance, Obstacle, Stretch, Testimony};
+use crate::model::{Attempt, Basis, Disturbance, Obstacle, Stretch, Testimony};
 use crate::process::Trace;
 
 #[derive(Default)]
@@ -34,8 +34,10 @@ impl Witness {
         self.sources.replace(sources);
     }
 
-    pub(super) fn disturbance(&self, stretch: &Stretch, is_green: bool) -> Option<Disturbance> {
-        self.trace.borrow().as_ref()?.disturbance(stretch, is_green)
+    pub(super) fn disturbance(&self, stretch: &Stretch, attempt: &Attempt) -> Option<Disturbance> {
+        let trace = self.trace.borrow();
+        let seen = trace.as_ref()?.disturbance(stretch);
+        seen.or_else(|| blames_a_signal(attempt).then_some(Disturbance::Interruption))
     }
 
     /// Of the test that ran during `stretch`.
@@ -47,4 +49,11 @@ impl Witness {
         let evidence = self.trace.borrow().as_ref().map(|trace| trace.evidence());
         Testimony { evidence, stretch, further, obstacle }
     }
+}
+
+/// Whether it failed, and has the C library's words for `EINTR` in its output. The tracer does not
+/// learn of a call that a signal cuts short.
+fn blames_a_signal(attempt: &Attempt) -> bool {
+    let output = attempt.result.output().unwrap_or_default();
+    !attempt.status().is_green() && output.contains("Interrupted system call")
 }

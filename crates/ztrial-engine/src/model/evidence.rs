@@ -65,7 +65,7 @@ pub(crate) enum Disturbance {
     Privileges,
     /// A process can have only one tracer of this kind.
     SecondTracer,
-    /// A signal came while a call waited for the tracer, so the call may have failed with `EINTR`.
+    /// A call fails with `EINTR` if a signal comes while it waits for the tracer.
     Interruption,
 }
 
@@ -120,7 +120,7 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::ReachedServer(address) => {
-                write!(f, "reached {address}, where it had started no server")
+                write!(f, "tried to reach {address}, where it had started no server")
             }
             Self::UsedDevice(path) => write!(f, "used the device or pipe {}", path.display()),
             Self::ChangedOwnInput(path) => {
@@ -141,7 +141,7 @@ impl fmt::Display for Obstacle {
                 write!(f, "set up seccomp in a way that tracing rules out")
             }
             Self::Disturbed(Disturbance::Interruption) => {
-                write!(f, "got a signal while one of its calls was being traced")
+                write!(f, "failed on an interrupted call, which tracing can cause")
             }
             Self::ArtifactUnkept => {
                 write!(f, "left an artifact that is over 128 MiB or cannot be read")

@@ -86,7 +86,7 @@ impl fmt::Display for Reason {
             }
             Self::Variable(name, Change::Altered) => write!(f, "the variable {name} has changed"),
             Self::CommandChanged => {
-                write!(f, "its command, directory, user or environment has changed")
+                write!(f, "its command, its user, its limits or the version of ztrial has changed")
             }
             Self::SettingsChanged => {
                 write!(f, "its arguments, its settings or its own source have changed")
@@ -111,7 +111,7 @@ impl fmt::Display for Reason {
 /// Completes a sentence that begins with the input's path.
 fn change_of(input: &Input, now: State) -> String {
     let text = match (input.state, now) {
-        _ if input.aspect == Aspect::Room => "can no longer be written as a file",
+        _ if matches!(input.aspect, Aspect::Room(_)) => "is in the way of the file that it writes",
         (_, State::Unknown) => "cannot be read",
         (State::Missing, _) => "now exists",
         (_, State::Missing) => "is gone",

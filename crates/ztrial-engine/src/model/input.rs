@@ -29,8 +29,9 @@ pub(crate) enum Aspect {
     Program,
     /// That, and the names and kinds in a directory.
     Listing,
-    /// Only that nothing is in the way of writing a file there.
-    Room,
+    /// Only that nothing is in the way of writing a file there. With a mode, a file that is there
+    /// must also be as a new one would be: the user's own, and of that mode.
+    Room(Option<u32>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -61,6 +62,13 @@ impl Input {
     }
 }
 
+impl Aspect {
+    /// Whether it covers what a file or a directory holds.
+    pub(crate) fn is_full(self) -> bool {
+        !matches!(self, Self::Entry | Self::Room(_))
+    }
+}
+
 impl State {
     pub(crate) fn is_same_as(self, other: Self) -> bool {
         self == other && self != Self::Unknown
@@ -70,7 +78,7 @@ impl State {
 impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let word = match (self.aspect, self.state) {
-            (Aspect::Room, _) => "written",
+            (Aspect::Room(_), _) => "written",
             (_, State::Missing) => "missing",
             (Aspect::Listing, _) => "listing",
             (_, State::Found { mode, .. }) if kind_of(mode) == DIRECTORY => "directory",

@@ -12,7 +12,7 @@ pub(crate) struct Testimony {
     pub(crate) stretch: Stretch,
     /// Inputs that are known in another way.
     pub(crate) further: Basis,
-    /// One that the evidence does not show.
+    /// One that ranks above those of the evidence.
     pub(crate) obstacle: Option<Obstacle>,
 }
 
@@ -33,11 +33,21 @@ impl Testimony {
 
     /// One that arose during this test, or else during an earlier one of its process.
     pub(crate) fn obstacle(&self) -> Option<&Obstacle> {
-        let inherited = || self.evidence.as_ref()?.get()?.obstacle_by(&self.stretch);
-        self.own_obstacle().or_else(inherited).or(self.obstacle.as_ref())
+        let inherited = || self.evidence()?.obstacle_by(&self.stretch);
+        self.obstacle.as_ref().or_else(|| self.own_obstacle()).or_else(inherited)
     }
 
-    pub(crate) fn own_obstacle(&self) -> Option<&Obstacle> {
-        self.evidence.as_ref()?.get()?.obstacle_in(&self.stretch)
+    /// Whether the obstacle is not just that of an earlier test.
+    pub(crate) fn is_itself_hindered(&self) -> bool {
+        let is_inherited = self.evidence().and_then(|it| it.obstacle_by(&self.stretch)).is_some();
+        self.own_obstacle().is_some() || !is_inherited
+    }
+
+    fn own_obstacle(&self) -> Option<&Obstacle> {
+        self.evidence()?.obstacle_in(&self.stretch)
+    }
+
+    fn evidence(&self) -> Option<&Evidence> {
+        self.evidence.as_ref()?.get()
     }
 }

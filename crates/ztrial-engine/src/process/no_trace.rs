@@ -37,7 +37,7 @@ impl Trace {
         match *self {}
     }
 
-    pub(crate) fn disturbance(&self, _: &Stretch, _: bool) -> Option<Disturbance> {
+    pub(crate) fn disturbance(&self, _: &Stretch) -> Option<Disturbance> {
         match *self {}
     }
 }

@@ -93,6 +93,45 @@ fn what_a_process_makes_is_no_input_unless_it_would_be_in_the_way() {
 }
 
 #[test]
+fn what_stays_of_a_file_that_is_written_is_an_input() {
+    let position = r#"let mut log = fs::File::options().append(true).create(true).open("log").unwrap();
+        log.write_all(b"x").unwrap(); assert_eq!(log.stream_position().unwrap(), 1)"#;
+    let private = r#"let mut options = fs::File::options();
+        let key = options.write(true).create(true).truncate(true).mode(0o600).open("key").unwrap();
+        assert_eq!(key.metadata().unwrap().mode() & 0o777, 0o600)"#;
+    let project = Project::with_tests(&[
+        ("executable", r#"fs::write("hook", "true").unwrap(); sh("./hook")"#),
+        ("position", position),
+        ("private", private),
+    ]);
+    project.shell("touch hook; chmod +x hook");
+    project.cached_apart().exits(0);
+    project.cached_apart().exits(1).ran(&["position"]);
+    project.shell("chmod 644 hook key");
+    project.cached_apart().exits(1).says("0 passed, 3 failed");
+}
+
+#[test]
+fn a_process_that_leaves_its_inputs_as_it_found_them_is_kept() {
+    let project = Project::with_tests(&[
+        ("links", r#"sh("ln fixture linked; grep 1 linked; rm linked")"#),
+        ("resets_a_file", r#"let _ = fs::remove_file("out"); fs::write("out", "1").unwrap()"#),
+        (
+            "resets_a_tree",
+            r#"let _ = fs::remove_dir_all("tree");
+            fs::create_dir_all("tree/in").unwrap(); fs::write("tree/in/a", "1").unwrap()"#,
+        ),
+        ("restores", r#"sh("mv setting was; echo 2 > setting; grep 1 was; mv was setting")"#),
+    ]);
+    project.shell("echo 1 | tee fixture setting");
+    project.cached_apart().exits(0);
+    project.cached_apart().exits(0).ran(&["resets_a_file", "resets_a_tree"]);
+    project.cached_apart().exits(0).ran(&[]);
+    project.shell("echo 2 | tee fixture setting");
+    project.cached_apart().exits(1).ran(&["links", "restores"]).says("2 failed");
+}
+
+#[test]
 fn only_a_server_that_the_process_started_lets_a_pass_be_kept() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = port.local_addr().unwrap();
@@ -123,6 +162,12 @@ fn only_a_server_that_the_process_started_lets_a_pass_be_kept() {
             "own_socket",
             r#"let _own = UnixListener::bind("own").unwrap(); UnixStream::connect("own").unwrap(); fs::remove_file("own").unwrap()"#,
         ),
+        (
+            "own_when_ready",
+            r#"let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+            let _ = TcpStream::connect(address);
+            let _own = TcpListener::bind(address).unwrap(); TcpStream::connect(address).unwrap();"#,
+        ),
         ("pipe", r#"fs::File::options().read(true).write(true).open("pipe").unwrap();"#),
     ]);
     let _server = UnixListener::bind(project.path("server")).unwrap();
@@ -130,7 +175,10 @@ fn only_a_server_that_the_process_started_lets_a_pass_be_kept() {
     project.cached_apart().exits(0);
     project.cached_apart().ran(&["foreign_datagram", "foreign_port", "foreign_socket", "pipe"]);
     let explained = project.explain("foreign_port --isolate test");
-    assert_holds(&explained, &format!("it reached {address}, where it had started no server"));
+    assert_holds(
+        &explained,
+        &format!("it tried to reach {address}, where it had started no server"),
+    );
     let _later = UnixListener::bind(project.path("later")).unwrap();
     project.cached("--isolate test no_socket").ran(&["no_socket"]);
 }

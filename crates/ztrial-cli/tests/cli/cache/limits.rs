@@ -95,16 +95,16 @@ fn a_signal_that_cuts_a_traced_call_short_fails_no_test() {
         extern "C" fn nothing(_: i32) {}
         let thread = unsafe { signal(10, nothing); siginterrupt(10, 1); pthread_self() };
         let looker_is_done = std::sync::atomic::AtomicBool::new(false);
-        let all_went_well = std::thread::scope(|threads| {
+        let failure = std::thread::scope(|threads| {
             threads.spawn(|| while !looker_is_done.load(std::sync::atomic::Ordering::Relaxed) {
                 unsafe { pthread_kill(thread, 10) };
                 std::thread::sleep(std::time::Duration::from_micros(20));
             });
-            let failures = (0..20_000).filter(|_| fs::metadata("Cargo.toml").is_err()).count();
+            let failure = (0..20_000).find_map(|_| fs::metadata("Cargo.toml").err());
             looker_is_done.store(true, std::sync::atomic::Ordering::Relaxed);
-            failures == 0
+            failure
         });
-        assert!(all_went_well);"#,
+        assert!(failure.is_none(), "{failure:?}");"#,
     )]);
     project.cached("").exits(0).has(&["a: passed"]);
 }

@@ -39,7 +39,7 @@ fn it_outlasts_a_fresh_checkout_and_a_rebuild() {
         .shell("rm -r target; mkdir old; mv Cargo.* src tests data old; cp -r old/* .; rm -r old");
     ztrial("--cache --reporter json").exits(0).says("Compiling").ran(&[]);
 
-    ztrial("cache clean").exits(0).says("Removed");
+    ztrial("cache clean").exits(0).says("Cleaned");
     assert_eq!(files_in(&shared.path("")), [shared.path("other")]);
     ztrial("--cache --reporter json --test t").ran(&["a"]);
 }

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use super::assert_holds;
-use crate::project::{Project, Run, eventually};
+use crate::project::{Project, Run, ZTRIAL, eventually};
 
 #[test]
 fn only_a_first_try_pass_is_kept() {
@@ -121,6 +121,8 @@ fn other_arguments_or_settings_are_another_test() {
         &project.explain("naps --timeout 50"),
         "its settings or its own source have changed",
     );
+    let with_fewer_files = "ulimit -n 200; exec \"$0\" --cache --reporter json";
+    Run::of(project.command("sh").args(["-c", with_fewer_files, ZTRIAL])).exits(0).ran(&["naps"]);
     project.cached("--timeout 50").exits(1).has(&["naps: failed (timeout)"]);
     for flags in ["", "--isolate test", "--isolate none", "--include-ignored"] {
         project.cached(flags).exits(0).ran(&["naps"]);

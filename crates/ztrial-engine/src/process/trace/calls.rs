@@ -18,15 +18,18 @@ pub(super) const ARCHITECTURE: u32 = 0xc000_00b7;
 #[derive(Clone, Copy)]
 pub(super) enum Meaning {
     Use(Place, Links, Act),
-    /// With the flags of `open`.
+    /// With the flags of `open`, which the mode follows.
     Open(Place, usize),
+    /// `creat`
+    #[cfg_attr(target_arch = "aarch64", expect(dead_code))]
+    Create,
     /// The flags are in a structure.
     OpenHow,
     /// `unlinkat`, whose flags say whether it is a directory.
     Remove,
     List,
     Measure,
-    /// Only a seek from the end shows the length.
+    /// It can show the length, unless it goes to a given place.
     Seek,
     /// With its flags, if it has any.
     Rename(Place, Place, Option<usize>),
@@ -131,7 +134,7 @@ const RENAMEAT: c_long = 38;
 #[cfg(target_arch = "x86_64")]
 const OLDER: &[(c_long, Meaning)] = &[
     (libc::SYS_open, Open(Path(0), 1)),
-    (libc::SYS_creat, Use(Path(0), Followed, Act::Overwrite { creates: true })),
+    (libc::SYS_creat, Meaning::Create),
     (libc::SYS_stat, Use(Path(0), Followed, Act::Stat)),
     (libc::SYS_lstat, Use(Path(0), Kept, Act::Stat)),
     (libc::SYS_access, Use(Path(0), Followed, Act::Probe)),

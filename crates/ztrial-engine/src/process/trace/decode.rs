@@ -45,12 +45,19 @@ impl Call {
         let one = |deed| Ok(vec![deed]);
         match meaning {
             Meaning::Use(place, links, act) => self.use_of(place, self.follows(links), act),
-            Meaning::Open(place, flags) => self.open(place, self.int(flags)),
+            Meaning::Open(place, flags) => self.open(place, self.int(flags), self.args[flags + 1]),
+            Meaning::Create => self.open(
+                Place::Path(0),
+                libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC,
+                self.args[1],
+            ),
             Meaning::OpenHow => self.open_how(),
             Meaning::Remove if self.int(2) & libc::AT_REMOVEDIR != 0 => {
                 self.use_of(Place::At(0), false, Act::RemoveDirectory)
             }
             Meaning::Remove => self.use_of(Place::At(0), false, Act::Alter),
+            // A long listing takes many calls.
+            Meaning::List if !self.tracee.is_at_the_start(self.int(0))? => Ok(Vec::new()),
             Meaning::List => {
                 let absolute = self.tracee.absolute(self.int(0), "".into())?;
                 one(Deed::Use(Named { absolute, follows: false }, Act::List))
@@ -113,14 +120,16 @@ impl Call {
         Ok(vec![Deed::Use(Named { absolute, follows }, act)])
     }
 
-    fn open(&self, place: Place, flags: i32) -> io::Result<Vec<Deed>> {
+    fn open(&self, place: Place, flags: i32, mode: u64) -> io::Result<Vec<Deed>> {
         let has = |wanted: i32| flags & wanted == wanted;
         let creates = has(libc::O_CREAT);
         let act = match flags & libc::O_ACCMODE {
             _ if has(libc::O_PATH) || has(libc::O_TMPFILE) => Act::Stat,
             _ if creates && has(libc::O_EXCL) => Act::Make,
             libc::O_RDONLY if !creates => Act::Read,
-            libc::O_WRONLY | libc::O_RDWR if has(libc::O_TRUNC) => Act::Overwrite { creates },
+            libc::O_WRONLY | libc::O_RDWR if has(libc::O_TRUNC) => {
+                Act::Overwrite(creates.then_some(mode as u32 & 0o7777))
+            }
             libc::O_WRONLY => Act::Append { creates },
             _ => Act::Update { creates },
         };
@@ -133,7 +142,8 @@ impl Call {
         if field(offset_of!(libc::open_how, resolve))? & libc::RESOLVE_IN_ROOT != 0 {
             return Ok(untraceable("another root"));
         }
-        self.open(Place::At(0), field(offset_of!(libc::open_how, flags))? as i32)
+        let flags = field(offset_of!(libc::open_how, flags))? as i32;
+        self.open(Place::At(0), flags, field(offset_of!(libc::open_how, mode))?)
     }
 
     fn seccomp(&self) -> Option<Deed> {
@@ -157,7 +167,7 @@ impl Call {
 
     fn reach(&self, address: u64, length: u64) -> io::Result<Vec<Deed>> {
         Ok(match self.endpoint(address, length)? {
-            Endpoint::Address(address) => vec![Deed::Reach(address)],
+            Endpoint::Address(address) => vec![Deed::Reach(self.int(0), address)],
             Endpoint::File(named) => vec![Deed::Use(named, Act::Call)],
             Endpoint::Nobody => Vec::new(),
             Endpoint::Other => untraceable("a socket of an unusual kind"),

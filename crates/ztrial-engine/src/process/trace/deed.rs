@@ -17,7 +17,8 @@ pub(super) enum Deed {
     },
     /// Gives an address to the socket behind this descriptor.
     Bind(i32),
-    Reach(Address),
+    /// Connects the socket behind this descriptor, or sends from it.
+    Reach(i32, Address),
     Hinder(Obstacle),
     Disturb(Disturbance),
 }
@@ -40,10 +41,10 @@ pub(super) enum Act {
     List,
     /// Makes something new, and fails if the name is taken.
     Make,
-    /// Opens a file and empties it.
-    Overwrite {
-        creates: bool,
-    },
+    /// Opens a file and empties it. If it is to make one that is missing, it asks for this mode.
+    Overwrite(Option<u32>),
+    /// Moves another file over it.
+    Replace,
     /// Opens a file to write to it only.
     Append {
         creates: bool,

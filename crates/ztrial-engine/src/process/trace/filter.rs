@@ -111,7 +111,7 @@ fn program() -> Vec<sock_filter> {
     };
     for &(number, meaning) in calls::traced() {
         let decision = match meaning {
-            Meaning::Seek => if_argument(2, libc::SEEK_END as u32, report, allow),
+            Meaning::Seek => if_argument(2, libc::SEEK_SET as u32, allow, report),
             // That is the length of the address, and a connected socket needs none.
             Meaning::SendTo => if_argument(5, 0, allow, report),
             Meaning::SendMessage => if_argument(2, HANDOVER.bits(), allow, report),

@@ -11,7 +11,7 @@ use rustix::fs::Access;
 use super::deed::{Act, Deed, Named};
 use super::route::{self, Destination};
 use super::sightings::{Role, Sightings, shown};
-use super::sockets::{self, Sockets};
+use super::sockets::Sockets;
 use super::tracee::Tracee;
 use crate::files::{Identity, interpreter_of, is_the_kernels, is_writable};
 use crate::model::{Aspect, Disturbance, Evidence, Mark, Obstacle};
@@ -30,7 +30,8 @@ pub(super) struct Journal {
     sightings: Sightings,
     sockets: Sockets,
     has_appended: bool,
-    pub(super) disturbances: Vec<(Mark, Disturbance)>,
+    /// The first.
+    pub(super) disturbance: Option<(Mark, Disturbance)>,
 }
 
 impl Journal {
@@ -46,7 +47,7 @@ impl Journal {
             forgoes_privileges,
             sockets: Sockets::default(),
             has_appended: false,
-            disturbances: Vec::new(),
+            disturbance: None,
         }
     }
 
@@ -67,10 +68,8 @@ impl Journal {
             Deed::Measure(_) => {}
             Deed::Rename { from, to, replaces } => self.rename(tracee, &from, &to, replaces),
             Deed::Bind(descriptor) => self.sockets.bind(tracee, descriptor),
-            Deed::Reach(address) => {
-                if !self.sockets.is_own(tracee, &address) {
-                    self.hinder(Obstacle::ReachedServer(sockets::describe(&address)));
-                }
+            Deed::Reach(descriptor, address) => {
+                self.sockets.reach(tracee, descriptor, address, || self.sightings.mark());
             }
             Deed::Hinder(obstacle) => self.hinder(obstacle),
             Deed::Disturb(disturbance) => self.disturb(disturbance),
@@ -81,19 +80,16 @@ impl Journal {
         self.sightings.hinder(obstacle);
     }
 
-    pub(super) fn disturb(&mut self, disturbance: Disturbance) {
-        let entry = (self.sightings.mark(), disturbance);
-        if self.disturbances.last() != Some(&entry) {
-            self.disturbances.push(entry);
+    pub(super) fn into_evidence(mut self) -> Evidence {
+        for (mark, address) in self.sockets.into_foreign() {
+            self.sightings.hinder_at(mark, Obstacle::ReachedServer(address));
         }
-        // A call that was cut short has looked at nothing, so a pass stands.
-        if disturbance != Disturbance::Interruption {
-            self.hinder(Obstacle::Disturbed(disturbance));
-        }
+        self.sightings.into_evidence()
     }
 
-    pub(super) fn into_evidence(self) -> Evidence {
-        self.sightings.into_evidence()
+    fn disturb(&mut self, disturbance: Disturbance) {
+        self.disturbance.get_or_insert((self.sightings.mark(), disturbance));
+        self.hinder(Obstacle::Disturbed(disturbance));
     }
 
     fn follow(&mut self, tracee: Tracee, named: &Named) -> Option<Destination> {
@@ -105,10 +101,8 @@ impl Journal {
         if *is_own || self.adopts_appended(tracee, path, act) {
             return;
         }
-        let opens = matches!(
-            act,
-            Act::Read | Act::Overwrite { .. } | Act::Append { .. } | Act::Update { .. }
-        );
+        let opens =
+            matches!(act, Act::Read | Act::Overwrite(_) | Act::Append { .. } | Act::Update { .. });
         let is_special = |it: Identity| !(it.is_file() || it.is_directory() || it.is_link());
         if found.is_some_and(is_special) {
             if act == Act::Call {
@@ -117,11 +111,13 @@ impl Journal {
                 self.hinder(Obstacle::UsedDevice(shown(path)));
             }
         }
-        let (aspect, role) = self.meaning(place, act);
-        self.sightings.note(path, aspect, *found);
-        if role != Role::Untouched {
+        let (aspect, role) = self.meaning(tracee, place, act);
+        if act == Act::RemoveDirectory {
+            // It has emptied what it had listed.
             self.sightings.set_role(path, role);
         }
+        self.sightings.note(path, aspect, *found);
+        self.sightings.set_role(path, role);
         self.has_appended |= role == Role::Appended;
         let is_made = role == Role::Own && found.is_none();
         if (is_made && has_passing_name(path, tracee))
@@ -132,7 +128,7 @@ impl Journal {
     }
 
     /// What counts of the path, and what the process has then done to it.
-    fn meaning(&self, place: &Destination, act: Act) -> (Aspect, Role) {
+    fn meaning(&self, tracee: Tracee, place: &Destination, act: Act) -> (Aspect, Role) {
         let Destination { path, found, .. } = place;
         let is_file = found.is_some_and(|found| found.is_file());
         let in_full = if is_file { Aspect::Content } else { Aspect::Entry };
@@ -140,7 +136,6 @@ impl Journal {
             Some(file) => is_writable(path, file) && !is_the_kernels(path),
             None => creates,
         };
-        let room = |creates: bool| if creates { Aspect::Room } else { Aspect::Entry };
         match act {
             Act::Probe | Act::Call => (Aspect::Entry, Role::Untouched),
             // To read some of the kernel's files is to take something out of them.
@@ -153,8 +148,16 @@ impl Journal {
                 (Aspect::Entry, Role::Own)
             }
             Act::Make => (Aspect::Entry, Role::Untouched),
-            Act::Overwrite { creates } if has_room(creates) => (room(creates), Role::Own),
-            Act::Append { creates } if has_room(creates) => (room(creates), Role::Appended),
+            Act::Replace if has_room(true) => (Aspect::Room(None), Role::Own),
+            Act::Overwrite(asked) if has_room(asked.is_some()) => {
+                // A file that is there keeps its mode, which the process may go on to rely on.
+                let mode = asked.and_then(|asked| Some(asked & !tracee.mode_mask()?));
+                let is_as_if_new = |mode: &u32| found.is_none_or(|it| it.is_as_if_made_with(*mode));
+                let room = mode.filter(is_as_if_new).map(|mode| Aspect::Room(Some(mode)));
+                (room.unwrap_or(Aspect::Entry), Role::Own)
+            }
+            Act::Append { creates: true } if has_room(true) => (Aspect::Room(None), Role::Appended),
+            Act::Append { creates: false } if has_room(false) => (Aspect::Entry, Role::Appended),
             _ if found.is_none() => (Aspect::Entry, Role::Untouched),
             Act::RemoveDirectory => (Aspect::Listing, Role::Touched),
             _ => (in_full, Role::Touched),
@@ -168,11 +171,13 @@ impl Journal {
             .sightings
             .node(path)
             .is_some_and(|node| node.role == Role::Appended && node.first_found.is_none());
-        let looks = !matches!(act, Act::Append { .. } | Act::Overwrite { creates: true });
+        let looks = !matches!(act, Act::Append { .. } | Act::Overwrite(Some(_)) | Act::Replace);
         if began_it && looks {
-            self.sightings.set_role(path, Role::Untouched);
-            let as_it_was = Destination { path: path.to_owned(), found: None, is_own: false };
-            self.act_on(tracee, &as_it_was, Act::Make);
+            self.sightings.note(path, Aspect::Entry, None);
+            self.sightings.set_role(path, Role::Own);
+            if has_passing_name(path, tracee) {
+                self.sightings.withdraw(path);
+            }
         }
         began_it && looks
     }
@@ -207,7 +212,7 @@ impl Journal {
         let moved = source.and_then(|source| source.found).filter(Identity::is_file);
         let act = match target.found {
             _ if replaces && moved.is_some_and(|file| can_be_moved(&file, &target.path)) => {
-                Act::Overwrite { creates: true }
+                Act::Replace
             }
             None => Act::Make,
             Some(_) => Act::Alter,

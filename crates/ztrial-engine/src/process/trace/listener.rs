@@ -15,13 +15,6 @@ const SYNCHRONOUS_WAKE_UP: u64 = 1;
 
 pub(super) struct Listener(pub(super) OwnedFd);
 
-pub(super) enum Notice<'a> {
-    /// It waits until the observer returns.
-    Call(&'a seccomp_notif),
-    /// A signal has cut some call short.
-    Interruption,
-}
-
 impl Listener {
     /// Waits for a new process to send its listener. `None` if none was started.
     pub(super) fn receive(channel: OwnedFd) -> Option<Self> {
@@ -41,18 +34,12 @@ impl Listener {
         Some(listener)
     }
 
-    /// Shows each call to `observer` and lets it go on, until no process has the filter.
-    pub(super) fn serve(&self, mut observer: impl FnMut(Notice<'_>)) -> io::Result<()> {
-        let mut expected_id = None;
+    /// Holds each call until `observer` has seen it, for as long as some process has the filter.
+    pub(super) fn serve(&self, mut observer: impl FnMut(&seccomp_notif)) -> io::Result<()> {
         while self.events(None)?.contains(PollFlags::IN) {
-            let Some(call) = self.next_call()? else { continue };
-            // The kernel numbers the calls, and drops one whose wait a signal has ended.
-            if expected_id.replace(call.id.wrapping_add(1)).is_some_and(|id| id != call.id) {
-                observer(Notice::Interruption);
-            }
-            observer(Notice::Call(&call));
-            if !self.let_through(call.id)? {
-                observer(Notice::Interruption);
+            if let Some(call) = self.next_call()? {
+                observer(&call);
+                self.let_through(call.id)?;
             }
         }
         Ok(())
@@ -82,7 +69,7 @@ impl Listener {
         Ok(was_still_waiting(status)?.then_some(call))
     }
 
-    fn let_through(&self, id: u64) -> io::Result<bool> {
+    fn let_through(&self, id: u64) -> io::Result<()> {
         let flags = libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32;
         let answer = seccomp_notif_resp { id, val: 0, error: 0, flags };
         loop {
@@ -90,7 +77,7 @@ impl Listener {
             let status =
                 unsafe { libc::ioctl(self.raw(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
             if status == 0 || io::Error::last_os_error().kind() != io::ErrorKind::Interrupted {
-                return was_still_waiting(status);
+                return was_still_waiting(status).map(drop);
             }
         }
     }
@@ -100,7 +87,7 @@ impl Listener {
     }
 }
 
-/// Reads the status of a request that has just returned.
+/// Reads the status of a request that has just returned. A signal can end a call's wait.
 fn was_still_waiting(status: i32) -> io::Result<bool> {
     let error = io::Error::last_os_error();
     match error.kind() {

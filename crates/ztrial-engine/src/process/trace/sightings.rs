@@ -64,9 +64,15 @@ impl Sightings {
         self.nodes.get(path)
     }
 
+    /// Call this before the process does what the role says. No path becomes untouched again.
     pub(super) fn set_role(&mut self, path: &Path, role: Role) {
-        if let Some(node) = self.nodes.get_mut(path) {
-            node.role = role;
+        let Some(node) = self.nodes.get_mut(path).filter(|_| role != Role::Untouched) else {
+            return;
+        };
+        node.role = role;
+        for &at in &node.sightings {
+            let Sighting { aspect, state, .. } = &mut self.in_order[at];
+            state.get_or_insert_with(|| self.reader.state_of(path, *aspect, node.first_found));
         }
     }
 
@@ -74,7 +80,7 @@ impl Sightings {
     pub(super) fn withdraw(&mut self, path: &Path) {
         for &at in self.nodes.get(path).map_or(&[][..], |node| &node.sightings) {
             let sighting = &mut self.in_order[at];
-            sighting.is_withdrawn |= matches!(sighting.aspect, Aspect::Entry | Aspect::Room);
+            sighting.is_withdrawn |= !sighting.aspect.is_full();
         }
     }
 
@@ -86,6 +92,13 @@ impl Sightings {
     pub(super) fn note(&mut self, path: &Path, aspect: Aspect, found: Option<Identity>) {
         let Some(node) = self.nodes.get(path) else { return self.add(path, aspect, found) };
         let earlier = node.sightings.iter().find(|&&at| self.in_order[at].aspect == aspect);
+        if node.role == Role::Touched {
+            // All else of it was noted before it was touched.
+            if aspect == Aspect::Listing && earlier.is_none() {
+                self.add(path, aspect, found);
+            }
+            return;
+        }
         let is_as_it_was = is_unchanged(path, aspect, node.first_found, found);
         let earlier_state = earlier.map(|&at| self.in_order[at].state);
         if earlier_state.is_none() {
@@ -159,8 +172,11 @@ impl Sightings {
         let Sighting { path, aspect, mark, state: seen, .. } = sighting;
         let found = Identity::at(path).unwrap_or_default();
         let state = self.state(path, *aspect, found);
-        let has_changed = !is_unchanged(path, *aspect, self.nodes[path].first_found, found)
-            || seen.is_some_and(|seen| seen != state);
+        let node = &self.nodes[path];
+        // A process that leaves its inputs as it found them will do the same next time.
+        let may_have_put_back = matches!(node.role, Role::Touched | Role::Own);
+        let has_changed = seen.is_some_and(|seen| seen != state)
+            || !(may_have_put_back || is_unchanged(path, *aspect, node.first_found, found));
         if has_changed {
             let change = self.change_of(path);
             // A watch must not wake for the test's own doing, and must for anybody else's.
@@ -182,7 +198,7 @@ impl Sightings {
     }
 
     /// One is enough for each test.
-    fn hinder_at(&mut self, mark: Mark, obstacle: Obstacle) {
+    pub(super) fn hinder_at(&mut self, mark: Mark, obstacle: Obstacle) {
         if let Err(place) = self.obstacles.binary_search_by_key(&mark, |(known, _)| *known) {
             self.obstacles.insert(place, (mark, obstacle));
         }
@@ -201,11 +217,14 @@ fn is_unchanged(
     then: Option<Identity>,
     now: Option<Identity>,
 ) -> bool {
-    let (Some(then), Some(now)) = (then, now) else { return aspect == Aspect::Room || then == now };
+    if matches!(aspect, Aspect::Room(_)) {
+        return true;
+    }
+    let (Some(then), Some(now)) = (then, now) else { return then == now };
     let counts_content = matches!(aspect, Aspect::Content | Aspect::Program) && then.is_file();
     if (counts_content || then.is_link()) && !is_the_kernels(path) {
         then == now
     } else {
-        aspect == Aspect::Room || then.mode == now.mode
+        then.mode == now.mode
     }
 }

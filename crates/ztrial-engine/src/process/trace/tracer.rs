@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 use super::decode::deeds_of;
 use super::filter::Filter;
 use super::journal::Journal;
-use super::listener::{Listener, Notice};
+use super::listener::Listener;
 use super::orphans;
 use super::tracee::Tracee;
 use crate::files::Reader;
@@ -38,7 +38,7 @@ pub(crate) struct Trace {
     /// `None` once the process has ended.
     journal: Mutex<Option<Box<Journal>>>,
     /// Taken from the journal then.
-    disturbances: OnceLock<Vec<(Mark, Disturbance)>>,
+    disturbance: OnceLock<Option<(Mark, Disturbance)>>,
     evidence: Arc<OnceLock<Evidence>>,
 }
 
@@ -67,15 +67,15 @@ impl Tracer {
             filter: Arc::clone(&self.filter),
             listener: Mutex::default(),
             journal: Mutex::new(Some(Box::new(journal))),
-            disturbances: OnceLock::new(),
+            disturbance: OnceLock::new(),
             evidence: Arc::default(),
         })
     }
 
     /// Call this as soon as the process has ended. What its descendants do later is let through.
     pub(crate) fn conclude(&self, trace: &Trace, ending: &Ending) {
-        let Some(mut journal) = locked(&trace.journal).take() else { return };
-        trace.disturbances.get_or_init(|| std::mem::take(&mut journal.disturbances));
+        let Some(journal) = locked(&trace.journal).take() else { return };
+        trace.disturbance.get_or_init(|| journal.disturbance);
         // A process that was stopped has not shown that it would have exited well.
         if *ending != Ending::Stopped {
             let evidence = journal.into_evidence();
@@ -118,32 +118,22 @@ impl Trace {
         Arc::clone(&self.evidence)
     }
 
-    /// How tracing may have changed the verdict of the test that ran during `stretch`.
-    pub(crate) fn disturbance(&self, stretch: &Stretch, is_green: bool) -> Option<Disturbance> {
-        let matters = |(mark, disturbance): &&(Mark, Disturbance)| match disturbance {
-            Disturbance::Interruption => !is_green && stretch.contains(mark),
-            // What a static has remembered of it reaches the later tests too.
-            _ => mark <= stretch.end(),
-        };
-        let journal = locked(&self.journal);
-        let so_far = journal.as_ref().map(|journal| &journal.disturbances);
-        let all = so_far.or(self.disturbances.get())?;
-        all.iter().find(matters).map(|&(_, disturbance)| disturbance)
+    /// How tracing may have changed the verdict of the test that ran during `stretch`. What an
+    /// earlier test met may have stayed in a static.
+    pub(crate) fn disturbance(&self, stretch: &Stretch) -> Option<Disturbance> {
+        let so_far = locked(&self.journal).as_ref().map(|journal| journal.disturbance);
+        let (mark, disturbance) = so_far.or(self.disturbance.get().copied())??;
+        (mark <= *stretch.end()).then_some(disturbance)
     }
 
     fn serve(&self, channel: OwnedFd) {
         let Some(listener) = Listener::receive(channel).map(Arc::new) else { return };
         *locked(&self.listener) = Arc::downgrade(&listener);
-        let served = listener.serve(|notice| {
+        let served = listener.serve(|call| {
             let Some(journal) = &mut *locked(&self.journal) else { return };
-            match notice {
-                Notice::Interruption => journal.disturb(Disturbance::Interruption),
-                Notice::Call(call) => {
-                    let tracee = Tracee(call.pid);
-                    for deed in deeds_of(tracee, &call.data) {
-                        journal.record(tracee, deed);
-                    }
-                }
+            let tracee = Tracee(call.pid);
+            for deed in deeds_of(tracee, &call.data) {
+                journal.record(tracee, deed);
             }
         });
         if let (Err(error), Some(journal)) = (served, &mut *locked(&self.journal)) {

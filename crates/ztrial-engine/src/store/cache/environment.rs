@@ -1,7 +1,7 @@
 //! The variables that a result depends on. Their values are never stored.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
@@ -27,38 +27,57 @@ const BOOKKEEPING: &str = "\
 const SHORTEST_MASKED: usize = 6;
 /// Stands before and after a variable's name. JSON never holds this character as it is.
 const MASK: char = '\u{1}';
+/// After a name, it means the value up to its first slash. A path is stored only as far as it exists.
+const FIRST_PART: char = '=';
+/// Other bookkeeping is not masked. A path can hold its value by chance, and would be read back with
+/// the next one.
+const SIGNS_OF_A_SECRET: [&str; 4] = ["TOKEN", "PASSWORD", "SECRET", "KEY"];
 
-/// Variables, less the bookkeeping.
+/// What a process gets.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Environment(pub(super) BTreeMap<Arc<OsStr>, Arc<OsStr>>);
+pub(super) struct Environment {
+    /// All but the bookkeeping.
+    pub(super) counted: Variables,
+    /// The secrets among the bookkeeping.
+    ignored_secrets: Variables,
+}
+
+type Variables = BTreeMap<Arc<OsStr>, Arc<OsStr>>;
 
 impl Environment {
-    /// This process's.
-    pub(super) fn inherited(options: &CacheOptions) -> Self {
-        let counting = std::env::vars_os().filter(|(name, _)| counts(name, options));
-        Self(counting.map(|(name, value)| (name.into(), value.into())).collect())
+    pub(super) fn of(
+        variables: impl IntoIterator<Item = (OsString, OsString)>,
+        options: &CacheOptions,
+    ) -> Self {
+        let mut environment = Self::default();
+        for (name, value) in variables {
+            environment.set(&name, Some(&value), options);
+        }
+        environment
     }
 
     /// What a process gets that inherits these.
-    pub(super) fn of(&self, invocation: &Invocation, options: &CacheOptions) -> Self {
-        let mut variables = self.0.clone();
-        for (name, value) in invocation.variables.iter().filter(|(name, _)| counts(name, options)) {
-            match value {
-                Some(value) => variables.insert(name.as_os_str().into(), value.as_os_str().into()),
-                None => variables.remove(name.as_os_str()),
-            };
+    pub(super) fn within(&self, invocation: &Invocation, options: &CacheOptions) -> Self {
+        let mut environment = self.clone();
+        for (name, value) in &invocation.variables {
+            environment.set(name, value.as_deref(), options);
         }
-        Self(variables)
+        environment
     }
 
     /// Puts its name in the place of each value. A test may have made a path of a secret.
     pub(super) fn mask(&self, json: &str) -> Result<String, aho_corasick::BuildError> {
         let mut by_value: BTreeMap<String, String> = BTreeMap::new();
-        for (name, value) in &self.0 {
-            if let Some(name) = name.to_str().filter(|name| !name.contains(MASK))
-                && value.len() >= SHORTEST_MASKED
-            {
-                by_value.insert(as_in_json(value), format!("{MASK}{name}{MASK}"));
+        let names = self.counted.keys().chain(self.ignored_secrets.keys());
+        // Were `PWD` masked, another directory's results could not be explained.
+        let names = names.filter_map(|name| name.to_str()).filter(|name| *name != "PWD");
+        for name in names.filter(|name| !name.contains(MASK)) {
+            for label in [name.to_owned(), format!("{name}{FIRST_PART}")] {
+                if let Some(text) =
+                    self.text_of(&label).filter(|text| text.len() >= SHORTEST_MASKED)
+                {
+                    by_value.entry(text).or_insert(format!("{MASK}{label}{MASK}"));
+                }
             }
         }
         // The other kinds take longer to build than one search saves.
@@ -76,11 +95,34 @@ impl Environment {
             if place % 2 == 0 {
                 json.push_str(part);
             } else {
-                let unset = || as_in_json(format!("${part}").as_ref());
-                json += &self.0.get(OsStr::new(part)).map_or_else(unset, |value| as_in_json(value));
+                json += &self.text_of(part).unwrap_or_else(|| as_in_json(&format!("${part}")));
             }
         }
         json
+    }
+
+    fn set(&mut self, name: &OsStr, value: Option<&OsStr>, options: &CacheOptions) {
+        let is_secret =
+            || SIGNS_OF_A_SECRET.iter().any(|sign| name.to_string_lossy().contains(sign));
+        let variables = if counts(name, options) {
+            &mut self.counted
+        } else if is_secret() {
+            &mut self.ignored_secrets
+        } else {
+            return;
+        };
+        match value {
+            Some(value) => variables.insert(name.into(), value.into()),
+            None => variables.remove(name),
+        };
+    }
+
+    /// What a label stands for, as JSON spells it.
+    fn text_of(&self, label: &str) -> Option<String> {
+        let name = OsStr::new(label.trim_end_matches(FIRST_PART));
+        let value = self.counted.get(name).or(self.ignored_secrets.get(name))?.to_string_lossy();
+        let text = if label.ends_with(FIRST_PART) { value.split('/').next()? } else { &value };
+        Some(as_in_json(text))
     }
 }
 
@@ -94,8 +136,8 @@ fn counts(name: &OsStr, options: &CacheOptions) -> bool {
     !PATTERNS.iter().any(fits) && !options.ignored_variables.iter().any(|it| it.matches(&name))
 }
 
-fn as_in_json(value: &OsStr) -> String {
-    let quoted = serde_json::Value::from(value.to_string_lossy()).to_string();
+fn as_in_json(text: &str) -> String {
+    let quoted = serde_json::Value::from(text).to_string();
     quoted[1..quoted.len() - 1].to_owned()
 }
 
@@ -105,11 +147,15 @@ mod tests {
 
     #[test]
     fn masking_hides_each_value_and_loses_nothing() {
-        let values = [("DIR", "/srv/data"), ("KEY", "/srv/data/s\"3\ncr\u{1}t"), ("SHORT", "a")];
-        let environment = Environment(
-            values.map(|(name, value)| (OsStr::new(name).into(), OsStr::new(value).into())).into(),
-        );
-        let json = serde_json::to_string(&values).unwrap();
+        let values = [
+            ("DIR", "/srv/data"),
+            ("KEY", "/srv/data/s\"3\ncr\u{1}t"),
+            ("SHORT", "a"),
+            ("CI_JOB_TOKEN", "secret/rest"),
+        ];
+        let variables = values.map(|(name, value)| (name.into(), value.into()));
+        let environment = Environment::of(variables, &CacheOptions::default());
+        let json = serde_json::to_string(&(values, "/here/secret")).unwrap();
         let masked = environment.mask(&json).unwrap();
         assert!(!masked.contains("srv") && !masked.contains("cr"), "{masked}");
         assert_eq!(environment.unmask(&masked), json);

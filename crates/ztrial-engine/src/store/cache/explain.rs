@@ -93,7 +93,7 @@ fn without_the_way(inputs: Vec<Input>) -> Vec<Input> {
 
 /// Sorted, and without those that another includes.
 fn inputs_of(record: &Record) -> Vec<Input> {
-    let is_full = |input: &Input| !matches!(input.aspect, Aspect::Entry | Aspect::Room);
+    let is_full = |input: &Input| input.aspect.is_full();
     let in_full: HashSet<_> =
         record.basis.inputs().filter(|it| is_full(it)).map(|it| &it.path).collect();
     let adds_something = |input: &&Input| is_full(input) || !in_full.contains(&input.path);

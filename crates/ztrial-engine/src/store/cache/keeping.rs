@@ -76,7 +76,7 @@ impl Keeper<'_> {
         match testimony.obstacle().cloned() {
             _ if !is_first_try_pass && !is_left_out => Verdict::NotPassed,
             Some(obstacle) => {
-                Verdict::Hindered { obstacle, is_its_own: testimony.own_obstacle().is_some() }
+                Verdict::Hindered { obstacle, is_its_own: testimony.is_itself_hindered() }
             }
             None if is_left_out => Verdict::LeftOut(Box::new(result.clone().with_output(None))),
             None => self.pass(result),

@@ -42,7 +42,7 @@ pub(super) struct Ingredients {
 
 impl Keys {
     pub(super) fn new(options: &CacheOptions) -> Self {
-        let inherited = Environment::inherited(options);
+        let inherited = Environment::of(std::env::vars_os(), options);
         Self { options: options.clone(), inherited, credentials: process::credentials() }
     }
 
@@ -59,9 +59,10 @@ impl Keys {
         let mut digester = Digester::default();
         digester.add(env!("CARGO_PKG_VERSION")).add(&self.credentials).add_digest(suite);
         digester.add(bytes_of(&invocation.program)).add_all(invocation.args.iter().map(bytes_of));
-        let environment = self.inherited.of(invocation, &self.options);
-        digester
-            .add_all(environment.0.iter().flat_map(|(name, value)| [name, value]).map(bytes_of));
+        let environment = self.inherited.within(invocation, &self.options);
+        digester.add_all(
+            environment.counted.iter().flat_map(|(name, value)| [name, value]).map(bytes_of),
+        );
 
         let mut binaries = Binaries::new();
         let executable = target.files.executable.iter().map(|file| file.path.clone());
@@ -81,7 +82,7 @@ impl Keys {
 impl Key {
     pub(super) fn ingredients(&self) -> Ingredients {
         let mut variables = BTreeMap::new();
-        for (name, value) in &self.environment.0 {
+        for (name, value) in &self.environment.counted {
             let digest = Digester::default().add(bytes_of(name)).add(bytes_of(value)).finish();
             variables.insert(name.to_string_lossy().into_owned(), digest.abridged());
         }

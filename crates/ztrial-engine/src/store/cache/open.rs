@@ -99,7 +99,7 @@ pub(super) fn save(
 #[cfg(test)]
 pub(super) fn sample<T: DeserializeOwned>(name: &str) -> T {
     let parent = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/formats/cache-v1");
-    let text = |text: &str| Arc::from(std::ffi::OsStr::new(text));
-    let environment = Environment([(text("CARGO_MANIFEST_DIR"), text("/src/shop"))].into());
+    let variables = [("CARGO_MANIFEST_DIR".into(), "/src/shop".into())];
+    let environment = Environment::of(variables, &CacheOptions::default());
     read_masked(&Directory::within(parent.as_ref()), name, &environment).unwrap()
 }
