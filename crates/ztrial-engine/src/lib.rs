@@ -1,4 +1,6 @@
 #![doc = include_str!("../README.md")]
+// Much of what tracing needs has no other use.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code, unused_imports))]
 
 mod build;
 mod caching;

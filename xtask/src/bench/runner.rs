@@ -113,6 +113,7 @@ pub(super) fn peer(setting: &Setting, workload: &str, line: &str) -> Command {
         .current_dir(setting.directory.join(workload))
         .env_remove("CARGO")
         .env_remove("RUSTUP_TOOLCHAIN")
+        .env_remove("LD_LIBRARY_PATH")
         .env_remove("CARGO_TARGET_DIR");
     command
 }

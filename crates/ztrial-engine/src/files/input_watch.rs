@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::identity::{Identity, is_the_kernels};
 use super::reader::Reader;
-use crate::model::{Basis, Input, State};
+use crate::model::{Aspect, Basis, Input, State};
 
 /// The files, directories and missing paths that a run's tests looked at.
 #[derive(Debug, Default)]
@@ -38,7 +38,10 @@ impl InputWatch {
             }
         }
         let is_wanted = |input: &&Input| {
-            !input.path.starts_with(build_directory) && !is_the_kernels(&input.path)
+            let is_restless =
+                input.path.starts_with(build_directory) || is_the_kernels(&input.path);
+            // The test itself has just filled a vacancy.
+            !is_restless && input.aspect != Aspect::Vacancy
         };
         let watch = |input: &Input| Watched { input: input.clone(), settled_as: None };
         Self { reader, watched: inputs.into_iter().filter(is_wanted).map(watch).collect() }

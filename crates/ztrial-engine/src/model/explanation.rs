@@ -112,6 +112,7 @@ impl fmt::Display for Reason {
 fn change_of(input: &Input, now: State) -> String {
     let text = match (input.state, now) {
         _ if matches!(input.aspect, Aspect::Room(_)) => "is in the way of the file that it writes",
+        _ if input.aspect == Aspect::Vacancy => "is there already, and it had made that itself",
         (_, State::Unknown) => "cannot be read",
         (State::Missing, _) => "now exists",
         (_, State::Missing) => "is gone",

@@ -32,6 +32,8 @@ pub(crate) enum Aspect {
     /// Only that nothing is in the way of writing a file there. With a mode, a file that is there
     /// must also be as a new one would be: the user's own, and of that mode.
     Room(Option<u32>),
+    /// That nothing is there yet. The process makes something there, and may leave it.
+    Vacancy,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -65,7 +67,7 @@ impl Input {
 impl Aspect {
     /// Whether it covers what a file or a directory holds.
     pub(crate) fn is_full(self) -> bool {
-        !matches!(self, Self::Entry | Self::Room(_))
+        !matches!(self, Self::Entry | Self::Room(_) | Self::Vacancy)
     }
 }
 
@@ -79,6 +81,7 @@ impl fmt::Display for Input {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let word = match (self.aspect, self.state) {
             (Aspect::Room(_), _) => "written",
+            (Aspect::Vacancy, _) => "made",
             (_, State::Missing) => "missing",
             (Aspect::Listing, _) => "listing",
             (_, State::Found { mode, .. }) if kind_of(mode) == DIRECTORY => "directory",

@@ -93,6 +93,15 @@ fn what_a_process_makes_is_no_input_unless_it_would_be_in_the_way() {
 }
 
 #[test]
+fn a_pass_that_leaves_a_directory_behind_holds_wherever_that_is_missing() {
+    let project = Project::with_tests(&[("a", r#"fs::create_dir("left").unwrap()"#)]);
+    project.cached("").exits(0);
+    assert_holds(&project.explain("a"), "./left is there already, and it had made that itself");
+    project.shell("rmdir left");
+    project.cached("").exits(0).ran(&[]);
+}
+
+#[test]
 fn what_stays_of_a_file_that_is_written_is_an_input() {
     let position = r#"let mut log = fs::File::options().append(true).create(true).open("log").unwrap();
         log.write_all(b"x").unwrap(); assert_eq!(log.stream_position().unwrap(), 1)"#;

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rustix::fs::Access;
 
 use super::deed::{Act, Deed, Named};
+use super::names::has_passing_name;
 use super::route::{self, Destination};
 use super::sightings::{Role, Sightings, shown};
 use super::sockets::Sockets;
@@ -145,7 +146,7 @@ impl Journal {
             Act::List if self.is_compiler && path.ends_with("deps") => (in_full, Role::Untouched),
             Act::List => (Aspect::Listing, Role::Untouched),
             Act::Make | Act::Update { creates: true } if found.is_none() => {
-                (Aspect::Entry, Role::Own)
+                (Aspect::Vacancy, Role::Own)
             }
             Act::Make => (Aspect::Entry, Role::Untouched),
             Act::Replace if has_room(true) => (Aspect::Room(None), Role::Own),
@@ -173,7 +174,7 @@ impl Journal {
             .is_some_and(|node| node.role == Role::Appended && node.first_found.is_none());
         let looks = !matches!(act, Act::Append { .. } | Act::Overwrite(Some(_)) | Act::Replace);
         if began_it && looks {
-            self.sightings.note(path, Aspect::Entry, None);
+            self.sightings.note(path, Aspect::Vacancy, None);
             self.sightings.set_role(path, Role::Own);
             if has_passing_name(path, tracee) {
                 self.sightings.withdraw(path);
@@ -224,18 +225,6 @@ impl Journal {
         let artifacts = self.setting.artifacts.as_ref();
         artifacts.is_some_and(|root| path.starts_with(root) || root.starts_with(path))
     }
-}
-
-/// Whether the next run will choose another name, so that it does not matter if this one is taken.
-fn has_passing_name(path: &Path, tracee: Tracee) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_random = |letters: &str| {
-        letters.len() == 6 && letters.bytes().all(|letter| letter.is_ascii_alphanumeric())
-    };
-    let mut numbers = name.split(|c: char| !c.is_ascii_digit());
-    // That is how the `tempfile` crate names things.
-    name.strip_prefix(".tmp").is_some_and(is_random)
-        || numbers.any(|number| number.len() >= 3 && tracee.goes_by(number))
 }
 
 /// If the move failed, the process could go on to read what it meant to replace.

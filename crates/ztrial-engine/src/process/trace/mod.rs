@@ -9,6 +9,7 @@ mod deed;
 mod filter;
 mod journal;
 mod listener;
+mod names;
 mod orphans;
 mod route;
 mod sightings;

@@ -170,6 +170,10 @@ impl Sightings {
     /// Adds an obstacle, unless the input is still as the test saw it.
     fn final_state(&mut self, sighting: &Sighting) -> State {
         let Sighting { path, aspect, mark, state: seen, .. } = sighting;
+        if *aspect == Aspect::Vacancy {
+            // If something is left there, the result holds only where that has been removed.
+            return State::Missing;
+        }
         let found = Identity::at(path).unwrap_or_default();
         let state = self.state(path, *aspect, found);
         let node = &self.nodes[path];
