@@ -10,8 +10,8 @@ use crate::error::{Doing, Error};
 use crate::files::InputWatch;
 use crate::harness::{self, Launcher, Marks, Shelves};
 use crate::model::{
-    BuildOptions, CacheOptions, Catalog, Event, Explanation, Manifest, Outcome, Plan, Policy,
-    RunOptions, Selection, Warning, Workspace,
+    BuildOptions, CacheOptions, Catalog, Event, Explanation, ListedSuite, Manifest, Outcome, Plan,
+    Policy, RunOptions, Selection, Warning, Workspace,
 };
 use crate::process::{self, Cancellation, Guardian, NoTracing, Scratch, Stop, Supervisor};
 use crate::run::{self, Context, Pace};
@@ -122,14 +122,7 @@ impl Engine {
             return Err(Error::Cancelled);
         }
         let suites = suites?;
-        let mut given = Vec::new();
-        for warning in suites.iter().filter_map(|suite| suite.warning.as_ref()) {
-            // Many packages may have the same one.
-            if !given.contains(&warning) {
-                given.push(warning);
-                warn(warning.clone());
-            }
-        }
+        warnings_of(&suites).into_iter().for_each(warn);
         Ok(Catalog {
             workspace: Arc::clone(&manifest.workspace),
             suites,
@@ -157,7 +150,8 @@ impl Engine {
         select::select(catalog, selection, options, &history, warn)
     }
 
-    /// Runs a plan, and adds it to the history and to the result cache. A cancelled run still has an outcome.
+    /// Runs a plan, and adds it to the history and to the result cache. A cancelled run still has
+    /// an outcome.
     ///
     /// # Errors
     /// Particular tests were asked for and all of them are ignored, or `RUST_TEST_THREADS` is wrong.
@@ -269,13 +263,9 @@ impl Engine {
         step: impl FnOnce(Launcher<'_>) -> T,
     ) -> T {
         let tracer = caching.map(|caching| &caching.tracer);
+        let is_traced = tracer.is_some();
         let result = step(Launcher {
-            supervisor: &Supervisor::new(
-                &self.scratch,
-                &self.guardian,
-                most_processes,
-                tracer.is_some(),
-            ),
+            supervisor: &Supervisor::new(&self.scratch, &self.guardian, most_processes, is_traced),
             freshness: &Freshness::default(),
             shelves: &Shelves::new(workspace.doctests_directory()),
             tracer,
@@ -289,6 +279,17 @@ impl Engine {
         }
         result
     }
+}
+
+/// Each once, since many packages may have the same one.
+fn warnings_of(suites: &[ListedSuite]) -> Vec<Warning> {
+    let mut warnings = Vec::new();
+    for warning in suites.iter().filter_map(|suite| suite.warning.clone()) {
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+    warnings
 }
 
 /// A rerun of the failures first makes sure that none of them has been lost track of.

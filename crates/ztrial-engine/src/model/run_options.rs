@@ -118,7 +118,7 @@ pub struct Override {
     pub isolation: Option<Isolation>,
     /// One of [`RunOptions::groups`].
     pub group: Option<String>,
-    /// With `false`, it is not traced, and its result is never kept.
+    /// With `false`, its result is never kept.
     pub cache: Option<bool>,
     /// Further inputs of its result. Those of all the overrides that fit count.
     pub inputs: Vec<DeclaredInput>,

@@ -1,6 +1,7 @@
 //! The cache's flags, its reports and `ztrial cache`.
 
 use std::path::Path;
+use std::process::Command;
 
 use ztrial_schema::Status;
 
@@ -57,21 +58,27 @@ fn when_all_is_reused_nothing_but_cargo_is_started() {
     }
 }
 
+/// Runs the `suites` fixture, with the configuration and the cache in `own`.
+fn in_suites(own: &Project, flags: &str) -> Command {
+    let mut command = own.ztrial(&format!("--cache --locked --reporter json {flags}"));
+    command.arg("--config").arg(own.path("ztrial.toml")).current_dir(fixture("projects/suites"));
+    command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cached-suites"));
+    command.env("ZTRIAL_CACHE_DIR", own.path(""));
+    command
+}
+
 #[test]
-fn ztrial_suites_and_libtest_mimic_are_reused_too() {
-    let own = Project::empty();
-    let run = || {
-        let mut command = own.ztrial("--cache --locked --reporter json --test shop --test mimic");
-        command.current_dir(fixture("projects/suites"));
-        command
-            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cached-suites"));
-        Run::of(command.env("ZTRIAL_CACHE_DIR", own.path("")))
-    };
-    let (first, second) = (run().exits(1), run().exits(1));
+fn ztrial_suites_and_libtest_mimic_are_reused_too_and_a_suite_keeps_its_one_process() {
+    let own = Project::empty().file("ztrial.toml", "[[overrides]]\nmatch = 'saved'\ncache = false");
+    let run = || Run::of(&mut in_suites(&own, "--test shop --test mimic")).exits(1);
+    let (first, second) = (run(), run());
     assert_eq!(first.verdicts(), second.verdicts());
     for row in second.rows() {
-        assert_eq!(row.is_cached(), row.status() == Status::Passed, "{row:?}");
+        let is_kept = row.status() == Status::Passed && row.name() != "cart > is saved";
+        assert_eq!(row.is_cached(), is_kept, "{row:?}");
     }
+    Run::of(in_suites(&own, "--test shop").env("SUITE_LOG", own.path("log"))).exits(1);
+    assert_eq!(own.read("log"), "open\nclose\n");
 }
 
 #[test]

@@ -199,6 +199,8 @@ impl<'a> Stock<'a> {
 fn harmonise(suite: &Suite, courses: &mut [Course]) {
     let has_untraced = courses.contains(&Course::Untraced);
     let has_suspect = courses.contains(&Course::Suspect);
+    let has_traced =
+        courses.iter().any(|course| !matches!(course, Course::Untraced | Course::Reused));
     let is_all_reused = courses.iter().all(|&course| course == Course::Reused);
     for course in courses {
         *course = match (suite.protocol.sharing, *course) {
@@ -208,6 +210,8 @@ fn harmonise(suite: &Suite, courses: &mut [Course]) {
             (Sharing::Whole, _) if has_untraced => Course::Untraced,
             (Sharing::Whole, _) | (Sharing::ProcessForEach, Course::Suspect) => Course::Traced,
             (Sharing::Batches, Course::TracedApart) if !has_suspect => Course::TracedApart,
+            // A second process would run the `before_all` hooks a second time.
+            (Sharing::OneProcess, Course::Untraced) if has_traced => Course::Traced,
             (_, Course::TracedApart) => Course::Traced,
             (_, course) => course,
         };
