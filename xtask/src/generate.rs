@@ -9,9 +9,11 @@ use cargo_metadata::Metadata;
 
 use crate::shell::{command, output, root, run};
 
-const COMMANDS: [&str; 11] = [
+const COMMANDS: [&str; 13] = [
     "run",
     "list",
+    "cache explain",
+    "cache clean",
     "report",
     "coverage",
     "fake",
