@@ -114,7 +114,7 @@ fn a_reused_row_says_so_in_each_report_and_keeps_its_duration_and_artifacts() {
         let artifact = r#"{"type":"screenshot","path":"shots/page.png"}"#;
         let event = format!("{{{head},\"event\":\"artifact\",\"artifact\":{artifact}}}\n");
         append(&env::var("ZTRIAL_EVENTS").unwrap(), &event);
-        std::thread::sleep(std::time::Duration::from_millis(100));"##,
+        std::thread::sleep(std::time::Duration::from_secs(1));"##,
     )]);
     let first = project.cached("--export json --out first").exits(0).row("shoots");
     assert!(first.artifacts().len() == 1 && first.duration().get() > 0.0, "{first:?}");

@@ -1,6 +1,6 @@
 //! What counts as a test's input.
 
-use std::net::TcpListener;
+use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::UnixListener;
 
 use super::assert_holds;
@@ -144,11 +144,13 @@ fn a_process_that_leaves_its_inputs_as_it_found_them_is_kept() {
 fn only_a_server_that_the_process_started_lets_a_pass_be_kept() {
     let port = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = port.local_addr().unwrap();
+    let mailbox = UdpSocket::bind("127.0.0.1:0").unwrap();
+    let udp_address = mailbox.local_addr().unwrap();
     let project = Project::with_tests(&[
         (
             "foreign_datagram",
             &format!(
-                r#"UdpSocket::bind("127.0.0.1:0").unwrap().send_to(b"", "{address}").unwrap();"#
+                r#"UdpSocket::bind("127.0.0.1:0").unwrap().send_to(b"", "{udp_address}").unwrap();"#
             ),
         ),
         (

@@ -113,7 +113,7 @@ fn a_file_that_changes_under_a_test_is_not_recorded_with_its_later_content() {
 
 #[test]
 fn other_arguments_or_settings_are_another_test() {
-    let nap = "std::thread::sleep(std::time::Duration::from_millis(300))";
+    let nap = "std::thread::sleep(std::time::Duration::from_secs(1))";
     let project = Project::with_tests(&[("naps", nap)]);
     project.cached("").exits(0);
     project.cached("-j7 --bail --retries 3").ran(&[]);
