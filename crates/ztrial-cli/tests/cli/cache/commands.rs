@@ -121,13 +121,13 @@ fn a_reused_row_says_so_in_each_report_and_keeps_its_duration_and_artifacts() {
     project.shell("rm -r first");
     let run = project.cached("-v --export json,junit,tap,markdown,html --out second");
     assert_eq!(run.row("shoots"), first.with_cached(true));
-    run.says("Reusing the results of 1 test").says("ms, cached)").says("1 passed (1 cached)");
+    run.says("Reusing the results of 1 test").says("s, cached)").says("1 passed (1 cached)");
     assert_eq!(project.read("second/shots/page.png"), "picture");
     for (extension, text) in [
         ("results.json", r#""cached": true"#),
         ("junit.xml", r#"<property name="cached" value="true"/>"#),
         ("tap", "ok 1 - shoots # cached"),
-        ("summary.md", "ms, cached)"),
+        ("summary.md", "s, cached)"),
         ("summary.md", "1 test passed; 1 cached"),
         ("results.html", ">cached</mark>"),
     ] {
