@@ -8,6 +8,7 @@ use clap::{Arg, Args, Subcommand};
 use ztrial_engine::{BuildOptions, Cancellation, Engine, Explanation, Input, Workspace};
 
 use super::exit::{Exit, Refusal};
+use super::list::show_faults;
 use super::reporting::print;
 use crate::error::{Doing, Fault};
 use crate::flags::{RunFlags, SelectionFlags};
@@ -108,12 +109,7 @@ fn explain(request: &Request, mut live: Live) -> Result<Exit, Fault> {
     if !shows_inputs {
         terminal::hint("give a test's whole name to see its inputs");
     }
-    let mut exit = Exit::Green;
-    for fault in plan.faults() {
-        terminal::show_row(&fault);
-        exit = Exit::Trouble;
-    }
-    Ok(exit)
+    Ok(show_faults(&plan))
 }
 
 fn verdict(test: &Explanation) -> String {

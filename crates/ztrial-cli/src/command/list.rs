@@ -51,11 +51,7 @@ impl ListCommand {
         let request = Request { display: live.build_display(), ..Request::new(selection, running) };
         let plan = plan(&request, &mut |event| live.observe(&event))?;
 
-        let mut exit = Exit::Green;
-        for fault in plan.faults() {
-            terminal::show_row(&fault);
-            exit = Exit::Trouble;
-        }
+        let exit = show_faults(&plan);
         let tests = plan.tests().map(|test| ListedTest {
             suite: test.target().suite(),
             name: test.name(),
@@ -76,6 +72,16 @@ fn plan(request: &Request, observer: &mut dyn FnMut(Event)) -> Result<Plan, Faul
     pipeline.selection.find_ignored = true;
     let manifest = pipeline.finish_build(build, observer)?;
     Ok(pipeline.plan(&manifest, observer)?)
+}
+
+/// Shows each target that could not list its tests.
+pub(super) fn show_faults(plan: &Plan) -> Exit {
+    let mut exit = Exit::Green;
+    for fault in plan.faults() {
+        terminal::show_row(&fault);
+        exit = Exit::Trouble;
+    }
+    exit
 }
 
 fn as_json(tests: Vec<ListedTest<'_>>) -> Result<String, Fault> {

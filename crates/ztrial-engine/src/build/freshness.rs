@@ -4,11 +4,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use walkdir::{DirEntry, WalkDir};
 
-use crate::model::{BuildFiles, Stamp};
+use crate::model::{BuildFiles, Stamp, locked};
 
 impl Stamp {
     pub(crate) fn take(path: &Path) -> Self {
@@ -34,7 +34,7 @@ impl Freshness {
 
     /// The files whose replacement was let pass.
     pub(crate) fn replaced_files(&self) -> BTreeSet<PathBuf> {
-        let harmless = self.harmless.lock().unwrap_or_else(PoisonError::into_inner);
+        let harmless = locked(&self.harmless);
         harmless.iter().map(|stamp| stamp.path.clone()).collect()
     }
 
@@ -46,7 +46,7 @@ impl Freshness {
             if now == *built {
                 continue;
             }
-            let mut harmless = self.harmless.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut harmless = locked(&self.harmless);
             if !harmless.contains(&now) && has_edited_source(&built.path, files) {
                 return false;
             }

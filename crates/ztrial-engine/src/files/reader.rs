@@ -6,14 +6,14 @@ use std::io::{self, Read, Seek};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use rustix::fs::Access;
 use serde::{Deserialize, Serialize};
 
 use super::identity::{Identity, is_the_kernels};
 use super::program;
-use crate::model::{Aspect, Digest, Digester, State};
+use crate::model::{Aspect, Digest, Digester, State, locked};
 
 const MAX_FILE_BYTES: u64 = 2 << 30;
 /// Some of the kernel's files have no end.
@@ -113,7 +113,7 @@ impl Reader {
     }
 
     fn hashed(&self) -> MutexGuard<'_, HashMap<(PathBuf, Aspect), (Identity, Digest)>> {
-        self.hashed.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.hashed)
     }
 }
 

@@ -16,6 +16,7 @@ mod ignored;
 mod input;
 mod leak;
 mod manifest;
+mod mutex;
 mod outcome;
 mod panic_text;
 mod pattern;
@@ -51,6 +52,7 @@ pub use input::Input;
 pub(crate) use input::{Aspect, DIRECTORY, FILE, LINK, State, kind_of};
 pub use leak::Leak;
 pub use manifest::Manifest;
+pub(crate) use mutex::locked;
 pub use outcome::{Diagnosis, Outcome, Row};
 pub use pattern::{Pattern, PatternError};
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::io;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
@@ -19,7 +19,7 @@ use super::scratch::Scratch;
 use super::stop::Stop;
 use super::table::{Census, RUN_VARIABLE, SUITE_VARIABLE};
 use super::trace::{Hook, Trace};
-use crate::model::{Ending, Leak};
+use crate::model::{Ending, Leak, locked};
 
 /// The longest that an exit, a record or a stop goes unnoticed while a process is silent.
 const TICK: Duration = Duration::from_millis(20);
@@ -152,7 +152,7 @@ impl<'a> Supervisor<'a> {
     }
 
     fn aftermath(&self) -> MutexGuard<'_, Aftermath> {
-        self.aftermath.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.aftermath)
     }
 
     fn start(&self, order: &mut Order<'_>, stop: &Stop) -> Result<(Group<'a>, Output), Ending> {

@@ -1,6 +1,6 @@
 //! Keeps the history in a file, which several runs may write at once and any may be killed over.
 
-use std::fs::{self, File};
+use std::fs;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use tempfile::NamedTempFile;
 
 use super::history::History;
+use super::lock::lock_file;
 use crate::model::{Plan, Row, RunId, SuiteId, TestId, Workspace};
 
 const MAX_BYTES: u64 = 256 << 20;
@@ -37,12 +38,7 @@ impl HistoryFile {
     /// Changes the history as it is now, while no other run can.
     pub(crate) fn update(&self, change: impl FnOnce(&mut History)) -> io::Result<()> {
         fs::create_dir_all(&self.directory)?;
-        let lock =
-            File::options().append(true).create(true).open(self.directory.join("history.lock"))?;
-        match lock.lock() {
-            Err(error) if error.kind() != io::ErrorKind::Unsupported => return Err(error),
-            _ => {}
-        }
+        let _lock = lock_file(&self.directory.join("history.lock"))?;
         let before = self.load();
         let mut history = before.clone();
         change(&mut history);

@@ -3,6 +3,7 @@
 mod cache;
 mod history;
 mod history_file;
+mod lock;
 
 pub(crate) use cache::{Cache, Listings, Stock, explain, keep};
 pub(crate) use history::History;

@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -19,7 +19,7 @@ pub(super) use self::inputs::Inputs;
 use self::inputs::hash_of;
 pub(super) use self::receipt::Form;
 use self::receipt::{Origin, Receipt};
-use crate::model::{Doctest, Extracted, Recipe, Stamp, Target};
+use crate::model::{Doctest, Extracted, Recipe, Stamp, Target, locked};
 
 /// A program for a single doctest is as large as a bundle, so only so many bytes of them are kept.
 const ROOM_FOR_SINGLES: u64 = 256 << 20;
@@ -230,8 +230,4 @@ fn paths_in(directory: &Path) -> Vec<PathBuf> {
 fn is_recent(directory: &Path) -> bool {
     let age = Stamp::take(directory).modified.and_then(|time| time.elapsed().ok());
     age.is_none_or(|age| age < OTHERS_KEPT_FOR)
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -16,6 +16,7 @@ use super::sockets::Sockets;
 use super::tracee::Tracee;
 use crate::files::{Identity, interpreter_of, is_the_kernels, is_writable};
 use crate::model::{Aspect, Disturbance, Evidence, Mark, Obstacle};
+use crate::process::credentials::mode_mask_of;
 use crate::process::trace_setting::{Subject, TraceSetting};
 
 /// These hold nothing, or only chance. A test has no terminal of its own to find at `/dev/tty`.
@@ -152,7 +153,7 @@ impl Journal {
             Act::Replace if has_room(true) => (Aspect::Room(None), Role::Own),
             Act::Overwrite(asked) if has_room(asked.is_some()) => {
                 // A file that is there keeps its mode, which the process may go on to rely on.
-                let mode = asked.and_then(|asked| Some(asked & !tracee.mode_mask()?));
+                let mode = asked.and_then(|asked| Some(asked & !mode_mask_of(tracee.0)?));
                 let is_as_if_new = |mode: &u32| found.is_none_or(|it| it.is_as_if_made_with(*mode));
                 let room = mode.filter(is_as_if_new).map(|mode| Aspect::Room(Some(mode)));
                 (room.unwrap_or(Aspect::Entry), Role::Own)

@@ -77,14 +77,6 @@ impl Tracee {
         Ok(fs::read(self.own_file(&format!("fdinfo/{descriptor}")))?.starts_with(b"pos:\t0\n"))
     }
 
-    /// The bits that it leaves out of a new file's mode.
-    pub(super) fn mode_mask(self) -> Option<u32> {
-        let status = fs::read(self.own_file("status")).ok()?;
-        let status = String::from_utf8_lossy(&status);
-        let mask = status.lines().find_map(|line| line.strip_prefix("Umask:"))?;
-        u32::from_str_radix(mask.trim(), 8).ok()
-    }
-
     pub(super) fn own_file(self, name: &str) -> PathBuf {
         format!("/proc/{}/{name}", self.0).into()
     }

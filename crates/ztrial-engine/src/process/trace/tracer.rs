@@ -8,7 +8,7 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicI32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use super::decode::deeds_of;
 use super::filter::Filter;
@@ -17,7 +17,7 @@ use super::listener::Listener;
 use super::orphans;
 use super::tracee::Tracee;
 use crate::files::Reader;
-use crate::model::{Disturbance, Ending, Evidence, Input, Mark, Obstacle, Stretch};
+use crate::model::{Disturbance, Ending, Evidence, Input, Mark, Obstacle, Stretch, locked};
 use crate::process::scratch::Scratch;
 use crate::process::trace_setting::{NoTracing, Subject, TraceSetting};
 
@@ -169,8 +169,4 @@ impl Hook {
         self.channel.store(sender.as_raw_fd(), Ordering::Relaxed);
         start()
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

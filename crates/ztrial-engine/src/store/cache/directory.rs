@@ -13,6 +13,7 @@ use std::time::SystemTime;
 use tempfile::NamedTempFile;
 
 use crate::model::Digester;
+use crate::store::lock::lock_file;
 
 /// The version is in the name, so that two releases can share a directory.
 const NAME: &str = "results-v1";
@@ -85,11 +86,7 @@ impl Directory {
         fs::create_dir_all(&self.path)?;
         let path = self.path.join(LOCK);
         clear_for_a_file(&path)?;
-        let lock = File::options().append(true).create(true).open(path)?;
-        match lock.lock() {
-            Err(error) if error.kind() != io::ErrorKind::Unsupported => Err(error),
-            _ => Ok(Writer { directory: self, lock }),
-        }
+        Ok(Writer { directory: self, lock: lock_file(&path)? })
     }
 
     pub(super) fn remove(&self) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::key::Key;
+use super::key::{Ingredients, Key};
 use super::records::{Record, Records, record_names};
 use super::stock::Stock;
 use crate::files::Checker;
@@ -12,7 +12,9 @@ pub(crate) fn explain(stock: &Stock<'_>) -> Vec<Explanation> {
     let checker = &mut stock.checker();
     let mut explanations = Vec::new();
     for (id, suite) in stock.plan.suites() {
-        let others = stock.keys[id.0].as_ref().map(|key| Others::load(stock, suite, key));
+        let lacks_a_record = suite.selected.iter().any(|&test| stock.record_of(test).is_none());
+        let key = stock.keys[id.0].as_ref().filter(|_| lacks_a_record);
+        let others = key.map(|key| Others::load(stock, suite, key));
         let explain = |&test: &TestId| explain_test(stock, test, others.as_ref(), checker);
         let mut of_suite: Vec<Explanation> = suite.selected.iter().map(explain).collect();
         if suite.is_unisolated() && of_suite.iter().any(|it| !it.reasons.is_empty()) {
@@ -27,20 +29,19 @@ pub(crate) fn explain(stock: &Stock<'_>) -> Vec<Explanation> {
 
 /// What is kept of a suite under other keys than its present one, from the latest.
 struct Others<'a> {
-    key: &'a Key,
+    present: Ingredients,
     suite: &'a Suite,
     names: Vec<String>,
     records: Vec<Records>,
 }
 
 impl<'a> Others<'a> {
-    fn load(stock: &Stock<'_>, suite: &'a Suite, key: &'a Key) -> Self {
+    fn load(stock: &Stock<'_>, suite: &'a Suite, key: &Key) -> Self {
         let (family, own) = (Records::family_of(key), Records::file_name(key));
-        let is_wanted = suite.selected.iter().any(|&test| stock.record_of(test).is_none());
         let files = stock.cache.directory.by_last_use().into_iter().map(|(name, _)| name);
-        let files = files.filter(|name| is_wanted && name.starts_with(&family) && *name != own);
+        let files = files.filter(|name| name.starts_with(&family) && *name != own);
         let records = files.filter_map(|name| Records::load(stock.cache, &name, key)).collect();
-        Self { key, suite, names: record_names(stock.plan, suite), records }
+        Self { present: key.ingredients(), suite, names: record_names(stock.plan, suite), records }
     }
 
     /// The test's latest record, and how the key has changed since.
@@ -48,7 +49,7 @@ impl<'a> Others<'a> {
         let name = &self.names[test.0 - self.suite.listed.start];
         self.records.iter().find_map(|records| {
             let record = records.by_name.get(name)?;
-            Some((record, self.key.ingredients().changes_since(&records.ingredients)))
+            Some((record, self.present.changes_since(&records.ingredients)))
         })
     }
 }
