@@ -260,6 +260,16 @@ fn a_doctest_rests_on_its_text_its_libraries_and_what_it_includes_or_reads() {
 }
 
 #[test]
+fn a_doctest_that_lists_a_directory_named_like_cargos_rests_on_that_listing() {
+    let lists = r#"assert_eq!(std::fs::read_dir("deps").unwrap().count(), 1);"#;
+    let project = documented("2021", &[("f", "", lists)]).file("deps/one", "");
+    project.cached("--doc").exits(0);
+    project.cached("--doc").exits(0).ran(&[]);
+    project.write("deps/two", "");
+    project.cached("--doc").exits(1);
+}
+
+#[test]
 fn a_program_counts_by_what_is_loaded_of_it() {
     let run_tool = r#"#[test] fn runs_the_tool() {
         assert!(std::process::Command::new(env!("CARGO_BIN_EXE_tool")).status().unwrap().success());

@@ -144,7 +144,7 @@ impl Journal {
             Act::Stat if is_the_kernels(path) => (Aspect::Entry, Role::Untouched),
             Act::Execute if is_file => (Aspect::Program, Role::Untouched),
             Act::Stat | Act::Read | Act::Execute => (in_full, Role::Untouched),
-            Act::List if self.is_compiler && path.ends_with("deps") => (in_full, Role::Untouched),
+            Act::List if self.is_compiler && is_cargos_deps(path) => (in_full, Role::Untouched),
             Act::List => (Aspect::Listing, Role::Untouched),
             Act::Make | Act::Update { creates: true } if found.is_none() => {
                 (Aspect::Vacancy, Role::Own)
@@ -226,6 +226,11 @@ impl Journal {
         let artifacts = self.setting.artifacts.as_ref();
         artifacts.is_some_and(|root| path.starts_with(root) || root.starts_with(path))
     }
+}
+
+/// A doctest may list a directory of the project that has the same name.
+fn is_cargos_deps(path: &Path) -> bool {
+    path.ends_with("deps") && path.with_file_name(".fingerprint").is_dir()
 }
 
 /// If the move failed, the process could go on to read what it meant to replace.
