@@ -4,11 +4,13 @@
 //! not see the end of the output, so a thread lets go of it when the process ends.
 
 use std::os::fd::OwnedFd;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustix::fs::{OFlags, fcntl_getfl};
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
+use crate::model::locked;
 
 #[derive(Clone)]
 pub(super) struct PipeFlags(Arc<Mutex<State>>);
@@ -44,7 +46,7 @@ impl PipeFlags {
     }
 
     fn look(&self) -> MutexGuard<'_, State> {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = locked(&self.0);
         let flags = state.writer.as_ref().and_then(|writer| fcntl_getfl(writer).ok());
         state.has_been_non_blocking |= flags.is_some_and(|flags| flags.contains(OFlags::NONBLOCK));
         state
