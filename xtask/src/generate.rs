@@ -9,9 +9,11 @@ use cargo_metadata::Metadata;
 
 use crate::shell::{command, output, root, run};
 
-const COMMANDS: [&str; 13] = [
+const COMMANDS: [&str; 15] = [
     "run",
     "list",
+    "archive",
+    "import nextest",
     "cache explain",
     "cache clean",
     "report",

@@ -17,8 +17,8 @@ const ORDERS: [(&str, &str); 2] = [
     ("ztrial-engine", "model error files process build harness store select run caching engine"),
     (
         "ztrial-cli",
-        "config error input flags terminal logging coverage watch options project pipeline rerun \
-         hints review embed command",
+        "config error input import flags terminal logging coverage watch options project narrowing \
+         pipeline notices rerun hints review embed command",
     ),
 ];
 

@@ -7,7 +7,7 @@ use ztrial_engine::{Error as EngineError, Event};
 use ztrial_schema::{RunSummary, TestResult};
 
 use crate::error::{Error, Fault};
-use crate::flags::{RunFlags, SelectionFlags};
+use crate::flags::{ArchiveFlags, RunFlags, SelectionFlags};
 use crate::pipeline::{Pipeline, Request};
 use crate::review::Review;
 
@@ -35,6 +35,8 @@ struct Flags {
     selection: SelectionFlags,
     #[command(flatten)]
     running: RunFlags,
+    #[command(flatten)]
+    archive: ArchiveFlags,
 }
 
 impl Engine {
@@ -57,8 +59,8 @@ impl Engine {
     ) -> Result<RunSummary, Error> {
         let request = parse(flags.into_iter().map(Into::into))?;
         let engine = ztrial_engine::Engine::new().map_err(with_messages)?;
-        let (pipeline, build) = Pipeline::open(&engine, &request)?;
-        let finished = pipeline.run(build, &mut |event| {
+        let (pipeline, supply) = Pipeline::open(&engine, &request)?;
+        let finished = pipeline.run(supply, |_| (), &mut |event| {
             if let Event::Finished(result, _) = event {
                 on_result(&result);
             }
@@ -69,11 +71,11 @@ impl Engine {
 
 fn parse(words: impl Iterator<Item = OsString>) -> Result<Request, Fault> {
     let usage = |error: clap::Error| Fault::Usage(error.to_string());
-    let Flags { selection, mut running } = Flags::try_parse_from(words).map_err(usage)?;
+    let Flags { selection, mut running, archive } = Flags::try_parse_from(words).map_err(usage)?;
     if running.harness.absorb(&selection).map_err(usage)?.list {
         return Err(Fault::Usage("the engine runs tests, and cannot --list them".into()));
     }
-    Ok(Request::new(selection, running))
+    Ok(Request { archive, ..Request::new(selection, running) })
 }
 
 /// Nobody has seen Cargo's messages, so they go into the error.

@@ -2,9 +2,12 @@
 
 use std::io;
 
-use ztrial_engine::{Error as EngineError, OptionsError};
+use ztrial_engine::{ArchiveError, Error as EngineError, OptionsError};
 
 use crate::config::ConfigError;
+
+/// Of many tests that a message is about, it names this many.
+const MOST_NAMED: usize = 10;
 
 /// The tests could not be run. A test that fails is a row, not an error.
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +45,18 @@ impl From<EngineError> for Fault {
         match &error {
             EngineError::Cancelled => Self::Interrupted,
             EngineError::OnlyIgnored => with_advice("add --include-ignored to run them"),
+            EngineError::Refused { messages } if lacks_a_profile(messages) => Self::Usage(
+                "Cargo has no such profile; --profile chooses one of Cargo's, and -P one of ztrial's"
+                    .into(),
+            ),
+            EngineError::Archive { source: ArchiveError::InTheWay(_), .. } => {
+                with_advice("--extract-overwrite replaces it")
+            }
+            EngineError::DoctestsNotArchived { .. } => with_advice("--no-doc leaves them out"),
+            EngineError::Options(OptionsError::SeveralToDebug(titles)) => with_advice(&format!(
+                "choose with --exact NAME, or -E\n    {}",
+                titles[..titles.len().min(MOST_NAMED)].join("\n    ")
+            )),
             EngineError::TemporaryDirectory { .. } => {
                 with_advice("make room there, or name another directory in TMPDIR")
             }
@@ -64,6 +79,12 @@ impl From<EngineError> for Fault {
             _ => Self::Engine(error),
         }
     }
+}
+
+fn lacks_a_profile(cargos_messages: &str) -> bool {
+    let says_so =
+        |line: &str| line.starts_with("error: profile `") && line.ends_with("is not defined");
+    cargos_messages.lines().any(says_so)
 }
 
 /// Names what was being done when an I/O call failed.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ztrial_engine::{Cause, HarnessKind, Outcome, Row};
+use ztrial_engine::{Cause, Diagnosis, HarnessKind, Outcome, Row, RunOptions};
 use ztrial_schema::{Status, TestError};
 
 use crate::input;
@@ -34,6 +34,18 @@ const SIGNS_OF_SET_UP: [&str; 7] = [
     "call_once(",
     "get_or_init(",
 ];
+/// What shows that another process was using the same port, file or lock.
+const SIGNS_OF_A_CLASH: [&str; 9] = [
+    "addrinuse",
+    "already in use",
+    "alreadyexists",
+    "already exists",
+    "file exists",
+    "is locked",
+    "wouldblock",
+    "resource busy",
+    "directory not empty",
+];
 /// libtest says this when a target runner adds a flag that ztrial gives too.
 const REPEATED_FLAG: &str = "given more than once";
 /// This many failures are looked into, and this many lines of code up to each one's panic.
@@ -42,11 +54,9 @@ const LINES_OF_CODE: usize = 5;
 const MAX_SOURCE_MEBIBYTES: u64 = 4;
 
 /// The places of failures are relative to `source_root`.
-pub(crate) fn hints_for(outcome: &Outcome, was_diagnosed: bool, source_root: &Path) -> Vec<Hint> {
+pub(crate) fn hints_for(outcome: &Outcome, options: &RunOptions, source_root: &Path) -> Vec<Hint> {
+    let (was_diagnosed, was_repeated) = (options.diagnose, options.repeat.is_some());
     let rows = outcome.rows();
-    if rows.is_empty() {
-        return vec![outcome.shard().map_or(Hint::NothingFailed, Hint::EmptyShard)];
-    }
     let failures = || rows.iter().filter(|row| row.result().status() == Status::Failed);
     let had_company = |row: &Row| outcome.batch_of(row).is_some();
     let was_isolated = |row: &&Row| {
@@ -61,10 +71,23 @@ pub(crate) fn hints_for(outcome: &Outcome, was_diagnosed: bool, source_root: &Pa
         !row.is_test() && row.result().output().is_some_and(|text| text.contains(REPEATED_FLAG))
     };
 
+    // A retry has a process of its own.
+    let passed_on_a_retry =
+        |row: &Row| row.result().is_flaky() && had_company(row) && !was_repeated;
+    let passes_alone = |row: &Row| row.diagnosis().is_some() || passed_on_a_retry(row);
+    let may_have_clashed = |row: &Row| {
+        let shows_a_clash = || {
+            let text = evidence_of(row, source_root);
+            SIGNS_OF_A_CLASH.iter().any(|sign| text.contains(sign))
+        };
+        row.overlapped() && (row.diagnosis() == Some(&Diagnosis::NotReproduced) || shows_a_clash())
+    };
+    let may_pass_alone = |row: &Row| had_company(row) && !passes_alone(row) && !was_diagnosed;
     let candidates = [
-        (Hint::Diagnose, !was_diagnosed && failures().any(had_company)),
+        (Hint::PassesAlone, rows.iter().any(passes_alone)),
+        (Hint::Diagnose, failures().any(may_pass_alone)),
         (Hint::OutOfFocus, rows.iter().any(|row| row.cause() == Cause::OutOfFocus)),
-        (Hint::Overlap, failures().any(Row::overlapped)),
+        (Hint::Overlap, failures().take(MOST_FAILURES).any(may_have_clashed)),
         (
             Hint::Arguments,
             shows(&SIGNS_OF_ARGUMENTS) || failures().filter(was_isolated).any(repeats_a_flag),

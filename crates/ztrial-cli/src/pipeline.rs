@@ -1,24 +1,28 @@
 //! Takes the engine's steps for one command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ztrial_engine::{
     Build, BuildDisplay, BuildOptions, Engine, Error, Event, Manifest, Outcome, Plan, RunOptions,
-    Selection,
+    Selection, Warning,
 };
 
+use crate::config::NoTests;
 use crate::coverage::Measurement;
-use crate::error::Fault;
-use crate::flags::{RunFlags, SelectionFlags};
+use crate::error::{Doing, Fault};
+use crate::flags::{ArchiveFlags, RunFlags, SelectionFlags};
+use crate::narrowing::narrow;
 use crate::options;
-use crate::project::Project;
+use crate::project::{ConfigChoice, Project};
 
 /// What a command line asks for.
 pub(crate) struct Request {
     pub(crate) selection: SelectionFlags,
     pub(crate) running: RunFlags,
     pub(crate) display: BuildDisplay,
-    pub(crate) coverage: bool,
+    pub(crate) archive: ArchiveFlags,
+    /// `None` leaves it to the configuration.
+    pub(crate) coverage: Option<bool>,
     pub(crate) failures_first: bool,
     /// Where tests leave screenshots and their like.
     pub(crate) artifacts: Option<PathBuf>,
@@ -30,8 +34,16 @@ pub(crate) struct Pipeline<'a> {
     pub(crate) project: Project,
     pub(crate) build_options: BuildOptions,
     pub(crate) selection: Selection,
-    options: RunOptions,
+    pub(crate) options: RunOptions,
+    no_tests: NoTests,
     pub(crate) measurement: Option<Measurement>,
+}
+
+/// Where the tests come from.
+pub(crate) enum Supply<'a> {
+    Build(Box<Build<'a>>),
+    /// With what there is to tell of it.
+    Archive(Box<Manifest>, Vec<Event>),
 }
 
 /// A run that took place, if only in part.
@@ -48,10 +60,15 @@ impl Request {
             selection,
             running,
             display,
-            coverage: false,
+            archive: ArchiveFlags::default(),
+            coverage: Some(false),
             failures_first: false,
             artifacts: None,
         }
+    }
+
+    fn config_choice(&self) -> ConfigChoice<'_> {
+        ConfigChoice { file: self.selection.config.as_deref(), profile: self.selection.profile() }
     }
 
     /// Whether nothing that is yet to be read could still change or refuse the build. Cargo is
@@ -59,7 +76,7 @@ impl Request {
     fn is_settled(&self) -> bool {
         let flags = &self.selection;
         let has_harness_flags = flags.harness_args().foreign().next().is_some();
-        !(self.coverage
+        !(self.coverage == Some(true)
             || flags.config.is_some()
             || flags.names_from.is_some()
             || has_harness_flags)
@@ -67,45 +84,26 @@ impl Request {
 }
 
 impl<'a> Pipeline<'a> {
-    /// Locates the project, and starts to build it.
-    pub(crate) fn open(engine: &'a Engine, request: &Request) -> Result<(Self, Build<'a>), Fault> {
-        let flags = &request.selection;
-        let mut build_options = flags.cargo.build_options();
-        build_options.display = request.display;
-        // Locating a project takes as long as checking its build, so the two overlap where they can.
-        let guess =
-            request.is_settled().then(|| Project::guess_directory(&build_options)).flatten();
-        let early_build = guess.is_some().then(|| engine.start_build(&build_options));
-
-        let project = Project::locate(engine, &build_options, flags.config.as_deref())?;
-        let workspace = &project.workspace;
-        build_options.directory = Some(workspace.directory().to_owned());
-        let selection = options::selection(flags, &project.config)?;
-        let mut options =
-            options::run_options(&request.selection, &request.running, &project.config);
-        options.failures_first = request.failures_first;
-        options.artifacts = request.artifacts.clone();
-        engine.check(workspace, &selection, &options)?;
-
-        let mut measurement = None;
-        if request.coverage {
-            let prepared = Measurement::prepare(workspace, &engine.compiler(&build_options)?)?;
-            build_options.instrumentation = Some(prepared.instrumentation());
-            measurement = Some(prepared);
+    /// Locates the project and starts to build it, or else unpacks the archive.
+    pub(crate) fn open(engine: &'a Engine, request: &Request) -> Result<(Self, Supply<'a>), Fault> {
+        match &request.archive.archive_file {
+            Some(file) => Self::of_archive(engine, request, file),
+            None => Self::of_build(engine, request),
         }
-        let build = match early_build.filter(|_| guess == build_options.directory) {
-            Some(build) => build?,
-            None => engine.start_build(&build_options)?,
-        };
-        Ok((Self { engine, project, build_options, selection, options, measurement }, build))
     }
 
-    pub(crate) fn finish_build(
+    pub(crate) fn manifest(
         &self,
-        build: Build<'_>,
+        supply: Supply<'_>,
         observer: &mut dyn FnMut(Event),
     ) -> Result<Manifest, Error> {
-        build.finish(self.project.workspace.clone(), observer)
+        match supply {
+            Supply::Build(build) => build.finish(self.project.workspace.clone(), observer),
+            Supply::Archive(manifest, events) => {
+                events.into_iter().for_each(observer);
+                Ok(*manifest)
+            }
+        }
     }
 
     pub(crate) fn plan(
@@ -114,16 +112,28 @@ impl<'a> Pipeline<'a> {
         observer: &mut dyn FnMut(Event),
     ) -> Result<Plan, Error> {
         let catalog = self.engine.list(manifest, &self.selection, &self.options, &mut *observer)?;
-        self.engine.select(&catalog, &self.selection, &self.options, observer)
+        self.engine.select(&catalog, &self.selection, &self.options, |event| match event {
+            Event::Warning(Warning::NothingToRun) if self.no_tests == NoTests::Pass => {}
+            _ => observer(event),
+        })
     }
 
-    /// A run that is interrupted before its tests start still has a report, which says so.
+    /// `preview` sees the plan before it runs. A run that is interrupted before its tests start
+    /// still has a report, which says so.
     pub(crate) fn run(
         &self,
-        build: Build<'_>,
+        supply: Supply<'_>,
+        preview: impl FnOnce(&Plan),
         observer: &mut dyn FnMut(Event),
     ) -> Result<Finished, Error> {
-        match self.build_and_run(build, observer) {
+        let take_steps = || {
+            let manifest = self.manifest(supply, observer)?;
+            let plan = self.plan(&manifest, observer)?;
+            preview(&plan);
+            let executables = manifest.executables().to_vec();
+            Ok(Finished { outcome: self.engine.run(&plan, &mut *observer)?, executables })
+        };
+        match take_steps() {
             Err(Error::Cancelled) => {
                 let outcome = Outcome::cancelled(self.selection.shard);
                 for row in outcome.rows() {
@@ -135,14 +145,75 @@ impl<'a> Pipeline<'a> {
         }
     }
 
-    fn build_and_run(
-        &self,
-        build: Build<'_>,
-        observer: &mut dyn FnMut(Event),
-    ) -> Result<Finished, Error> {
-        let manifest = self.finish_build(build, observer)?;
-        let plan = self.plan(&manifest, observer)?;
-        let executables = manifest.executables().to_vec();
-        Ok(Finished { outcome: self.engine.run(&plan, observer)?, executables })
+    fn of_build(engine: &'a Engine, request: &Request) -> Result<(Self, Supply<'a>), Fault> {
+        let mut build_options = request.selection.cargo.build_options();
+        build_options.display = request.display;
+        // Locating a project takes as long as checking its build, so the two overlap where they can.
+        let guess =
+            request.is_settled().then(|| Project::guess_directory(&build_options)).flatten();
+        let early_build = guess.is_some().then(|| engine.start_build(&build_options));
+
+        let project = Project::locate(engine, &build_options, request.config_choice())?;
+        build_options.directory = Some(project.workspace.directory().to_owned());
+        let mut pipeline = Self::new(engine, request, project, build_options)?;
+        let Self { project, build_options, selection, options, .. } = &mut pipeline;
+        engine.check(&project.workspace, selection, options)?;
+
+        if request.coverage.unwrap_or(project.config.coverage) {
+            let prepared =
+                Measurement::prepare(&project.workspace, &engine.compiler(build_options)?)?;
+            build_options.instrumentation = Some(prepared.instrumentation());
+            pipeline.measurement = Some(prepared);
+        }
+        let build = match early_build.filter(|_| guess == pipeline.build_options.directory) {
+            Some(build) => build?,
+            None => engine.start_build(&pipeline.build_options)?,
+        };
+        Ok((pipeline, Supply::Build(Box::new(build))))
+    }
+
+    fn of_archive(
+        engine: &'a Engine,
+        request: &Request,
+        file: &Path,
+    ) -> Result<(Self, Supply<'a>), Fault> {
+        let mut events = Vec::new();
+        let unpacking = request.archive.unpack_options();
+        let mut manifest = engine.unpack(file, &unpacking, |event| events.push(event))?;
+        let build_options = request.selection.cargo.build_options();
+        narrow(&mut manifest, &build_options)?;
+
+        let project = Project::of_archive(&manifest, request.config_choice())?;
+        if request.coverage.unwrap_or(project.config.coverage) {
+            return Err(Fault::Usage("coverage cannot be measured from an archive".into()));
+        }
+        let mut pipeline = Self::new(engine, request, project, build_options)?;
+        if pipeline.options.cache.take().is_some() {
+            let why = "the tests come from an archive".to_owned();
+            events.push(Event::Warning(Warning::NotTraced(why)));
+        }
+        Ok((pipeline, Supply::Archive(Box::new(manifest), events)))
+    }
+
+    fn new(
+        engine: &'a Engine,
+        request: &Request,
+        project: Project,
+        build_options: BuildOptions,
+    ) -> Result<Self, Fault> {
+        let (flags, config) = (&request.selection, &project.config);
+        let mut options = options::run_options(flags, &request.running, config);
+        options.failures_first = request.failures_first;
+        let artifacts = request.artifacts.as_ref().or(config.out.as_ref()).map(std::path::absolute);
+        options.artifacts = artifacts.transpose().doing("find the directory for reports")?;
+        Ok(Self {
+            engine,
+            selection: options::selection(flags, config)?,
+            no_tests: options::no_tests(flags, config),
+            project,
+            build_options,
+            options,
+            measurement: None,
+        })
     }
 }

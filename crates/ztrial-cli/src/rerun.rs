@@ -13,6 +13,7 @@ use tempfile::NamedTempFile;
 use ztrial_engine::{BuildOptions, HarnessKind, Ignored, Outcome, Row, Target, TargetKind};
 
 use crate::config::Isolation;
+use crate::flags::ArchiveFlags;
 use crate::pipeline::{Pipeline, Request};
 
 /// Longer lists of names go into a file.
@@ -86,7 +87,9 @@ impl<'a> Reruns<'a> {
 
     fn for_target(&self, target: &Target) -> Words {
         let mut words = Words(vec!["ztrial".into(), "run".into()]);
-        words.build(&self.pipeline.build_options, target.package());
+        self.add_packages(&mut words, target.package());
+        words.build(&self.pipeline.build_options);
+        words.archive(&self.request.archive);
         words.push(format!("--{}", target.kind().as_str()));
         if !matches!(target.kind(), TargetKind::Lib | TargetKind::Doc) {
             words.push(target.name());
@@ -96,9 +99,32 @@ impl<'a> Reruns<'a> {
             words.values("--doctests", mode.iter().map(|mode| mode.get_name()));
         }
         words.values("--config", &self.request.selection.config);
+        words.values("-P", self.request.selection.profile());
+        words.switch("--ignore-default-filter", self.request.selection.ignore_default_filter);
+        let wrapper = self.request.running.wrapper.iter().map(|it| it.0.iter().map(String::as_str));
+        words.values("--wrapper", wrapper.flat_map(shlex::try_join));
         words.switch("--no-cache", self.pipeline.project.config.cache);
-        words.values("--timeout", self.request.running.timeout.map(|ms| ms.get().to_string()));
+        words.values("--timeout", self.request.running.timeout.map(|limit| limit.to_string()));
         words
+    }
+
+    /// Packages that are built together share their dependencies' features, so the command must
+    /// build the same ones. It then runs only those of `package`.
+    fn add_packages(&self, words: &mut Words, package: &str) {
+        let options = &self.pipeline.build_options;
+        let is_the_only_member = self.pipeline.project.workspace.manifest_paths().count() == 1;
+        let is_built_alone = match options.packages.as_slice() {
+            [] => is_the_only_member,
+            [named] => named == package && !options.workspace,
+            _ => false,
+        };
+        if is_built_alone || self.request.archive.archive_file.is_some() {
+            return words.values("-p", [package]);
+        }
+        words.values("-p", &options.packages);
+        words.switch("--workspace", options.workspace);
+        words.values("--exclude", &options.exclude);
+        words.values("-E", [format!("package(={package})")]);
     }
 
     /// Such a process was given the user's arguments and no others, so it must get the same again.
@@ -120,9 +146,8 @@ impl<'a> Reruns<'a> {
 
     fn with_harness_flags(&self, mut words: Words) -> String {
         let selection = &self.pipeline.selection;
-        let is_ignored_flag = |word| matches!(word, "--ignored" | "--include-ignored");
-        let runs_ignored = selection.ignored != Ignored::Skip
-            || selection.harness_args.known().any(is_ignored_flag);
+        let runs_ignored =
+            selection.ignored != Ignored::Skip || self.request.selection.passes_ignored_on();
         words.switch("--include-ignored", runs_ignored);
         words.after_dashes(selection.harness_args.foreign());
         words.into_line()
@@ -130,16 +155,15 @@ impl<'a> Reruns<'a> {
 }
 
 impl Words {
-    /// The flags that make `ztrial run` build `package` the same way again.
-    fn build(&mut self, options: &BuildOptions, package: &str) {
-        if options.features.is_empty() {
-            self.values("-p", [package]);
-        } else {
-            // A named feature may belong to any of the selected packages.
-            self.values("-p", &options.packages);
-            self.switch("--workspace", options.workspace);
-            self.values("--exclude", &options.exclude);
-        }
+    fn archive(&mut self, flags: &ArchiveFlags) {
+        self.values("--archive-file", &flags.archive_file);
+        self.values("--workspace-remap", &flags.workspace_remap);
+        self.values("--extract-to", &flags.extract_to);
+        self.switch("--extract-overwrite", flags.extract_to.is_some());
+    }
+
+    /// The flags that make `ztrial run` build its packages the same way again.
+    fn build(&mut self, options: &BuildOptions) {
         self.values("--features", &options.features);
         self.switch("--all-features", options.all_features);
         self.switch("--no-default-features", options.no_default_features);

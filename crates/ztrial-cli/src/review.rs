@@ -1,19 +1,17 @@
 //! Turns a run's outcome into what people are told of it: results, commands and hints.
 
-use std::path::Path;
+use ztrial_engine::{Diagnosis, Outcome, Row, Timing};
+use ztrial_schema::{Millis, RunSummary, Status, TestError, TestResult};
 
-use ztrial_engine::{Diagnosis, Outcome, Row};
-use ztrial_schema::{Millis, RunSummary, TestError, TestResult};
-
+use crate::config::FinalStatusLevel;
 use crate::hints::hints_for;
 use crate::pipeline::{Pipeline, Request};
 use crate::rerun::Reruns;
-use crate::terminal::{Conclusion, LeakedProgram, Story};
+use crate::terminal::{Conclusion, Hint, LeakedProgram, Mention, Story};
 
 pub(crate) struct Review<'a> {
-    request: &'a Request,
+    pipeline: &'a Pipeline<'a>,
     outcome: &'a Outcome,
-    source_root: &'a Path,
     reruns: Reruns<'a>,
 }
 
@@ -23,8 +21,7 @@ impl<'a> Review<'a> {
         pipeline: &'a Pipeline<'a>,
         outcome: &'a Outcome,
     ) -> Self {
-        let source_root = pipeline.project.workspace.root();
-        Self { request, outcome, source_root, reruns: Reruns::new(request, pipeline, outcome) }
+        Self { pipeline, outcome, reruns: Reruns::new(request, pipeline, outcome) }
     }
 
     pub(crate) fn summary(&self) -> RunSummary {
@@ -33,22 +30,28 @@ impl<'a> Review<'a> {
         RunSummary::new(results, duration).with_shard(self.outcome.shard())
     }
 
-    pub(crate) fn conclusion(mut self) -> Conclusion {
+    pub(crate) fn conclusion(mut self, level: FinalStatusLevel) -> Conclusion {
         let outcome = self.outcome;
         let results = || outcome.rows().iter().map(Row::result);
         let leaked = |leak: &ztrial_engine::Leak| LeakedProgram {
             suite: leak.suite().to_owned(),
             program: leak.program().to_owned(),
         };
+        let is_listed = |_: &&TestResult| level >= FinalStatusLevel::Fail;
+        let failed_setups =
+            outcome.failed_setups().iter().filter(is_listed).cloned().map(Story::brief);
         Conclusion {
-            stories: outcome.rows().iter().filter_map(|row| self.story_of(row)).collect(),
+            mentions: outcome.rows().iter().filter_map(|row| self.mention_of(row, level)).collect(),
+            stories: failed_setups
+                .chain(outcome.rows().iter().filter_map(|row| self.story_of(row, level)))
+                .collect(),
             leaks: outcome.leaks().iter().map(leaked).collect(),
             counts: results().map(TestResult::status).collect(),
             flaky: results().filter(|result| result.is_flaky()).count(),
             cached: results().filter(|result| result.is_cached()).count(),
             duration: outcome.duration(),
             was_interrupted: outcome.was_cancelled(),
-            hints: hints_for(outcome, self.request.running.diagnose, self.source_root),
+            hints: self.hints(),
         }
     }
 
@@ -86,18 +89,50 @@ impl<'a> Review<'a> {
         }
     }
 
-    fn story_of(&mut self, row: &'a Row) -> Option<Story> {
-        let result = row.result();
-        if result.status().is_green() {
-            let earlier_failure = row.earlier_failure().cloned();
-            let has_wanted_output =
-                self.request.running.harness.show_output && result.output().is_some();
-            let is_told = earlier_failure.is_some() || has_wanted_output;
-            return is_told.then(|| Story { earlier_failure, ..Story::of(result.clone()) });
+    fn hints(&self) -> Vec<Hint> {
+        let Pipeline { project, selection, options, .. } = self.pipeline;
+        if !self.outcome.rows().is_empty() {
+            return hints_for(self.outcome, options, project.workspace.root());
         }
+        let nothing_failed = selection.failed.then_some(Hint::NothingFailed);
+        Vec::from_iter(self.outcome.shard().map(Hint::EmptyShard).or(nothing_failed))
+    }
+
+    /// The line of a green row that `level` asks for.
+    fn mention_of(&self, row: &Row, level: FinalStatusLevel) -> Option<Mention> {
+        let result = || row.result().clone();
+        match row.result().status() {
+            Status::Passed if level >= FinalStatusLevel::Slow && self.outcome.was_slow(row) => {
+                Some(Mention::Slow(result()))
+            }
+            Status::Passed if level >= FinalStatusLevel::Pass => Some(Mention::Row(result())),
+            Status::Skipped if level >= FinalStatusLevel::Skip => Some(Mention::Row(result())),
+            _ => None,
+        }
+    }
+
+    fn story_of(&mut self, row: &'a Row, level: FinalStatusLevel) -> Option<Story> {
+        let is_due = matches!(row.timing(), Timing::Final | Timing::ImmediateAndFinal);
+        if row.result().status().is_green() {
+            let earlier_failure =
+                row.earlier_failure().filter(|_| level >= FinalStatusLevel::Flaky);
+            let shows_failures =
+                self.pipeline.options.handling.failure_output != Some(Timing::Never);
+            let result = || row.result().clone();
+            return match earlier_failure {
+                Some(_) if !shows_failures => Some(Story::brief(result())),
+                Some(earlier) => {
+                    Some(Story { earlier_failure: Some(earlier.clone()), ..Story::of(result()) })
+                }
+                None => (is_due && row.has_details()).then(|| Story::of(result())),
+            };
+        }
+        // A diagnosis comes after the failure was first shown.
+        let is_full = is_due || (row.diagnosis().is_some() && row.timing() != Timing::Never);
         // A test that never started has nothing to show, and there may be thousands.
-        let has_started = result.attempts() > 0 || result.duration().get() > 0.0;
-        has_started.then(|| Story {
+        let is_told = row.has_details() && (is_full || level >= FinalStatusLevel::Fail);
+        is_told.then(|| Story {
+            is_full,
             rerun: self.reruns.alone(row),
             rerun_with_batch: self.reruns.with_batch(row),
             ..Story::of(self.result_of(row))

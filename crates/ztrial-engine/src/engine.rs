@@ -1,21 +1,21 @@
 //! The steps of a run, as a caller takes them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::build::{self, Build, Freshness, Site};
+use crate::build::{self, Build, Freshness, Packing, Site};
 use crate::caching::{self, Caching};
 use crate::error::{Doing, Error};
 use crate::files::InputWatch;
 use crate::harness::{self, Launcher, Marks, Shelves};
 use crate::model::{
-    BuildOptions, CacheOptions, Catalog, Event, Explanation, ListedSuite, Manifest, Outcome, Plan,
-    Policy, RunOptions, Selection, Warning, Workspace,
+    ArchiveOptions, BuildOptions, CacheOptions, Catalog, Event, Explanation, ListedSuite, Manifest,
+    Outcome, Plan, Policy, RunOptions, Selection, Target, UnpackOptions, Warning, Workspace,
 };
 use crate::process::{self, Cancellation, Guardian, NoTracing, Scratch, Stop, Supervisor};
 use crate::run::{self, Context, Pace};
-use crate::select;
+use crate::select::{self, SelectedTargets};
 use crate::store::{Cache, History, HistoryFile, Stock};
 
 /// Builds, lists, selects and runs a Cargo project's tests. It prints nothing.
@@ -98,7 +98,15 @@ impl Engine {
     ) -> Result<Catalog, Error> {
         let started = Instant::now();
         let warn = &mut |warning| observer(Event::Warning(warning));
-        let targets = select::select_targets(manifest, selection, warn);
+        select::check_options(&manifest.workspace, selection, options)?;
+        self.unless_cancelled(learn_facts(
+            &manifest.workspace,
+            &manifest.targets,
+            selection,
+            options,
+        ))?;
+        let SelectedTargets { targets, left_out_by_default } =
+            select::select_targets(manifest, selection, options, warn);
         let width = Pace::choose(options, targets.iter().map(Arc::as_ref))?.base;
         let knows_ignored = selection.find_ignored || select::needs_ignored(selection);
         let marks = if knows_ignored { Marks::OfAll } else { Marks::OfLibtest };
@@ -126,6 +134,7 @@ impl Engine {
         Ok(Catalog {
             workspace: Arc::clone(&manifest.workspace),
             suites,
+            unlisted_by_default: left_out_by_default,
             is_instrumented: manifest.is_instrumented,
             knows_ignored,
             leaks,
@@ -133,7 +142,7 @@ impl Engine {
         })
     }
 
-    /// Chooses the tests to run, and gives each its settings and its past. It starts no process.
+    /// Chooses the tests to run, and gives each its settings and its past. It starts no test.
     ///
     /// # Errors
     /// The options are wrong, or they leave no test. A shard or a rerun of the failures may be
@@ -146,6 +155,9 @@ impl Engine {
         mut observer: impl FnMut(Event),
     ) -> Result<Plan, Error> {
         let warn = &mut |warning| observer(Event::Warning(warning));
+        let targets: Vec<_> =
+            catalog.suites.iter().map(|suite| Arc::clone(&suite.target)).collect();
+        self.unless_cancelled(learn_facts(&catalog.workspace, &targets, selection, options))?;
         let history = load_history(catalog, selection, warn);
         select::select(catalog, selection, options, &history, warn)
     }
@@ -170,9 +182,52 @@ impl Engine {
         });
         let stock = caching.as_ref().map(|caching| Stock::take(&caching.cache, plan, pace.base));
         self.launching(&plan.workspace, &plan.policy, pace.most, caching.as_ref(), |launcher| {
-            let context = Context { launcher, pace, stock: stock.as_ref() };
+            let context = Context { launcher, pace, stock: stock.as_ref(), provisions: &[] };
             run::run(plan, context, started, &mut observer)
         })
+    }
+
+    /// Writes the plan's tests, and all of the build that they need, into one file. The doctests are
+    /// compiled for that. It returns how many suites the file holds.
+    ///
+    /// # Errors
+    /// A file cannot be read or written, only rustdoc can run some doctests, or the engine is
+    /// cancelled.
+    pub fn archive(
+        &self,
+        manifest: &Manifest,
+        plan: &Plan,
+        file: &Path,
+        options: &ArchiveOptions,
+        mut observer: impl FnMut(Event),
+    ) -> Result<usize, Error> {
+        let width = Pace::choose(&plan.policy.options, manifest.targets())?.base;
+        let warn = &mut |warning| observer(Event::Warning(warning));
+        self.unless_cancelled(self.launching(
+            &plan.workspace,
+            &plan.policy,
+            width,
+            None,
+            |launcher| {
+                let doctests = harness::compile_ahead(plan, launcher, width)?;
+                Packing { manifest, plan, doctests, options }.write(file, &self.cancellation, warn)
+            },
+        ))
+    }
+
+    /// Unpacks an archive, in the place of a build. No later step then needs Cargo or Rust.
+    ///
+    /// # Errors
+    /// The file is no archive, is damaged, is of another version or has a path that leaves its
+    /// folder, or its files cannot be written.
+    pub fn unpack(
+        &self,
+        file: &Path,
+        options: &UnpackOptions,
+        mut observer: impl FnMut(Event),
+    ) -> Result<Manifest, Error> {
+        let warn = &mut |warning| observer(Event::Warning(warning));
+        build::unpack(file, options, &self.scratch, warn)
     }
 
     /// Says, for each test of a plan, whether a run would reuse its result and why not. It runs no
@@ -218,7 +273,7 @@ impl Engine {
         selection: &Selection,
         options: &RunOptions,
     ) -> Result<(), Error> {
-        select::check_options(selection, options)?;
+        select::check_options(workspace, selection, options)?;
         let args = &selection.harness_args;
         if args.foreign().next().is_some() && !build::has_own_harness(workspace) {
             select::check_for_libtest_alone(args, options)?;
@@ -279,6 +334,26 @@ impl Engine {
         }
         result
     }
+}
+
+/// Learns what the filters and conditions will ask about, unless that is known already.
+fn learn_facts(
+    workspace: &Workspace,
+    targets: &[Arc<Target>],
+    selection: &Selection,
+    options: &RunOptions,
+) -> Result<(), Error> {
+    let of_overrides = options.overrides.iter().map(|entry| &entry.platform);
+    let mut platforms = of_overrides.chain(options.setups.iter().map(|setup| &setup.platform));
+    if platforms.any(|condition| !condition.always_holds()) {
+        build::learn_platforms(workspace, targets)?;
+    }
+    let mut expressions =
+        select::configured_expressions(selection, options).chain(&selection.expressions);
+    if expressions.any(|expression| expression.follows_dependencies()) {
+        build::learn_reach(workspace, targets)?;
+    }
+    Ok(())
 }
 
 /// Each once, since many packages may have the same one.

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::model::ExpressionError;
+
 /// The tests could not be run. A test that fails is a row, and not an error.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -43,6 +45,22 @@ pub enum Error {
     /// The selection asks for particular tests, and all of those are ignored.
     #[error("every test that matches the filter is ignored")]
     OnlyIgnored,
+    /// An archive cannot be opened.
+    #[error("cannot use the archive {}", .path.display())]
+    Archive {
+        /// Its file.
+        path: PathBuf,
+        /// Why not.
+        source: ArchiveError,
+    },
+    /// The doctests of a suite cannot be compiled ahead of their run.
+    #[error("the doctests of {suite} cannot be archived, because {cause}")]
+    DoctestsNotArchived {
+        /// Its name.
+        suite: String,
+        /// Why not.
+        cause: String,
+    },
     /// The directory for temporary files is full, missing or closed.
     #[error("cannot write to the temporary directory {}", .path.display())]
     TemporaryDirectory {
@@ -62,6 +80,30 @@ pub enum Error {
     /// The engine was cancelled before any test had started.
     #[error("cancelled")]
     Cancelled,
+}
+
+/// Why an archive cannot be opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ArchiveError {
+    /// It is some other kind of file.
+    #[error("it was not made by `ztrial archive`")]
+    Foreign,
+    /// It has this version of the format, which is not known here.
+    #[error("its format version {0} is not supported; this ztrial reads version 1")]
+    Version(u64),
+    /// It is cut short or changed, as this says.
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+    /// It has this path, which is a link or leads out of its folder.
+    #[error("its path {} leaves its folder, or is not a plain file", .0.display())]
+    UnsafePath(PathBuf),
+    /// Unpacking it would replace this file.
+    #[error("{} is there already", .0.display())]
+    InTheWay(PathBuf),
+    /// It cannot be read, or its files cannot be written.
+    #[error(transparent)]
+    Io(#[from] io::Error),
 }
 
 /// What is wrong with the options.
@@ -101,6 +143,15 @@ pub enum OptionsError {
     /// `RUST_TEST_THREADS` has this value.
     #[error("RUST_TEST_THREADS is {0:?}, not a whole number above 0")]
     Threads(String),
+    /// An expression names what the workspace lacks, or has a predicate that cannot stand there.
+    #[error(transparent)]
+    Expression(#[from] ExpressionError),
+    /// The set-up script of this name has no command.
+    #[error("the set-up script `{0}` has no command")]
+    EmptySetup(String),
+    /// A debugger takes one test, and these are selected.
+    #[error("a debugger takes one test, and {} are selected", .0.len())]
+    SeveralToDebug(Vec<String>),
 }
 
 /// Names what was being done when a call to the system failed.

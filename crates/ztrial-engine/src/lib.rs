@@ -16,13 +16,15 @@ mod store;
 
 pub use build::Build;
 pub use engine::Engine;
-pub use error::{Error, OptionsError};
+pub use error::{ArchiveError, Error, OptionsError};
 pub use files::InputWatch;
 pub use model::{
-    BuildDisplay, BuildOptions, CacheOptions, Catalog, Cause, DeclaredInput, Diagnosis,
-    DoctestMode, Event, Explanation, HarnessArgs, HarnessKind, Ignored, Input, Instrumentation,
-    Isolation, Jobs, Leak, Manifest, Outcome, Override, Pattern, PatternError, Plan, PlannedTest,
-    Row, RunOptions, Selection, Target, TargetChoice, TargetKind, Warning, Workspace,
+    ArchiveOptions, BuildDisplay, BuildOptions, CacheOptions, Catalog, Cause, DeclaredInput,
+    Diagnosis, DoctestMode, Event, Explanation, Expression, ExpressionError, Handling, HarnessArgs,
+    HarnessKind, Ignored, Input, Instrumentation, Isolation, Jobs, Leak, Manifest, Outcome,
+    Override, Pattern, PatternError, Plan, PlannedTest, PlatformCondition, PlatformError,
+    RetryDelay, Row, RunOptions, Selection, Setup, Target, TargetChoice, TargetKind, Threads,
+    Timing, UnpackOptions, Warning, Workspace,
 };
 pub use process::{Cancellation, serve_as_helper};
 pub use ztrial_schema::{Counts, RunSummary, Shard, Status, TestResult};

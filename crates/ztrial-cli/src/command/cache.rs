@@ -1,6 +1,5 @@
 //! `ztrial cache`.
 
-use std::ffi::OsString;
 use std::fmt::Write as _;
 use std::path::PathBuf;
 
@@ -14,8 +13,8 @@ use crate::error::{Doing, Fault};
 use crate::flags::{RunFlags, SelectionFlags};
 use crate::options;
 use crate::pipeline::{Pipeline, Request};
-use crate::project::Project;
-use crate::terminal::{self, DisplayFlags, Live, plain};
+use crate::project::{ConfigChoice, Project};
+use crate::terminal::{self, DisplayFlags, Live, StatusFlags, plain};
 
 /// The inputs of more tests than this would bury the rest.
 const MOST_WITH_INPUTS: usize = 5;
@@ -53,13 +52,6 @@ pub(super) struct CleanCommand {
 }
 
 impl CacheCommand {
-    /// Whether `args` are only a run with the filter `cache`, and not this command.
-    pub(super) fn is_a_filter_in(args: &[OsString]) -> bool {
-        let words = ["explain", "clean", "help", "-h", "--help"];
-        let goes_on = args.get(1).is_some_and(|second| words.iter().any(|word| second == word));
-        args.first().is_some_and(|first| first == "cache") && !goes_on
-    }
-
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
         match self {
             Self::Explain(command) => command.execute(),
@@ -80,7 +72,7 @@ impl ExplainCommand {
         let Self { selection, mut running, mut display } = self;
         display.apply(&running.harness.absorb(&selection)?);
         running.cache = true;
-        let live = Live::new(&display, &running);
+        let live = Live::new(&display, &StatusFlags::default());
         let request = Request { display: live.build_display(), ..Request::new(selection, running) };
         Ok(explain(&request, live)?)
     }
@@ -88,9 +80,9 @@ impl ExplainCommand {
 
 fn explain(request: &Request, mut live: Live) -> Result<Exit, Fault> {
     let engine = Engine::with_cancellation(Cancellation::on_signals().doing("catch signals")?)?;
-    let (pipeline, build) = Pipeline::open(&engine, request)?;
+    let (pipeline, supply) = Pipeline::open(&engine, request)?;
     let observer = &mut |event| live.observe(&event);
-    let plan = pipeline.plan(&pipeline.finish_build(build, observer)?, observer)?;
+    let plan = pipeline.plan(&pipeline.manifest(supply, observer)?, observer)?;
 
     let mut explanations = engine.explain(&plan);
     let names = &request.selection.names.filters;
@@ -146,7 +138,8 @@ impl CleanCommand {
         let mut build = BuildOptions::default();
         build.manifest_path = self.manifest_path;
         build.target_dir = self.target_dir;
-        let project = Project::locate(&engine, &build, self.config.as_deref())?;
+        let choice = ConfigChoice { file: self.config.as_deref(), profile: None };
+        let project = Project::locate(&engine, &build, choice)?;
         let removed =
             engine.clean_cache(&project.workspace, &options::cache_options(&project.config))?;
         terminal::status("Cleaned", &format!("{} holds no results now", removed.display()));

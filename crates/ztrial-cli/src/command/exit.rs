@@ -3,7 +3,7 @@
 use ztrial_schema::Counts;
 
 use crate::error::{Fault, with_causes};
-use crate::terminal;
+use crate::{flags, terminal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Exit {
@@ -35,6 +35,10 @@ pub(super) enum Refusal {
 impl Refusal {
     pub(super) fn explain(self) -> Exit {
         match self {
+            Self::Flags(error) if let Some(answer) = flags::answer_to(&error) => {
+                terminal::error(&answer);
+                Exit::Trouble
+            }
             Self::Flags(error) => {
                 let _ = error.print();
                 if error.use_stderr() { Exit::Trouble } else { Exit::Green }

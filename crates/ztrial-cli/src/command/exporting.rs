@@ -9,22 +9,23 @@ use ztrial_reports::{Destination, ErrorCode, Exporters, ReportError, ReportOptio
 use ztrial_schema::Document;
 
 use super::exit::Exit;
+use crate::config::Config;
 use crate::error::{Doing, Fault, with_causes};
 use crate::terminal;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(super) struct ExportFlags {
     /// Write these files into --out: json, junit, csv, tap, html, markdown, pdf, xlsx, png
-    #[arg(long, value_name = "FORMAT,...", value_delimiter = ',', requires = "out")]
+    #[arg(long, value_name = "FORMAT,...", value_delimiter = ',')]
     export: Vec<String>,
 
     /// The directory for exported files; it is made if it is missing
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
-    /// The start of the exported files' names
-    #[arg(long, value_name = "PREFIX", default_value = "ztrial")]
-    name: String,
+    /// The start of the exported files' names [default: ztrial]
+    #[arg(long, value_name = "PREFIX")]
+    name: Option<String>,
 
     /// Replace exported files that are there already
     #[arg(long)]
@@ -34,6 +35,9 @@ pub(super) struct ExportFlags {
     #[cfg(any(feature = "pdf", feature = "png"))]
     #[arg(long, value_name = "FILE")]
     font: Option<PathBuf>,
+    /// Only the configuration names this.
+    #[arg(skip)]
+    junit_file: Option<PathBuf>,
 }
 
 pub(super) struct Exports {
@@ -44,8 +48,32 @@ pub(super) struct Exports {
 }
 
 impl ExportFlags {
+    pub(super) fn out(&self) -> Option<&Path> {
+        self.out.as_deref()
+    }
+
+    /// Takes from `config` what no flag has said. `fallback` is the directory if neither names one.
+    pub(super) fn fill_in(&mut self, config: &Config, fallback: &Path) {
+        if self.export.is_empty() {
+            self.export = config.export.clone();
+        }
+        // A directory that the project has set aside for its reports gets them run after run.
+        self.overwrite |= config.overwrite.unwrap_or(self.out.is_none());
+        let fallback = (!config.export.is_empty()).then(|| fallback.to_owned());
+        self.out = self.out.take().or(config.out.clone()).or(fallback);
+        self.name = self.name.take().or(config.name.clone());
+        self.junit_file = config.junit_file.clone();
+        #[cfg(any(feature = "pdf", feature = "png"))]
+        {
+            self.font = self.font.take().or(config.font.clone());
+        }
+    }
+
     /// Refuses now what would otherwise be found wrong only after the run.
     pub(super) fn prepare(mut self) -> Result<Exports, Fault> {
+        if self.out.is_none() && !self.export.is_empty() {
+            return Err(Fault::Usage("--export needs --out, which says where to write".into()));
+        }
         let exporters = self.exporters()?;
         let mut formats: Vec<String> = Vec::new();
         for format in self.export.iter().map(|format| format.trim()) {
@@ -89,7 +117,9 @@ impl ExportFlags {
     }
 
     fn destination(&self, directory: PathBuf) -> Destination {
-        Destination::new(directory).name(&self.name).overwrite(self.overwrite)
+        Destination::new(directory)
+            .name(self.name.as_deref().unwrap_or("ztrial"))
+            .overwrite(self.overwrite)
     }
 }
 
@@ -99,10 +129,16 @@ impl Exports {
     }
 
     pub(super) fn out(&self) -> Option<&Path> {
-        self.flags.out.as_deref()
+        self.flags.out()
     }
 
-    pub(super) fn replace_own_files(&mut self) {
+    pub(super) fn has_junit(&self) -> bool {
+        self.flags.junit_file.is_some() || self.formats().iter().any(|format| format == "junit")
+    }
+
+    /// Lets it replace the files of an `earlier` run of the same command.
+    pub(super) fn replace_files_of(&mut self, earlier: &Self) {
+        self.has_written.set(earlier.has_written.get());
         self.flags.overwrite |= self.has_written.get();
     }
 
@@ -125,6 +161,9 @@ impl Exports {
         for format in self.formats() {
             delivery.note(self.write_one(document, format, options));
         }
+        if let Some(file) = &self.flags.junit_file {
+            delivery.note(self.write_junit_file(document, file, options));
+        }
         self.has_written.set(delivery.problems.is_empty());
     }
 
@@ -138,6 +177,19 @@ impl Exports {
         let destination = self.flags.destination(real_directory(out)?);
         let published = self.exporters.write(document, format, &destination, options)?;
         Ok(out.join(published.path().file_name().unwrap_or_default()))
+    }
+
+    fn write_junit_file(
+        &self,
+        document: &Document,
+        file: &Path,
+        options: &ReportOptions,
+    ) -> Result<PathBuf, Fault> {
+        let junit = self.exporters.render(document, "junit", options)?;
+        let directory = real_directory(&Path::new(".").join(file).with_file_name(""))?;
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        Destination::new(directory).overwrite(true).write_file(&name, junit.bytes())?;
+        Ok(file.to_owned())
     }
 
     /// Publishes a file that is no view of the document, in `--out` or else in `fallback`.
@@ -165,7 +217,7 @@ fn real_directory(out: &Path) -> Result<PathBuf, Fault> {
 /// What became of the reports.
 #[derive(Default)]
 pub(super) struct Delivery {
-    written: Vec<PathBuf>,
+    pub(super) written: Vec<PathBuf>,
     pub(super) problems: Vec<Fault>,
     pub(super) hint: Option<&'static str>,
 }

@@ -8,9 +8,10 @@ use super::exit::{Exit, Refusal};
 use super::reporting::print;
 use crate::config::Reporter;
 use crate::error::{Doing, Fault};
-use crate::flags::{RunFlags, SelectionFlags};
+use crate::flags::{ArchiveFlags, RunFlags, SelectionFlags};
+use crate::notices;
 use crate::pipeline::{Pipeline, Request};
-use crate::terminal::{self, DisplayFlags, Live};
+use crate::terminal::{self, DisplayFlags, Live, StatusFlags};
 
 #[derive(Args)]
 pub(super) struct ListCommand {
@@ -23,6 +24,8 @@ pub(super) struct ListCommand {
 
     #[command(flatten)]
     pub(super) display: DisplayFlags,
+    #[command(flatten)]
+    pub(super) archive: ArchiveFlags,
 }
 
 #[derive(Serialize)]
@@ -41,14 +44,15 @@ struct ListedTest<'a> {
 
 impl ListCommand {
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
-        let Self { selection, reporter, mut display } = self;
+        let Self { selection, reporter, mut display, archive } = self;
         if reporter == Some(Reporter::Tap) {
             return Err(Fault::Usage("a list has no TAP form; use --reporter json".into()).into());
         }
-        let mut running = RunFlags { no_cache: true, ..RunFlags::default() };
+        let mut running = RunFlags::without_cache();
         display.apply(&running.harness.absorb(&selection)?);
-        let mut live = Live::new(&display, &running);
-        let request = Request { display: live.build_display(), ..Request::new(selection, running) };
+        let mut live = Live::new(&display, &StatusFlags::default());
+        let request =
+            Request { display: live.build_display(), archive, ..Request::new(selection, running) };
         let plan = plan(&request, &mut |event| live.observe(&event))?;
 
         let exit = show_faults(&plan);
@@ -68,9 +72,10 @@ impl ListCommand {
 
 fn plan(request: &Request, observer: &mut dyn FnMut(Event)) -> Result<Plan, Fault> {
     let engine = Engine::with_cancellation(Cancellation::on_signals().doing("catch signals")?)?;
-    let (mut pipeline, build) = Pipeline::open(&engine, request)?;
+    let (mut pipeline, supply) = Pipeline::open(&engine, request)?;
+    notices::tell_of_nextest(request, &pipeline);
     pipeline.selection.find_ignored = true;
-    let manifest = pipeline.finish_build(build, observer)?;
+    let manifest = pipeline.manifest(supply, observer)?;
     Ok(pipeline.plan(&manifest, observer)?)
 }
 

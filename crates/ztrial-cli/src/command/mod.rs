@@ -1,5 +1,6 @@
 //! The command line: parses it, and calls a subcommand.
 
+mod archive;
 mod cache;
 #[cfg(feature = "contract")]
 mod contract;
@@ -13,6 +14,7 @@ mod exporting;
 mod fake;
 mod fitting;
 mod github;
+mod import;
 mod list;
 mod report;
 mod reporting;
@@ -50,6 +52,11 @@ enum Command {
     Run(Box<run::RunCommand>),
     /// Build the tests and print their names
     List(Box<list::ListCommand>),
+    /// Build the tests, and put them into one file that runs without Rust
+    Archive(Box<archive::ArchiveCommand>),
+    /// Convert another test runner's configuration
+    #[command(subcommand)]
+    Import(import::ImportCommand),
     /// Explain or empty the results that --cache keeps
     #[command(subcommand)]
     Cache(cache::CacheCommand),
@@ -83,12 +90,14 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         ["help", "-h", "--help", "-V", "--version"].iter().any(|word| first == word)
             || Cli::command().find_subcommand(first).is_some()
     };
-    if !args.first().is_some_and(is_own) || cache::CacheCommand::is_a_filter_in(&args) {
+    if !args.first().is_some_and(is_own) || starts_with_a_filter(&args) {
         args.insert(0, "run".into());
     }
     let exit = Cli::try_parse_from(args).map_err(Refusal::from).and_then(|cli| match cli.command {
         Command::Run(command) => command.execute(),
         Command::List(command) => command.execute(),
+        Command::Archive(command) => command.execute(),
+        Command::Import(command) => command.execute(),
         Command::Cache(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Coverage(command) => command.execute(),
@@ -102,4 +111,16 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Experiment(command) => command.execute(),
     });
     ExitCode::from(exit.unwrap_or_else(Refusal::explain) as u8)
+}
+
+/// Some commands' names are also filters of a run. They are commands only with what must follow them.
+fn starts_with_a_filter(args: &[OsString]) -> bool {
+    let words: Vec<&str> = args.iter().map(|arg| arg.to_str().unwrap_or_default()).collect();
+    match words.as_slice() {
+        [_, "-h" | "--help", ..] => false,
+        ["cache", "explain" | "clean" | "help", ..] | ["import", "nextest" | "help", ..] => false,
+        ["archive", flags @ ..] => !flags.iter().any(|flag| flag.starts_with("--archive-file")),
+        ["cache" | "import", ..] => true,
+        _ => false,
+    }
 }

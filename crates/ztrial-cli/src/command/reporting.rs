@@ -2,21 +2,22 @@
 
 use std::fs;
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
+use ztrial_engine::Workspace;
 use ztrial_reports::{ReportError, ReportOptions};
 use ztrial_schema::{Document, EventKind, EventWriter, RunSummary, TestResult};
 
 use super::exporting::{Delivery, ExportFlags, Exports};
 use super::fitting::fit_row;
 use super::github;
-use crate::config::Reporter;
+use crate::config::{Config, Reporter};
 use crate::error::{Doing, Fault, with_causes};
 use crate::terminal;
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "Reports")]
 pub(super) struct ReportFlags {
     /// What stdout gets [default: pretty into a pipe, nothing on a terminal]
@@ -51,27 +52,75 @@ pub(super) struct Reporting {
     /// What the rows' locations are relative to.
     pub(super) source_root: PathBuf,
     events: Option<EventWriter>,
+    pub(super) events_file: Option<PathBuf>,
     delivery: Delivery,
 }
 
 impl ReportFlags {
-    /// Refuses now what would otherwise be found wrong only after the run. `writes_more` says that
-    /// the command has a use of its own for `--out`.
-    pub(super) fn prepare(self, writes_more: bool) -> Result<Reporting, Fault> {
-        let exports = self.exports.prepare()?;
-        if exports.out().is_some() && exports.formats().is_empty() && !writes_more {
+    pub(super) fn out(&self) -> Option<&Path> {
+        self.exports.out()
+    }
+
+    /// Refuses now what would otherwise be found wrong only after the run.
+    #[cfg(feature = "contract")]
+    pub(super) fn prepare(self) -> Result<Reporting, Fault> {
+        let exports = self.exports.clone().prepare()?;
+        self.require_a_use_of_out(&exports)?;
+        self.into_reporting(exports, None)
+    }
+
+    /// The same for a run, whose configuration says what the flags do not. `earlier` is that of the
+    /// command's last run.
+    pub(super) fn prepare_run(
+        &self,
+        config: &Config,
+        workspace: &Workspace,
+        has_coverage: bool,
+        earlier: Option<Reporting>,
+    ) -> Result<Reporting, Fault> {
+        let mut flags = self.clone();
+        flags.exports.fill_in(config, &workspace.state_directory());
+        flags.reporter = flags.reporter.or(config.reporter);
+        flags.include_errors |= config.include_errors;
+        flags.include_artifact_paths |= config.include_artifact_paths;
+        flags.include_source_labels |= config.include_source_labels;
+        flags.events = flags.events.or(config.events.clone());
+
+        let mut exports = flags.exports.clone().prepare()?;
+        if !has_coverage {
+            self.require_a_use_of_out(&exports)?;
+        }
+        if let Some(earlier) = &earlier {
+            exports.replace_files_of(&earlier.exports);
+        }
+        let reporting =
+            flags.into_reporting(exports, earlier.and_then(|earlier| earlier.events))?;
+        Ok(Reporting { source_root: workspace.root().into(), ..reporting })
+    }
+
+    fn require_a_use_of_out(&self, exports: &Exports) -> Result<(), Fault> {
+        if self.out().is_some() && exports.formats().is_empty() {
             return Err(Fault::Usage("--out needs --export, which says what to write".into()));
         }
+        Ok(())
+    }
+
+    /// `events` is the file for those, if it is open already.
+    fn into_reporting(
+        self,
+        exports: Exports,
+        mut events: Option<EventWriter>,
+    ) -> Result<Reporting, Fault> {
         for path in exports.taken()? {
             terminal::warning(&format!(
                 "{} exists, and only --overwrite replaces it",
                 path.display()
             ));
         }
-        let events = self.events.as_ref().map(|path| {
+        if let (None, Some(path)) = (&events, &self.events) {
             let opened = fs::write(path, "").and_then(|()| EventWriter::open(path));
-            opened.doing(format!("write {}", path.display()))
-        });
+            events = Some(opened.doing(format!("write {}", path.display()))?);
+        }
         let options = ReportOptions::new()
             .largest_limits()
             .include_errors(self.include_errors)
@@ -83,18 +132,14 @@ impl ReportFlags {
             options,
             exports,
             source_root: PathBuf::new(),
-            events: events.transpose()?,
+            events,
+            events_file: self.events,
             delivery: Delivery::default(),
         })
     }
 }
 
 impl Reporting {
-    /// Lets another run of the same command replace the reports of the last.
-    pub(super) fn start_again(&mut self) {
-        self.exports.replace_own_files();
-    }
-
     /// Adds a row to the `--events` file.
     pub(super) fn stream(&mut self, result: &TestResult) {
         let Some(events) = &self.events else { return };
@@ -114,16 +159,11 @@ impl Reporting {
     }
 
     /// Prints the reporter's text and writes the exports.
-    pub(super) fn deliver(
-        &mut self,
-        summary: RunSummary,
-        configured: Option<Reporter>,
-    ) -> Delivery {
+    pub(super) fn deliver(&mut self, summary: RunSummary) -> Delivery {
         let piped = (!io::stdout().is_terminal()).then_some(Reporter::Pretty);
-        let reporter = self.reporter.or(configured).or(piped);
+        let reporter = self.reporter.or(piped);
         let mut delivery = std::mem::take(&mut self.delivery);
-        let has_junit = self.exports.formats().iter().any(|format| format == "junit");
-        if has_junit && summary.counts().failed > 0 && !self.include_errors {
+        if self.exports.has_junit() && summary.counts().failed > 0 && !self.include_errors {
             delivery.hint =
                 Some("the JUnit report holds no failure text; --include-errors adds it");
         }

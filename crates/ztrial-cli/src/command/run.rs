@@ -1,20 +1,22 @@
 //! `ztrial run`.
 
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use clap::Args;
-use ztrial_engine::{Build, Cancellation, Engine, Event, InputWatch};
+use ztrial_engine::{Cancellation, Engine, Event, InputWatch, Plan};
 
 use super::exit::{Exit, Refusal};
 use super::list::ListCommand;
 use super::reporting::{ReportFlags, Reporting};
 use crate::coverage::Measured;
 use crate::error::{Doing, Fault};
-use crate::flags::{RunFlags, SelectionFlags};
-use crate::pipeline::{Finished, Pipeline, Request};
+use crate::flags::{ArchiveFlags, RunFlags, SelectionFlags};
+use crate::notices;
+use crate::pipeline::{Finished, Pipeline, Request, Supply};
 use crate::review::Review;
-use crate::terminal::{self, DisplayFlags, Live};
-use crate::watch::Watcher;
+use crate::terminal::{self, DisplayFlags, Live, StatusFlags};
+use crate::watch::{Aftermath, Wake, Watcher};
 
 #[derive(Args)]
 pub(super) struct RunCommand {
@@ -26,11 +28,11 @@ pub(super) struct RunCommand {
     no_run: bool,
 
     /// Measure which regions and lines ran, and write lcov.info into --out
-    #[arg(long, conflicts_with = "no_run", help_heading = "Reports")]
+    #[arg(long, conflicts_with_all = ["no_run", "archive_file"], help_heading = "Reports")]
     coverage: bool,
 
-    /// Run again whenever a file is saved, with the last failures first
-    #[arg(long, help_heading = "Running")]
+    /// Run again whenever a file is saved or Enter is pressed, with the last failures first
+    #[arg(long, conflicts_with_all = ["archive_file", "debugger"], help_heading = "Running")]
     watch: bool,
 
     #[command(flatten)]
@@ -38,7 +40,19 @@ pub(super) struct RunCommand {
     #[command(flatten)]
     display: DisplayFlags,
     #[command(flatten)]
+    status: StatusFlags,
+    #[command(flatten)]
     reports: ReportFlags,
+    #[command(flatten)]
+    archive: ArchiveFlags,
+}
+
+/// One run, whose build has begun.
+struct Opened<'a> {
+    pipeline: Pipeline<'a>,
+    supply: Supply<'a>,
+    reporting: Reporting,
+    began: SystemTime,
 }
 
 /// What all the runs of one command share.
@@ -46,102 +60,176 @@ struct Runner {
     request: Request,
     no_run: bool,
     display: DisplayFlags,
-    reporting: Reporting,
+    status: StatusFlags,
+    reports: ReportFlags,
+    /// That of the last run, until the next is opened.
+    earlier: Option<Reporting>,
     /// Under `--watch`, what the tests of the last run looked at.
     inputs: Option<InputWatch>,
+    /// The files that the last run wrote for its reports.
+    written: Vec<PathBuf>,
 }
 
 impl RunCommand {
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
-        let Self { selection, no_run, coverage, watch, mut running, mut display, reports } = self;
+        let Self {
+            selection,
+            no_run,
+            coverage,
+            watch,
+            mut running,
+            mut display,
+            status,
+            reports,
+            archive,
+        } = self;
         let libtest = running.harness.absorb(&selection)?;
         display.apply(&libtest);
         if libtest.list {
-            return ListCommand { selection, reporter: reports.reporter, display }.execute();
+            return ListCommand { selection, reporter: reports.reporter, display, archive }
+                .execute();
         }
-        let reporting = reports.prepare(coverage)?;
-        let artifacts = reporting.exports.out().map(std::path::absolute).transpose();
+
         let request = Request {
-            display: Live::new(&display, &running).build_display(),
-            coverage,
+            display: Live::new(&display, &status).build_display(),
+            archive,
+            coverage: coverage.then_some(true).or(running.debugger.as_ref().map(|_| false)),
             failures_first: watch,
-            artifacts: artifacts.doing("find the directory for reports")?,
+            artifacts: reports.out().map(Path::to_owned),
             ..Request::new(selection, running)
         };
         let cancellation = Cancellation::on_signals().doing("catch signals")?;
         let engine = Engine::with_cancellation(cancellation.clone()).map_err(Fault::from)?;
         let inputs = watch.then(InputWatch::default);
-        let mut runner = Runner { request, no_run, display, reporting, inputs };
-        if watch {
-            return Ok(runner.watch(&engine, &cancellation)?);
-        }
-        let (pipeline, build) = Pipeline::open(&engine, &runner.request)?;
-        Ok(runner.run(&pipeline, build)?)
+        let mut runner = Runner {
+            request,
+            no_run,
+            display,
+            status,
+            reports,
+            earlier: None,
+            inputs,
+            written: Vec::new(),
+        };
+
+        // Without a first project and usable flags there is nothing to watch.
+        let opened = runner.open(&engine)?;
+        notices::tell_of_nextest(&runner.request, &opened.pipeline);
+        Ok(if watch { runner.watch(opened, &cancellation) } else { runner.run(opened)? })
     }
 }
 
 impl Runner {
-    fn watch(&mut self, engine: &Engine, cancellation: &Cancellation) -> Result<Exit, Fault> {
+    fn open<'a>(&mut self, engine: &'a Engine) -> Result<Opened<'a>, Fault> {
+        let began = SystemTime::now();
+        let (pipeline, supply) = Pipeline::open(engine, &self.request)?;
+        let Pipeline { project, measurement, .. } = &pipeline;
+        let earlier = self.earlier.take();
+        let reporting = self.reports.prepare_run(
+            &project.config,
+            &project.workspace,
+            measurement.is_some(),
+            earlier,
+        )?;
+        Ok(Opened { pipeline, supply, reporting, began })
+    }
+
+    fn watch(&mut self, first: Opened<'_>, cancellation: &Cancellation) -> Exit {
+        let engine = first.pipeline.engine;
         let mut watcher = Watcher::default();
-        let mut began = SystemTime::now();
-        // Without a first project there is nothing to watch.
-        let mut opened = Ok(Pipeline::open(engine, &self.request)?);
+        let mut opened = Ok(first);
         loop {
-            let ran = opened.and_then(|(pipeline, build)| {
-                let workspace = &pipeline.project.workspace;
-                let mut roots = workspace.source_directories(&pipeline.build_options);
+            let ran = opened.and_then(|opened| {
+                let Pipeline { project, build_options, .. } = &opened.pipeline;
+                let mut roots = project.workspace.source_directories(build_options);
                 roots.extend(self.request.selection.config.clone());
-                watcher.look_at(roots, workspace.target_directory(), began);
-                self.run(&pipeline, build)
+                watcher.look_at(roots, project.workspace.target_directory(), opened.began);
+                self.run(opened)
             });
+            let have_tests_run = ran.is_ok();
             // A build that fails is what the next save is meant to mend.
             if let Err(fault) = ran {
                 Refusal::from(fault).explain();
             }
             if cancellation.is_cancelled() {
-                return Ok(Exit::Interrupted);
+                return Exit::Interrupted;
             }
-            terminal::status("Watching", "for changes; Ctrl-C ends this");
-            let changed = watcher.wait(self.inputs.get_or_insert_default(), cancellation);
-            let Some(changed) = changed else { return Ok(Exit::Interrupted) };
-            terminal::status("Changed", &changed.display().to_string());
-            self.reporting.start_again();
-            began = SystemTime::now();
-            opened = Pipeline::open(engine, &self.request);
+
+            let inputs = self.inputs.get_or_insert_default();
+            let Aftermath { changed, newly_restless } =
+                watcher.review(inputs, &self.written, have_tests_run);
+            if let Some(path) = newly_restless {
+                terminal::warning(&format!(
+                    "{} changes during run after run, so it counts as written by the tests; if you \
+                     saved it, press Enter",
+                    path.display()
+                ));
+            }
+            if changed.is_none() {
+                terminal::status(
+                    "Watching",
+                    "for changes; Enter runs the tests again, and Ctrl-C ends this",
+                );
+            }
+            match watcher.wait(changed, inputs, cancellation) {
+                Wake::Interrupt => return Exit::Interrupted,
+                Wake::Change(path) => terminal::status("Changed", &path.display().to_string()),
+                Wake::Enter => {}
+            }
+            opened = self.open(engine);
         }
     }
 
-    fn run(&mut self, pipeline: &Pipeline<'_>, build: Build<'_>) -> Result<Exit, Fault> {
-        self.reporting.source_root = pipeline.project.workspace.root().into();
-        let mut live = Live::new(&self.display, &self.request.running);
+    fn run(&mut self, opened: Opened<'_>) -> Result<Exit, Fault> {
+        let Opened { pipeline, supply, mut reporting, .. } = opened;
+        let exit = self.run_and_report(&pipeline, supply, &mut reporting);
+        self.earlier = Some(reporting);
+        exit
+    }
+
+    fn run_and_report(
+        &mut self,
+        pipeline: &Pipeline<'_>,
+        supply: Supply<'_>,
+        reporting: &mut Reporting,
+    ) -> Result<Exit, Fault> {
+        let mut live =
+            Live::of_run(&self.display, &self.status, &pipeline.project.config, &pipeline.options);
         let mut observer = |event: Event| {
             if let Event::Finished(result, _) = &event {
-                self.reporting.stream(result);
+                reporting.stream(result);
             }
             live.observe(&event);
         };
         if self.no_run {
-            pipeline.finish_build(build, &mut observer)?;
+            pipeline.manifest(supply, &mut observer)?;
             return Ok(Exit::Green);
         }
-        let finished = pipeline.run(build, &mut observer);
+        let preview = |plan: &Plan| notices::tell_of_beaten_flags(&self.request, pipeline, plan);
+        let finished = pipeline.run(supply, preview, &mut observer);
         drop(live);
+
         let finished = finished?;
         if let Some(inputs) = &mut self.inputs {
             *inputs = pipeline.engine.watch_inputs(&finished.outcome);
         }
-        Ok(self.report(pipeline, &finished))
+        Ok(self.report(pipeline, &finished, reporting))
     }
 
-    fn report(&mut self, pipeline: &Pipeline<'_>, finished: &Finished) -> Exit {
+    fn report(
+        &mut self,
+        pipeline: &Pipeline<'_>,
+        finished: &Finished,
+        reporting: &mut Reporting,
+    ) -> Exit {
         let Finished { outcome, executables } = finished;
         let review = Review::new(&self.request, pipeline, outcome);
         let summary = review.summary();
         let verdict =
             if outcome.was_cancelled() { Exit::Interrupted } else { summary.counts().into() };
         // Stdout's listing comes first, so that where both streams meet, failures stand last.
-        let mut delivery = self.reporting.deliver(summary, pipeline.project.config.reporter);
-        terminal::conclude(&review.conclusion());
+        let mut delivery = reporting.deliver(summary);
+        terminal::conclude(&review.conclusion(self.status.final_level(&pipeline.project.config)));
 
         let has_counts = !outcome.was_cancelled() && !outcome.rows().is_empty();
         if let Some(measurement) = pipeline.measurement.as_ref().filter(|_| has_counts) {
@@ -149,9 +237,10 @@ impl Runner {
             let measured = measurement.conclude(workspace, executables);
             delivery.note(measured.and_then(|Measured { files, lcov }| {
                 terminal::show_coverage(&files, outcome.rows());
-                self.reporting.exports.write_other("lcov.info", &lcov, &workspace.state_directory())
+                reporting.exports.write_other("lcov.info", &lcov, &workspace.state_directory())
             }));
         }
+        self.written = delivery.written.iter().chain(&reporting.events_file).cloned().collect();
         delivery.announce(verdict)
     }
 }

@@ -1,7 +1,6 @@
 //! Values that are checked the same way in a flag and in the configuration.
 
 use std::borrow::Cow;
-use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -9,10 +8,8 @@ use clap::ValueEnum;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
-/// The time limit of a whole run's tests: up to ten minutes each.
-pub(crate) type RunTimeout = Bounded<1, 600_000>;
-/// The time limit of named tests: up to a day.
-pub(crate) type TestTimeout = Bounded<1, 86_400_000>;
+pub(crate) type Millis = Bounded<0, { u32::MAX }>;
+pub(crate) type PositiveMillis = Bounded<1, { u32::MAX }>;
 pub(crate) type Retries = Bounded<0, 100>;
 pub(crate) type Repeats = Bounded<1, 1_000_000>;
 
@@ -63,48 +60,6 @@ impl<const MIN: u32, const MAX: u32> JsonSchema for Bounded<MIN, MAX> {
     }
 }
 
-/// How many processes run at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Jobs {
-    Count(NonZeroUsize),
-    Auto,
-}
-
-impl Jobs {
-    const EXPECTED: &str = "expected a whole number above 0, or auto";
-}
-
-impl FromStr for Jobs {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        if text == "auto" {
-            Ok(Self::Auto)
-        } else {
-            text.parse().map(Self::Count).map_err(|_| Self::EXPECTED)
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for Jobs {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match serde_json::Value::deserialize(deserializer)? {
-            word if word == "auto" => Ok(Self::Auto),
-            number => number.to_string().parse().map_err(serde::de::Error::custom),
-        }
-    }
-}
-
-impl JsonSchema for Jobs {
-    fn schema_name() -> Cow<'static, str> {
-        "Jobs".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"anyOf": [{"type": "integer", "minimum": 1}, {"const": "auto"}]})
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Isolation {
@@ -125,6 +80,73 @@ pub(crate) enum Doctests {
     Bundle,
     /// rustdoc compiles and runs them, as under Cargo
     Rustdoc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum RunIgnored {
+    /// They are skipped
+    Default,
+    /// Only they run
+    #[value(alias = "ignored-only")]
+    Only,
+    /// They run with the others
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum NoTests {
+    /// Exit with status 2
+    #[value(alias = "auto")]
+    Fail,
+    /// Warn, and exit with status 0
+    Warn,
+    /// Exit with status 0
+    Pass,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum When {
+    Immediate,
+    Final,
+    ImmediateFinal,
+    Never,
+}
+
+/// The tests that get a line while the run goes on. Each level includes those before it.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema, ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum StatusLevel {
+    None,
+    Fail,
+    Retry,
+    Slow,
+    Leak,
+    Pass,
+    Skip,
+    All,
+}
+
+/// The tests that get a line when the run ends. Each level includes those before it.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema, ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum FinalStatusLevel {
+    None,
+    Fail,
+    #[default]
+    #[value(alias = "retry")]
+    Flaky,
+    Slow,
+    Skip,
+    Leak,
+    Pass,
+    All,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]

@@ -49,7 +49,7 @@ pub(crate) struct CargoFlags {
     all_targets: bool,
     /// The doctests; unlike in Cargo, this combines with the flags above
     #[arg(long, help_heading = "Target selection")]
-    doc: bool,
+    pub(crate) doc: bool,
 
     /// Turn these features on
     #[arg(short = 'F', long, value_name = "FEATURES", help_heading = "Building")]
@@ -63,9 +63,12 @@ pub(crate) struct CargoFlags {
     /// Build with the release profile
     #[arg(short, long, help_heading = "Building")]
     release: bool,
-    /// Build with this profile
+    /// Build with this profile of Cargo's; -P chooses one of ztrial's
     #[arg(long, value_name = "NAME", help_heading = "Building")]
-    profile: Option<String>,
+    pub(crate) profile: Option<String>,
+    /// The same as --profile
+    #[arg(long, value_name = "NAME", conflicts_with = "profile", help_heading = "Building")]
+    cargo_profile: Option<String>,
     /// Build for this platform
     #[arg(long, value_name = "TRIPLE", help_heading = "Building")]
     target: Vec<String>,
@@ -115,7 +118,7 @@ impl CargoFlags {
         options.all_features = self.all_features;
         options.no_default_features = self.no_default_features;
         options.release = self.release;
-        options.profile = self.profile.clone();
+        options.profile = self.profile.clone().or(self.cargo_profile.clone());
         options.platforms = self.target.clone();
         options.target_dir = self.target_dir.clone();
         options.jobs = self.build_jobs.clone();

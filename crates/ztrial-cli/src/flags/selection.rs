@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ztrial_engine::{HarnessArgs, Ignored};
+use ztrial_engine::{Expression, HarnessArgs};
 use ztrial_schema::Shard;
 
 use super::cargo::CargoFlags;
-use crate::config::Doctests;
+use crate::config::{Doctests, NoTests, RunIgnored};
 
 /// Which tests.
 #[derive(Clone, Debug, Args)]
@@ -19,6 +19,24 @@ pub(crate) struct SelectionFlags {
     #[arg(long = "match", value_name = "TEXT", help_heading = "Test selection")]
     pub(crate) matches: Vec<String>,
 
+    /// Only tests that fit one of these expressions, such as 'package(db) & not test(slow)'
+    #[arg(
+        short = 'E',
+        long = "filterset",
+        alias = "filter-expr",
+        value_name = "EXPRESSION",
+        help_heading = "Test selection"
+    )]
+    pub(crate) expressions: Vec<Expression>,
+    /// The tests outside the configuration's `defaultFilter` too
+    #[arg(long, help_heading = "Test selection")]
+    pub(crate) ignore_default_filter: bool,
+    /// What becomes of the ignored tests, in nextest's words
+    #[arg(long, value_name = "WHICH", conflicts_with_all = ["ignored", "include_ignored"], help_heading = "Test selection")]
+    run_ignored: Option<RunIgnored>,
+    /// What to do if there is no test to run [default: fail]
+    #[arg(long, value_name = "ACTION", help_heading = "Test selection")]
+    pub(crate) no_tests: Option<NoTests>,
     /// Only the tests named in FILE, one on each line
     #[arg(long, value_name = "FILE", help_heading = "Test selection")]
     pub(crate) names_from: Option<PathBuf>,
@@ -28,7 +46,7 @@ pub(crate) struct SelectionFlags {
     pub(crate) failed: bool,
 
     /// Only part K of N; `ztrial report` merges the parts
-    #[arg(long, value_name = "K/N", value_parser = parse_shard, conflicts_with = "failed", help_heading = "Test selection")]
+    #[arg(long, alias = "partition", value_name = "K/N", value_parser = parse_shard, conflicts_with = "failed", help_heading = "Test selection")]
     pub(crate) shard: Option<Shard>,
 
     /// Leave out the doctests
@@ -38,6 +56,9 @@ pub(crate) struct SelectionFlags {
     /// Read this .toml or .json file, not ztrial.toml or ztrial.config.json
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<PathBuf>,
+    /// Use this profile of the configuration; --profile is Cargo's
+    #[arg(short = 'P', value_name = "PROFILE", env = "ZTRIAL_PROFILE", hide_env_values = true)]
+    config_profile: Option<String>,
 
     #[command(flatten)]
     pub(crate) cargo: CargoFlags,
@@ -79,21 +100,29 @@ impl SelectionFlags {
     pub(crate) fn harness_args(&self) -> HarnessArgs {
         HarnessArgs::new(&self.harness_args)
     }
-}
 
-impl NameFlags {
-    pub(crate) fn ignored_mode(&self) -> Ignored {
-        if self.ignored {
-            Ignored::Only
-        } else if self.include_ignored {
-            Ignored::Include
-        } else {
-            Ignored::Skip
-        }
+    /// An empty variable counts as none.
+    pub(crate) fn profile(&self) -> Option<&str> {
+        self.config_profile.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// What the flags before `--` say of the ignored tests.
+    pub(crate) fn run_ignored(&self) -> Option<RunIgnored> {
+        let only = self.names.ignored.then_some(RunIgnored::Only);
+        let all = self.names.include_ignored.then_some(RunIgnored::All);
+        only.or(all).or(self.run_ignored)
+    }
+
+    /// Whether a flag after `--` asks for the ignored tests.
+    pub(crate) fn passes_ignored_on(&self) -> bool {
+        self.harness_args().known().any(|word| matches!(word, "--ignored" | "--include-ignored"))
     }
 }
 
 fn parse_shard(text: &str) -> Result<Shard, &'static str> {
+    // nextest's ways to split a run. Any of them gives each test to one part.
+    let text =
+        ["hash:", "count:", "slice:"].iter().find_map(|way| text.strip_prefix(way)).unwrap_or(text);
     let shard = || {
         let (index, count) = text.split_once('/')?;
         Shard::new(index.parse().ok()?, count.parse().ok()?).ok()

@@ -1,11 +1,12 @@
-//! The end of a run: each failure in full, then the totals.
+//! The end of a run: the failures with their commands, then the totals.
 
 use std::time::Duration;
 
 use ztrial_schema::{Counts, Shard, TestResult};
 
 use super::lines::{
-    BAD, GOOD, INFO, WARY, cached_note, details, headed, hint_line, row_line, tally,
+    BAD, GOOD, INFO, WARY, cached_note, details, headed, hint_line, line_under, place_line,
+    row_line, tally,
 };
 use super::print::say;
 use super::text::{counted, duration, plain};
@@ -15,6 +16,7 @@ const MAX_RECAP: usize = 30;
 
 #[derive(Default)]
 pub(crate) struct Conclusion {
+    pub(crate) mentions: Vec<Mention>,
     pub(crate) stories: Vec<Story>,
     /// Equal ones stand together.
     pub(crate) leaks: Vec<LeakedProgram>,
@@ -26,9 +28,17 @@ pub(crate) struct Conclusion {
     pub(crate) hints: Vec<Hint>,
 }
 
-/// A row that is shown in full.
+/// A green row that gets one line.
+pub(crate) enum Mention {
+    Row(TestResult),
+    Slow(TestResult),
+}
+
+/// A row that there is more to say of.
 pub(crate) struct Story {
     pub(crate) result: TestResult,
+    /// Its output and its error are shown too.
+    pub(crate) is_full: bool,
     /// Of a flaky pass, this is what there is to show.
     pub(crate) earlier_failure: Option<TestResult>,
     pub(crate) rerun: Option<String>,
@@ -45,6 +55,7 @@ pub(crate) struct LeakedProgram {
 pub(crate) enum Hint {
     EmptyShard(Shard),
     NothingFailed,
+    PassesAlone,
     Diagnose,
     OutOfFocus,
     Overlap,
@@ -61,8 +72,19 @@ impl Conclusion {
     pub(super) fn write(&self, out: &mut dyn FnMut(String)) {
         let (green, red): (Vec<&Story>, Vec<&Story>) =
             self.stories.iter().partition(|story| story.result.status().is_green());
+        for mention in &self.mentions {
+            out(match mention {
+                Mention::Row(result) => row_line(result),
+                Mention::Slow(result) => line_under(WARY, "SLOW", result),
+            });
+        }
+        let mut is_in_a_list = false;
         for story in green.iter().chain(&red) {
+            if story.is_full || !is_in_a_list {
+                out(String::new());
+            }
             out(story.text());
+            is_in_a_list = !story.is_full;
         }
         if !red.is_empty() {
             out(String::new());
@@ -70,13 +92,13 @@ impl Conclusion {
         for equals in self.leaks.chunk_by(|one, next| one == next) {
             out(leak_line(&equals[0], equals.len()));
         }
-        if red.len() > 1 {
+        if red.len() > 1 && red.iter().any(|story| story.is_full) {
             for story in red.iter().take(MAX_RECAP) {
                 out(row_line(&story.result));
             }
-        }
-        if red.len() > MAX_RECAP {
-            out(headed(BAD, "...", &format!("and {} more, above", red.len() - MAX_RECAP)));
+            if red.len() > MAX_RECAP {
+                out(headed(BAD, "...", &format!("and {} more, above", red.len() - MAX_RECAP)));
+            }
         }
         out(self.summary_line());
         for hint in &self.hints {
@@ -98,12 +120,20 @@ impl Conclusion {
 
 impl Story {
     pub(crate) fn of(result: TestResult) -> Self {
-        Self { result, earlier_failure: None, rerun: None, rerun_with_batch: None }
+        Self { result, is_full: true, earlier_failure: None, rerun: None, rerun_with_batch: None }
+    }
+
+    pub(crate) fn brief(result: TestResult) -> Self {
+        Self { is_full: false, ..Self::of(result) }
     }
 
     fn text(&self) -> String {
-        let mut lines = vec![String::new(), row_line(&self.result)];
-        lines.extend(details(self.earlier_failure.as_ref().unwrap_or(&self.result)));
+        let mut lines = vec![row_line(&self.result)];
+        if self.is_full {
+            lines.extend(details(self.earlier_failure.as_ref().unwrap_or(&self.result)));
+        } else {
+            lines.extend(place_line(&self.result));
+        }
         for (heading, command) in [("Rerun", &self.rerun), ("With batch", &self.rerun_with_batch)] {
             lines.extend(command.iter().map(|command| headed(INFO, heading, &plain(command))));
         }
@@ -118,8 +148,13 @@ impl Hint {
             Self::NothingFailed => {
                 "no selected test failed in its last run, so there is nothing to rerun"
             }
+            Self::PassesAlone => {
+                "a test failed after others and passes alone; `--isolate test` gives each its own \
+                 process"
+            }
             Self::Diagnose => {
-                "if a test passes alone, `--diagnose` looks for the earlier one that breaks it"
+                "a failed test shared its process; `--diagnose` shows whether it passes alone, and \
+                 which earlier test breaks it"
             }
             Self::OutOfFocus => {
                 "`only` or `matching` in a suite left tests out; --forbid-only names each `only`"

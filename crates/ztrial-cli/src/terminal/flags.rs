@@ -2,6 +2,7 @@
 
 use clap::{Args, ColorChoice};
 
+use crate::config::{Config, FinalStatusLevel, StatusLevel};
 use crate::flags::{LibtestDisplay, LibtestFormat};
 
 #[derive(Args)]
@@ -18,6 +19,31 @@ pub(crate) struct DisplayFlags {
     /// When to use colour; `auto` respects NO_COLOR
     #[arg(long, value_name = "WHEN", env = "CARGO_TERM_COLOR", hide_env = true)]
     color: Option<ColorChoice>,
+}
+
+/// What a run shows of its tests.
+#[derive(Args, Default)]
+#[command(next_help_heading = "Display")]
+pub(crate) struct StatusFlags {
+    /// Which tests get a line as they end; each level includes those before it
+    #[arg(long, value_name = "LEVEL", conflicts_with_all = ["verbose", "quiet"])]
+    status_level: Option<StatusLevel>,
+    /// Which tests get a line when the run ends [default: flaky]
+    #[arg(long, value_name = "LEVEL")]
+    final_status_level: Option<FinalStatusLevel>,
+    /// Print plain lines on a terminal too
+    #[arg(long)]
+    pub(super) hide_progress_bar: bool,
+}
+
+impl StatusFlags {
+    pub(super) fn level(&self, config: &Config) -> Option<StatusLevel> {
+        self.status_level.or(config.status_level)
+    }
+
+    pub(crate) fn final_level(&self, config: &Config) -> FinalStatusLevel {
+        self.final_status_level.or(config.final_status_level).unwrap_or_default()
+    }
 }
 
 impl DisplayFlags {

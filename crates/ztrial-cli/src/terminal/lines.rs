@@ -39,6 +39,11 @@ pub(super) fn row_line(result: &TestResult) -> String {
         Status::Unavailable => (BAD, "UNAVAILABLE"),
         _ => (BAD, "FAIL"),
     };
+    line_under(style, word, result)
+}
+
+/// The same with `word` in the place of the verdict.
+pub(super) fn line_under(style: Style, word: &str, result: &TestResult) -> String {
     let mut notes = Vec::new();
     if let Some(reason) = result.reason() {
         notes.push(plain(reason).replace('\n', " "));
@@ -69,10 +74,17 @@ pub(super) fn details(result: &TestResult) -> Vec<String> {
         let indented = plain(error.message()).replace('\n', &format!("\n{:13}", ""));
         lines.push(headed(BAD, "Cause", &indented));
     }
-    if let Some(location) = result.location() {
-        lines.push(headed(INFO, "At", &plain(&location.to_string())));
-    }
+    lines.extend(place_line(result));
     lines
+}
+
+pub(super) fn place_line(result: &TestResult) -> Option<String> {
+    Some(headed(INFO, "At", &plain(&result.location()?.to_string())))
+}
+
+/// A row's line, and its details below that.
+pub(super) fn in_full(result: &TestResult) -> String {
+    [vec![row_line(result)], details(result)].concat().join("\n")
 }
 
 /// What follows a tally, if `count` of its passes were reused.

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use ztrial_engine::{BuildDisplay, Event};
+use ztrial_engine::{BuildDisplay, Event, RunOptions};
 
-use super::flags::DisplayFlags;
+use super::flags::{DisplayFlags, StatusFlags};
 use super::lines::{INFO, headed, tally, warning_line};
 use super::narrator::{Narrator, warning_text};
 use super::print::{has_color, say};
 use super::text::plain;
-use crate::flags::RunFlags;
+use crate::config::{Config, StatusLevel};
 
 /// The bar names the test that it waits for once that has run this long.
 const LINGERING: Duration = Duration::from_secs(1);
@@ -25,8 +25,20 @@ pub(crate) struct Live {
 }
 
 impl Live {
-    pub(crate) fn new(display: &DisplayFlags, running: &RunFlags) -> Self {
-        Self::with_bar(display, !running.harness.no_capture)
+    pub(crate) fn new(display: &DisplayFlags, status: &StatusFlags) -> Self {
+        Self::with_bar(display, !status.hide_progress_bar)
+    }
+
+    pub(crate) fn of_run(
+        display: &DisplayFlags,
+        status: &StatusFlags,
+        config: &Config,
+        options: &RunOptions,
+    ) -> Self {
+        let mut live = Self::new(display, status);
+        live.narrator.level = live.narrator.level.or(status.level(config));
+        live.width.take_if(|_| options.no_capture || !options.debugger.is_empty());
+        live
     }
 
     /// `has_room` says that nothing else writes to the terminal meanwhile.
@@ -35,7 +47,7 @@ impl Live {
         let is_logging = log::max_level() >= log::Level::Debug;
         let may_draw = has_room && !(is_dumb || is_logging || display.quiet);
         let mut narrator = Narrator::default();
-        narrator.is_verbose = display.verbose;
+        narrator.level = display.verbose.then_some(StatusLevel::All);
         Self {
             narrator,
             is_quiet: display.quiet,
@@ -56,7 +68,10 @@ impl Live {
         let is_shown_by_the_bar =
             self.bar.is_some() && matches!(event, Event::SuiteFinished { .. });
         if let Some(line) = self.narrator.line_for(event).filter(|_| !is_shown_by_the_bar) {
-            self.line(&line);
+            match event {
+                Event::Showing(_) | Event::SetupFailed(_) => self.say_above_the_bar(&line),
+                _ => self.line(&line),
+            }
         }
         match event {
             Event::Building(bytes) | Event::Output(bytes) => drop(io::stderr().write_all(bytes)),

@@ -15,9 +15,9 @@ mod text;
 
 #[cfg(feature = "contract")]
 pub(crate) use checks::conclude_checks;
-pub(crate) use conclusion::{Conclusion, Hint, LeakedProgram, Story, conclude};
+pub(crate) use conclusion::{Conclusion, Hint, LeakedProgram, Mention, Story, conclude};
 pub(crate) use coverage::show_coverage;
-pub(crate) use flags::DisplayFlags;
+pub(crate) use flags::{DisplayFlags, StatusFlags};
 pub(crate) use live::Live;
 pub(crate) use print::{error, hint, log, show_row, status, warning};
-pub(crate) use text::plain;
+pub(crate) use text::{counted, plain};

@@ -5,16 +5,19 @@ use std::collections::HashMap;
 use ztrial_engine::{Cause, Event, Warning};
 use ztrial_schema::{Counts, Status, TestResult};
 
-use super::lines::{GOOD, INFO, WARY, cached_note, headed, row_line, tally, title};
+use super::lines::{GOOD, INFO, WARY, cached_note, headed, in_full, row_line, tally, title};
 use super::text::{counted, duration, plain};
+use crate::config::StatusLevel;
 
 /// More lines than this of one kind would bury the rest. All failures are shown at the end.
 const MAX_LINES_OF_A_KIND: usize = 50;
 
 #[derive(Default)]
 pub(super) struct Narrator {
-    /// Every row gets a line.
-    pub(super) is_verbose: bool,
+    /// With none, the tests that get a line are those that there is something to say of.
+    pub(super) level: Option<StatusLevel>,
+    /// The row that comes next has had its line, above its output.
+    has_shown_next: bool,
     pub(super) counts: Counts,
     explained_skips: usize,
     cached_by_suite: HashMap<String, usize>,
@@ -38,7 +41,14 @@ impl Narrator {
                 );
                 headed(GOOD, "Reusing", &text)
             }
-            Event::Slow { suite, name, elapsed } => {
+            Event::Showing(result) => {
+                self.has_shown_next = true;
+                in_full(result)
+            }
+            Event::SettingUp(name) => headed(INFO, "Setting up", &plain(name)),
+            Event::SetupFailed(result) => in_full(result),
+            Event::TearingDown(name) => headed(INFO, "Tearing down", &plain(name)),
+            Event::Slow { suite, name, elapsed } if self.reaches(StatusLevel::Slow) => {
                 let test = title(Some(suite), name);
                 headed(
                     WARY,
@@ -46,7 +56,7 @@ impl Narrator {
                     &format!("{test} is still running after {}", duration(*elapsed)),
                 )
             }
-            Event::Retrying(result) => {
+            Event::Retrying(result) if self.reaches(StatusLevel::Retry) => {
                 let text = format!("{} failed attempt {}", title_of(result), result.attempts());
                 headed(WARY, "RETRY", &text)
             }
@@ -78,7 +88,16 @@ impl Narrator {
     pub(super) fn line_for_row(&mut self, result: &TestResult, is_routine: bool) -> Option<String> {
         self.counts.add(result.status());
         let is_plain_pass = result.status() == Status::Passed && !result.is_flaky();
-        if self.is_verbose {
+        let its_level = match result.status() {
+            Status::Passed if result.is_flaky() => StatusLevel::Retry,
+            Status::Passed => StatusLevel::Pass,
+            Status::Skipped => StatusLevel::Skip,
+            _ => StatusLevel::Fail,
+        };
+        if std::mem::take(&mut self.has_shown_next) || !self.reaches(its_level) {
+            return None;
+        }
+        if self.level >= Some(StatusLevel::Pass) {
             return Some(row_line(result));
         }
         if is_routine || is_plain_pass {
@@ -100,6 +119,10 @@ impl Narrator {
         is_first_left_out
             .then(|| headed(INFO, "...", "more like this are not named here; -v names all"))
     }
+
+    fn reaches(&self, level: StatusLevel) -> bool {
+        self.level.is_none_or(|chosen| chosen >= level)
+    }
 }
 
 /// The engine knows no flags and no keys, so its warnings get those here.
@@ -114,6 +137,14 @@ pub(super) fn warning_text(warning: &Warning) -> String {
         Warning::HistoryDamaged | Warning::FailureGone(_) => {
             format!("{warning}, so --failed runs whole suites")
         }
+        Warning::DefaultLeavesOut { .. } => {
+            format!("{warning}; --ignore-default-filter selects all")
+        }
+        Warning::UnmatchedName(error) => format!("in the configuration, {error}"),
+        Warning::RunnerNotArchived => {
+            format!("{warning}; give it as --wrapper where the tests run")
+        }
+        Warning::NoCheckout(_) => format!("{warning}; --workspace-remap names one"),
         Warning::HistoryNotSaved(why) => format!("--failed will not know of this run: {why}"),
         _ => warning.to_string(),
     }

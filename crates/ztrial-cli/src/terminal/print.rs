@@ -4,7 +4,7 @@ use std::io::Write;
 
 use ztrial_schema::TestResult;
 
-use super::lines::{BAD, GOOD, details, headed, hint_line, row_line, warning_line};
+use super::lines::{BAD, GOOD, headed, hint_line, in_full, warning_line};
 use super::text::plain;
 
 pub(super) fn has_color() -> bool {
@@ -38,6 +38,5 @@ pub(crate) fn hint(text: &str) {
 
 /// Prints a row with its output, its error and its location.
 pub(crate) fn show_row(result: &TestResult) {
-    let lines = [vec![String::new(), row_line(result)], details(result)].concat();
-    say(&lines.join("\n"));
+    say(&format!("\n{}", in_full(result)));
 }

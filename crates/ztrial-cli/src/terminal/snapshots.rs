@@ -7,9 +7,10 @@ use insta::assert_snapshot;
 use ztrial_engine::{Cause, Event, Warning};
 use ztrial_schema::{Location, Status, TestError, TestResult};
 
-use super::conclusion::{Conclusion, Hint, LeakedProgram, Story};
+use super::conclusion::{Conclusion, Hint, LeakedProgram, Mention, Story};
 use super::narrator::{Narrator, warning_text};
 use super::text::plain;
+use crate::config::StatusLevel;
 
 fn result(name: &str, status: Status) -> TestResult {
     TestResult::new(name, status)
@@ -46,7 +47,9 @@ fn events() -> Vec<Event> {
     let counts = [Status::Passed, Status::Failed, Status::Skipped].into_iter().collect();
     vec![
         Event::Starting { tests: 7, suites: 1, jobs: 2..=32 },
+        Event::SettingUp("postgres".into()),
         finished(result("cart::is_empty", Status::Passed), Cause::Verdict),
+        Event::Showing(Box::new(panic())),
         finished(panic(), Cause::Verdict),
         Event::Slow {
             suite: "shop".into(),
@@ -62,12 +65,13 @@ fn events() -> Vec<Event> {
         Event::SuiteFinished { suite: "shop".into(), counts },
         Event::Repeated { round: 1, rounds: 3, counts },
         Event::Diagnosing(Box::new(panic())),
+        Event::TearingDown("postgres".into()),
     ]
 }
 
-fn narrated(is_verbose: bool, events: &[Event]) -> String {
+fn narrated(level: Option<StatusLevel>, events: &[Event]) -> String {
     let mut narrator = Narrator::default();
-    narrator.is_verbose = is_verbose;
+    narrator.level = level;
     let lines: Vec<String> = events.iter().filter_map(|event| narrator.line_for(event)).collect();
     lines.join("\n")
 }
@@ -80,12 +84,40 @@ fn concluded(conclusion: &Conclusion) -> String {
 
 #[test]
 fn a_run_as_it_goes() {
-    assert_snapshot!(plain(&narrated(false, &events())));
+    assert_snapshot!(plain(&narrated(None, &events())));
 }
 
 #[test]
 fn a_verbose_run_in_colour() {
-    assert_snapshot!(narrated(true, &events()).replace('\x1b', "^"));
+    assert_snapshot!(narrated(Some(StatusLevel::All), &events()).replace('\x1b', "^"));
+}
+
+#[test]
+fn each_level_adds_its_lines() {
+    let headings = |level| {
+        let text = plain(&narrated(Some(level), &events())).into_owned();
+        let words = text.lines().filter_map(|line| line.split_whitespace().next());
+        let is_of_a_test = |word: &&str| word.len() > 1 && word.chars().all(char::is_uppercase);
+        words.filter(is_of_a_test).collect::<Vec<_>>().join(" ")
+    };
+    // The first failure's line stands above its text, at any level.
+    assert_eq!(headings(StatusLevel::None), "FAIL");
+    assert_eq!(headings(StatusLevel::Fail), "FAIL FAIL");
+    assert_eq!(headings(StatusLevel::Retry), "FAIL FAIL RETRY FLAKY");
+    assert_eq!(headings(StatusLevel::Slow), "FAIL SLOW FAIL RETRY FLAKY");
+    assert_eq!(headings(StatusLevel::Pass), "PASS FAIL SLOW FAIL RETRY FLAKY UNAVAILABLE");
+    assert_eq!(
+        headings(StatusLevel::Skip),
+        "PASS FAIL SLOW FAIL RETRY FLAKY SKIP SKIP UNAVAILABLE"
+    );
+}
+
+#[test]
+fn the_end_only_lists_failures_that_were_shown_as_they_came() {
+    let rerun = Some("ztrial run -p shop --lib --exact cart::adds".into());
+    let stories = vec![Story { rerun, ..Story::brief(panic()) }, Story::brief(crash())];
+    let counts = [Status::Failed; 2].into_iter().collect();
+    assert_snapshot!(plain(&concluded(&Conclusion { stories, counts, ..Conclusion::default() })));
 }
 
 #[test]
@@ -93,7 +125,7 @@ fn many_failures_are_cut_short() {
     let failures = vec![Event::Finished(Box::new(crash()), Cause::Signalled); 60];
     let stories = (0..32).map(|_| Story::of(crash())).collect();
     let counts = [Status::Failed; 32].into_iter().collect();
-    let live = narrated(false, &failures);
+    let live = narrated(None, &failures);
     let end = concluded(&Conclusion { stories, counts, ..Conclusion::default() });
     let last_lines: Vec<&str> = live.lines().skip(49).chain(end.lines().skip(126)).collect();
     assert_snapshot!(plain(&last_lines.join("\n")));
@@ -103,6 +135,7 @@ fn many_failures_are_cut_short() {
 fn the_end_of_a_red_run() {
     let leak = LeakedProgram { suite: "shop".into(), program: "sleep".into() };
     let conclusion = Conclusion {
+        mentions: vec![Mention::Slow(result("cart::sums", Status::Passed))],
         stories: vec![
             Story {
                 rerun: Some("ztrial run -p shop --lib --exact cart::adds".into()),
@@ -119,6 +152,7 @@ fn the_end_of_a_red_run() {
         duration: Duration::from_millis(1234),
         was_interrupted: false,
         hints: vec![
+            Hint::PassesAlone,
             Hint::Diagnose,
             Hint::OutOfFocus,
             Hint::Overlap,
@@ -151,6 +185,11 @@ fn warnings_name_flags_and_keys() {
         Warning::FailureGone("old".into()),
         Warning::HistoryNotSaved("Permission denied".into()),
         Warning::FewerJobs(40),
+        Warning::DefaultLeavesOut { tests: 1, suites: 2 },
+        Warning::IdleOverride("`test(gone)`".into()),
+        Warning::VariablesNotArchived(vec!["API_TOKEN".into()]),
+        Warning::RunnerNotArchived,
+        Warning::NoCheckout("/builds/shop".into()),
     ];
     assert_snapshot!(warnings.iter().map(warning_text).collect::<Vec<_>>().join("\n"));
 }

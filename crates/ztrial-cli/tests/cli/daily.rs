@@ -91,8 +91,8 @@ fn a_red_test_that_is_ignored_does_not_pass_for_rerun() {
 fn watch_reruns_on_save_with_the_failure_first_and_outlives_a_broken_build() {
     let source = |verdict: &str| {
         let note = r#"fn note(name: &str) {
-            let old = std::fs::read_to_string("order").unwrap_or_default();
-            std::fs::write("order", old + name).unwrap();
+            let old = std::fs::read_to_string(".order").unwrap_or_default();
+            std::fs::write(".order", old + name).unwrap();
         }"#;
         format!(
             "{note} #[test] fn a() {{ note(\"a\") }} #[test] fn z() {{ note(\"z\"); assert!({verdict}) }}"
@@ -115,7 +115,7 @@ fn watch_reruns_on_save_with_the_failure_first_and_outlives_a_broken_build() {
     }
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
-    assert_eq!(project.read("order"), "azzaz", "{}", project.read(".log"));
+    assert_eq!(project.read(".order"), "azzaz", "{}", project.read(".log"));
     assert!(project.read(".log").contains("the build failed"));
     assert!(project.read("out/ztrial.results.json").contains("\"passed\": 2"));
 }

@@ -27,6 +27,11 @@ fn popular_testing_crates_give_the_same_verdicts() {
         "an_async_test_fails: failed",
     ]);
     let run = run.says("the file is untidy");
+    let place = run.row("one").location().unwrap().clone();
+    let line =
+        project.read(place.file()).lines().nth(place.line() as usize - 1).unwrap().to_owned();
+    assert_eq!(place.file(), "snapshots/src/lib.rs");
+    assert!(line.contains("new 1"), "{line}");
 
     // insta offers for review only the pending snapshots that have the last one's run ID.
     let pending = project.read("snapshots/src/.lib.rs.pending-snap");

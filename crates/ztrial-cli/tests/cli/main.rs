@@ -1,5 +1,7 @@
 //! The real `ztrial` binary on real Cargo projects.
 
+mod archives;
+mod bail;
 #[cfg(target_os = "linux")]
 mod cache;
 mod cargo_configuration;
@@ -10,12 +12,15 @@ mod contract;
 mod conversion;
 mod coverage;
 mod daily;
+mod debugging;
 mod doctest_bundles;
 mod doctest_traps;
 mod doctests;
 mod ecosystem;
 #[cfg(feature = "experiment")]
 mod experiments;
+mod expressions;
+mod failures;
 #[cfg(feature = "fake")]
 mod fake;
 mod forgeries;
@@ -23,11 +28,13 @@ mod harness_args;
 mod hazards;
 mod hostile_mix;
 mod html;
+mod import;
 mod logging;
 mod machine;
 #[cfg(all(feature = "contract", feature = "experiment", feature = "fake"))]
 mod manual;
 mod policy;
+mod profiles;
 mod project;
 mod reports;
 mod runners;
@@ -35,6 +42,8 @@ mod scheduling;
 mod schemas;
 #[cfg(feature = "contract")]
 mod service;
+mod settings;
+mod setup;
 mod shards;
 mod shop;
 mod signals;
@@ -42,3 +51,4 @@ mod suites;
 mod terminal;
 mod toolchains;
 mod unisolated;
+mod watch;

@@ -90,8 +90,8 @@ fn no_tests_is_not_green_but_only_ignored_ones_is() {
 fn bad_flags_exit_2_before_anything_is_built() {
     let project = Project::new("compile_error!(\"built\");");
     for (flags, words) in [
-        ("--timeout 0", "from 1 to 600000"),
-        ("--timeout 5s", "from 1 to 600000"),
+        ("--timeout 0", "from 1 to 4294967295"),
+        ("--timeout 5s", "from 1 to 4294967295"),
         ("--retries 101", "from 0 to 100"),
         ("-j 0", "--jobs"),
         ("-- --shuffle", "--shuffle"),
@@ -151,9 +151,11 @@ fn binary_isolation_keeps_a_packages_processes_apart() {
     let project =
         Project::new(&repeated(3, EXCLUSIVE)).file("tests/more.rs", repeated(3, EXCLUSIVE));
     project.json("-j4 --isolate binary").exits(0);
+    let clashing = Project::new(&repeated(2, "std::fs::create_dir(\"src\").unwrap()"));
+    clashing.run("-j2").exits(1).says("--isolate binary");
+    assert!(!clashing.run("-j1").exits(1).stderr.contains("--isolate binary"));
     let failing = Project::new(&repeated(2, "panic!()"));
-    failing.run("-j2").exits(1).says("--isolate binary");
-    assert!(!failing.run("-j1").exits(1).stderr.contains("--isolate binary"));
+    assert!(!failing.run("-j2").exits(1).stderr.contains("hint"));
 }
 
 #[test]

@@ -1,10 +1,12 @@
 //! A private Cargo project, and what running `ztrial` in it gave.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 use ztrial_schema::{Document, TestResult};
 
@@ -50,6 +52,20 @@ impl Project {
         fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
         fs::write(self.path(path), content).unwrap();
         self
+    }
+
+    pub(crate) fn script(self, path: &str, text: &str) -> Self {
+        let project = self.file(path, text);
+        fs::set_permissions(project.path(path), PermissionsExt::from_mode(0o755)).unwrap();
+        project
+    }
+
+    /// Adds a member to the workspace. `more` follows its package's own keys.
+    pub(crate) fn member(self, name: &str, more: &str, source: &str) -> Self {
+        let manifest = format!("[package]\nname = '{name}'\nedition = '2024'\n{more}");
+        self.file("Cargo.toml", "[workspace]\nresolver = '3'\nmembers = ['crates/*']")
+            .file(&format!("crates/{name}/Cargo.toml"), manifest)
+            .file(&format!("crates/{name}/src/lib.rs"), source)
     }
 
     pub(crate) fn inside(self, directory: &str) -> Self {
@@ -108,6 +124,24 @@ impl Project {
         Run::of(&mut self.ztrial(line))
     }
 
+    #[track_caller]
+    pub(crate) fn shell(&self, line: &str) {
+        Run::of(self.command("sh").args(["-ec", line])).exits(0);
+    }
+
+    /// Starts `ztrial` with the words of `line`. Its stderr goes to the file `.log`.
+    pub(crate) fn start(&self, line: &str) -> Child {
+        let log = fs::File::create(self.path(".log")).unwrap();
+        self.ztrial(line).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(log).spawn().unwrap()
+    }
+
+    /// Waits until `text` is in the file `.log` so many times.
+    #[track_caller]
+    pub(crate) fn await_log(&self, text: &str, times: usize) {
+        let has_it = || self.read(".log").matches(text).count() >= times;
+        eventually(&format!("{text:?} is logged {times} times"), has_it);
+    }
+
     /// Runs with the full results document on stdout.
     pub(crate) fn json(&self, line: &str) -> Run {
         self.run(&format!("run --reporter json --include-errors {line}"))
@@ -163,6 +197,20 @@ impl Run {
     pub(crate) fn says(self, text: &str) -> Self {
         assert!(self.stderr.contains(text), "{text:?} is not in:\n{}", self.stderr);
         self
+    }
+
+    #[track_caller]
+    pub(crate) fn never_says(self, text: &str) -> Self {
+        assert!(!self.stderr.contains(text), "{text:?} is in:\n{}", self.stderr);
+        self
+    }
+
+    /// The arguments of the first command that it gave under this heading.
+    #[track_caller]
+    pub(crate) fn command_under(&self, heading: &str) -> String {
+        let start = format!("{heading} ztrial run ");
+        let found = self.stderr.lines().find_map(|line| line.trim_start().strip_prefix(&start));
+        found.unwrap_or_else(|| panic!("no {heading} in:\n{}", self.stderr)).to_owned()
     }
 
     #[track_caller]
@@ -229,3 +277,21 @@ pub(crate) fn assert_ends(pid: &str) {
         state.trim().is_empty() || state.trim().starts_with('Z')
     });
 }
+
+/// Sends SIGINT, and waits for the end.
+pub(crate) fn interrupt(child: Child) -> Run {
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    child.wait_with_output().unwrap().into()
+}
+
+/// Rust source for tests that must meet: `wait_for("a")` returns once some test has called `mark("a")`.
+pub(crate) const MARKS: &str = r#"
+    #[allow(dead_code)]
+    fn mark(name: &str) { std::fs::write(format!(".{name}"), "\n").unwrap() }
+    #[allow(dead_code)]
+    fn wait_for(name: &str) {
+        while !std::path::Path::new(&format!(".{name}")).exists() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    }
+"#;

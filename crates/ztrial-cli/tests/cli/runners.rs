@@ -1,7 +1,5 @@
 //! The ways in which a project's tests can be started.
 
-use std::os::unix::fs::PermissionsExt;
-
 use crate::project::Project;
 
 /// Starts the test as a child, so that the process which ztrial started is not the test's.
@@ -29,12 +27,6 @@ impl Runner {
 }
 
 impl Project {
-    pub(crate) fn script(self, path: &str, text: &str) -> Self {
-        let project = self.file(path, text);
-        std::fs::set_permissions(project.path(path), PermissionsExt::from_mode(0o755)).unwrap();
-        project
-    }
-
     /// Replaces Cargo's configuration.
     pub(crate) fn behind(self, runner: Runner) -> Self {
         let script = match runner {

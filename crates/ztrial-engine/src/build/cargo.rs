@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::{Artifact, BuildScript, Message, PackageId};
 
 use crate::error::{Doing, Error};
 use crate::model::{BuildOptions, Stamp, without_escapes};
@@ -54,6 +54,7 @@ pub(super) struct CargoCall {
 #[derive(Default)]
 pub(super) struct Messages {
     pub(super) artifacts: Vec<Artifact>,
+    pub(super) scripts: Vec<BuildScript>,
     pub(super) records: Vec<Record>,
     /// Taken as the messages come, since Cargo then still keeps other builds out.
     pub(super) stamps: HashMap<PathBuf, Stamp>,
@@ -169,6 +170,7 @@ fn read_messages(stdout: impl Read) -> io::Result<Messages> {
         }
         match serde_json::from_slice(&line) {
             Ok(Message::CompilerArtifact(artifact)) => messages.add_artifact(artifact),
+            Ok(Message::BuildScriptExecuted(script)) => messages.scripts.push(script),
             Ok(Message::BuildFinished(build)) => messages.has_compiled = Some(build.success),
             // A procedural macro may print anything between Cargo's messages.
             _ => {}
@@ -185,12 +187,13 @@ impl Messages {
         };
         let new_artifacts: Vec<Artifact> = later.artifacts.into_iter().filter(is_new).collect();
         self.artifacts.extend(new_artifacts);
+        self.scripts.extend(later.scripts);
         self.records.extend(later.records);
         self.stamps.extend(later.stamps);
     }
 
     fn add_artifact(&mut self, artifact: Artifact) {
-        if can_be_edited(&artifact) || artifact.profile.test {
+        if can_be_edited(&artifact.package_id) || artifact.profile.test {
             for file in &artifact.filenames {
                 let path: &Path = file.as_ref();
                 self.stamps.insert(path.to_owned(), Stamp::take(path));
@@ -200,9 +203,9 @@ impl Messages {
     }
 }
 
-/// Whether its package lies in a directory of the user's, and not in a registry or a repository.
-pub(super) fn can_be_edited(artifact: &Artifact) -> bool {
-    artifact.package_id.repr.contains("path+file:")
+/// Whether it lies in a directory of the user's, and not in a registry or a repository.
+pub(super) fn can_be_edited(package: &PackageId) -> bool {
+    package.repr.contains("path+file:")
 }
 
 /// Lines keep their endings. A carriage return ends one too, as in a progress bar.

@@ -15,7 +15,7 @@ use crate::model::{BuildOptions, Invocation};
 use crate::process::{Record, Recorder, output_of};
 
 /// Cargo's word for the host, whatever its triple.
-const HOST: &str = "host-tuple";
+pub(super) const HOST: &str = "host-tuple";
 
 pub(super) struct Recording {
     recorder: Recorder,
@@ -173,7 +173,8 @@ impl Recording {
         let mut changes = BTreeMap::new();
         for (name, inherited) in std::env::vars_os() {
             match recorded.remove(&name) {
-                Some(value) if value == inherited => {}
+                // A run that Cargo started has these too, but an archive of its build must not lack them.
+                Some(value) if value == inherited && !is_about_the_package(&name) => {}
                 changed => drop(changes.insert(name, changed)),
             }
         }
@@ -184,6 +185,12 @@ impl Recording {
         }
         changes
     }
+}
+
+/// Whether it is one of the variables in which Cargo describes a package and its programs.
+pub(super) fn is_about_the_package(name: &OsStr) -> bool {
+    let beginnings = ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_EXE_"];
+    beginnings.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
 }
 
 fn platforms(options: &BuildOptions, mentions: &Mentions) -> Result<Vec<String>, Error> {

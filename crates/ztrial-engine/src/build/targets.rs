@@ -3,6 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 use std::env::consts::DLL_EXTENSION;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -11,15 +12,17 @@ use cargo_metadata::Artifact;
 
 use super::cargo::can_be_edited;
 use super::harness_keys::{read_manifest, uses_libtest};
-use super::recording::Run;
+use super::recording::{HOST, Run};
 use super::workspace::kind_of;
 use crate::error::Error;
-use crate::model::{BuildFiles, Member, Stamp, Target, TargetKind, Workspace};
+use crate::model::{
+    BuildFiles, BuildId, BuildOptions, Digester, Stamp, Target, TargetKind, Workspace, suite_name,
+};
 use crate::process::variable_of;
 
 /// insta keeps the pending inline snapshots of one run only, and by default takes each process for
 /// a run. This is the one variable through which it accepts another ID.
-const INSTA_RUN_VARIABLE: &str = "NEXTEST_RUN_ID";
+pub(super) const INSTA_RUN_VARIABLE: &str = "NEXTEST_RUN_ID";
 
 /// What one call of Cargo built.
 pub(super) struct Built<'a> {
@@ -39,7 +42,7 @@ impl<'a> Built<'a> {
         stamps: &'a HashMap<PathBuf, Stamp>,
         began: SystemTime,
     ) -> Self {
-        let editable = || artifacts.iter().filter(|artifact| can_be_edited(artifact));
+        let editable = || artifacts.iter().filter(|artifact| can_be_edited(&artifact.package_id));
         let directories: BTreeSet<&Path> = editable().map(package_directory).collect();
         let companions = editable()
             .filter(|artifact| !artifact.profile.test && !artifact.target.is_custom_build())
@@ -48,13 +51,15 @@ impl<'a> Built<'a> {
         Self { workspace, artifacts, stamps, companions, source_directories, began }
     }
 
-    pub(super) fn targets(&self, runs: Vec<Run>) -> Result<Vec<Target>, Error> {
+    pub(super) fn targets(
+        &self,
+        runs: Vec<Run>,
+        options: &BuildOptions,
+    ) -> Result<Vec<Target>, Error> {
         self.check_all_were_recorded(&runs)?;
         let has_several_platforms = runs.iter().any(|run| run.platform != runs[0].platform);
         let uses_insta = self.artifacts.iter().any(|artifact| artifact.target.name == "insta");
-        let began = self.began.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        let insta_run = format!("{}-{}", began.as_secs(), began.subsec_nanos());
-
+        let insta_run = insta_run_id(self.began);
         let mut manifests = HashMap::new();
         let mut targets = Vec::new();
         for mut run in runs {
@@ -74,16 +79,22 @@ impl<'a> Built<'a> {
             if uses_insta && variable_of(&run.invocation, INSTA_RUN_VARIABLE).is_none() {
                 run.invocation.set(INSTA_RUN_VARIABLE, &insta_run);
             }
-            let dependencies = member.map_or(&[][..], |member| &member.dependency_names);
+            let dependencies = member.map_or(&[][..], |member| &member.dependencies);
+            let is_proc_macro = artifact.target.is_proc_macro();
+            let is_for_host = is_proc_macro || run.platform == HOST;
             targets.push(Target {
                 name: name.clone(),
                 suite,
                 kind,
                 source: artifact.target.src_path.clone().into(),
+                is_proc_macro,
+                platform: (!is_for_host).then(|| run.platform.clone()),
+                build: BuildId { program: hash_of_program(&run), options: options.hash() },
                 uses_libtest: uses_libtest(manifest, kind, name),
                 files: self.files_of(&run),
                 has_runner: run.has_runner,
-                has_static_locks: dependencies.iter().any(|name| name == "serial_test"),
+                has_static_locks: dependencies.iter().any(|used| used.package == "serial_test"),
+                archived: None,
                 package: run.package_name,
                 invocation: run.invocation,
             });
@@ -152,6 +163,11 @@ impl<'a> Built<'a> {
     }
 }
 
+pub(super) fn insta_run_id(began: SystemTime) -> String {
+    let began = began.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    format!("{}-{}", began.as_secs(), began.subsec_nanos())
+}
+
 fn executable_of(artifact: &Artifact) -> Option<&Path> {
     artifact.executable.as_ref().map(AsRef::as_ref)
 }
@@ -161,17 +177,11 @@ fn package_directory(artifact: &Artifact) -> &Path {
     manifest.parent().unwrap_or(manifest)
 }
 
-/// Cargo lets targets of different kinds share a name. Then all but the test also give their kind.
-fn suite_name(package: &str, kind: TargetKind, name: &str, member: Option<&Member>) -> String {
-    let siblings = member.map_or(&[][..], |member| &member.targets);
-    let has_namesake = siblings
-        .iter()
-        .any(|other| other.name == name && other.kind != kind && other.kind != TargetKind::Lib);
-    let needs_kind = name == "doc" || (has_namesake && kind != TargetKind::Test);
-    match kind {
-        TargetKind::Lib => package.to_owned(),
-        TargetKind::Doc => format!("{package}::doc"),
-        _ if needs_kind => format!("{package}::{}/{name}", kind.as_str()),
-        _ => format!("{package}::{name}"),
-    }
+/// Cargo puts a hash of all features and dependencies into the name of each file that it builds.
+fn hash_of_program(run: &Run) -> u32 {
+    let words: Vec<&OsStr> = match &run.executable {
+        Some(executable) => executable.file_name().into_iter().collect(),
+        None => run.invocation.args.iter().map(AsRef::as_ref).collect(),
+    };
+    Digester::default().add_all(words.iter().map(|word| word.as_encoded_bytes())).finish().short()
 }

@@ -9,6 +9,7 @@ use super::cargo::{CargoCall, Messages, Site, working_directory};
 use super::configuration::Mentions;
 use super::probe::probe;
 use super::recording::{Recording, Run};
+use super::support::support_of;
 use super::workspace::kind_of;
 use super::{runners, targets};
 use crate::error::Error;
@@ -80,7 +81,7 @@ impl<'a> Build<'a> {
             let cargo = CargoCall::start(recording.command(&only_doctests), purpose, site)?;
             messages.extend(cargo.finish(site, show)?.into_messages()?);
         }
-        let Messages { artifacts, records, mut stamps, .. } = messages;
+        let Messages { artifacts, scripts, records, mut stamps, .. } = messages;
         let mut runs = recording.runs(records)?;
         if recording.may_hide_a_runner() {
             runners::restore(&mut runs, &recording, &options, site)?;
@@ -100,12 +101,16 @@ impl<'a> Build<'a> {
         }
 
         let built = targets::Built::new(&workspace, &artifacts, &stamps, began);
-        let targets = built.targets(runs)?.into_iter().map(Arc::new).collect();
+        let targets = built.targets(runs, &options)?.into_iter().map(Arc::new).collect();
+        let support =
+            support_of(&artifacts, &scripts, &workspace.target_directory, options.config.clone());
         let executables = artifacts.into_iter().filter_map(|artifact| artifact.executable);
         Ok(Manifest {
             workspace: Arc::new(workspace),
             targets,
             executables: executables.map(Into::into).collect(),
+            support,
+            attachment: None,
             is_instrumented: options.instrumentation.is_some(),
         })
     }

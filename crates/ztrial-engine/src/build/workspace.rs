@@ -5,7 +5,7 @@ use cargo_metadata::{Metadata, Package};
 use super::arguments::{add_project, add_values};
 use super::cargo::{cargo_command, working_directory};
 use crate::error::{Doing, Error};
-use crate::model::{BuildOptions, Member, MemberTarget, TargetKind, Workspace};
+use crate::model::{BuildOptions, Dependency, Member, MemberTarget, TargetKind, Workspace};
 use crate::process::output_of;
 
 pub(crate) fn locate(options: &BuildOptions) -> Result<Workspace, Error> {
@@ -26,20 +26,35 @@ pub(crate) fn locate(options: &BuildOptions) -> Result<Workspace, Error> {
         target_directory: given_target_directory.unwrap_or(metadata.target_directory.into()),
         members: metadata.packages.into_iter().map(member).collect(),
         directory,
+        facts: Default::default(),
     })
 }
 
 fn member(package: Package) -> Member {
-    let target = |target: &cargo_metadata::Target| MemberTarget {
-        name: target.name.clone(),
-        kind: kind_of(target),
+    let mut targets = Vec::new();
+    for target in package.targets.iter().filter(|target| !target.is_custom_build()) {
+        let itself = MemberTarget {
+            name: target.name.clone(),
+            kind: kind_of(target),
+            is_tested: target.test && target.required_features.is_empty(),
+            is_proc_macro: target.is_proc_macro(),
+        };
+        let doctests =
+            MemberTarget { kind: TargetKind::Doc, is_tested: target.doctest, ..itself.clone() };
+        let is_library = itself.kind == TargetKind::Lib;
+        targets.push(itself);
+        targets.extend(is_library.then_some(doctests));
+    }
+    let declared = |dependency: &cargo_metadata::Dependency| Dependency {
+        package: dependency.name.clone(),
+        platform: dependency.target.clone(),
     };
     let dependencies = || package.dependencies.iter();
     Member {
         name: package.name.to_string(),
         manifest_path: package.manifest_path.clone().into(),
-        targets: package.targets.iter().map(target).collect(),
-        dependency_names: dependencies().map(|dependency| dependency.name.clone()).collect(),
+        targets,
+        dependencies: dependencies().map(declared).collect(),
         dependency_paths: dependencies()
             .filter_map(|dependency| Some(dependency.path.clone()?.into()))
             .collect(),

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::job::{Harness, Job};
 use super::launch::Launcher;
 use super::listing::{Lister, Listing, Scope};
-use super::{detect, doctest, libtest, mimic, plain, suite, whole};
+use super::{debugger, detect, doctest, libtest, mimic, plain, suite, whole};
 use crate::error::Error;
 use crate::model::{Basis, HarnessKind, Ignored, ListedSuite, ListedTest, Policy, Target};
 use crate::process::side_by_side;
@@ -85,7 +85,9 @@ fn harness(kind: HarnessKind) -> &'static dyn Harness {
 
 /// Runs a job's tests, and reports each through it.
 pub(crate) fn run(job: &Job<'_>) {
-    if job.suite.is_unisolated() {
+    if job.policy().options.is_debugged() {
+        debugger::run(job);
+    } else if job.suite.is_unisolated() {
         whole::run(job);
     } else {
         harness(job.suite.protocol.harness).run(job);

@@ -1,20 +1,24 @@
 //! The interface of a harness: the tests that it is given, and what it reports of them.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
+
+use ztrial_schema::Status;
 
 use super::launch::Launcher;
 use super::listing::{Lister, Listing};
 use super::transcript::LOG_WARNING;
 use super::witness::Witness;
 use crate::model::{
-    Attempt, Cause, Ending, Obstacle, Plan, Policy, Stretch, Suite, TestId, Testimony,
-    WHOLE_PROCESS,
+    Attempt, Cause, Ending, Handling, Invocation, Obstacle, Plan, Policy, Sharing, Stretch, Suite,
+    TestId, Testimony, WHOLE_PROCESS,
 };
-use crate::process::{Order, OutputRoute, Watch};
+use crate::process::{Order, OutputRoute, Parting, Watch};
 
 pub(super) trait Harness: Sync {
     fn list(&self, lister: &Lister<'_>) -> Listing;
@@ -32,8 +36,12 @@ pub(crate) struct Job<'a> {
     pub(crate) step: Step,
     /// How many of them a harness with threads of its own may run at once. `None` leaves it to that.
     pub(crate) threads: Option<usize>,
+    /// Its slot, and what set-up scripts have written for its tests.
+    pub(crate) variables: Vec<(String, String)>,
     pub(crate) listener: &'a dyn Fn(Report),
-    pub(crate) witness: Witness,
+    pub(super) witness: Witness,
+    /// What its latest process left running, if that fails a test.
+    leaks: RefCell<Vec<String>>,
 }
 
 /// What a job does with its tests. Only doctests go through the steps before the last.
@@ -80,6 +88,8 @@ pub(crate) enum Report {
     ProcessFault(Box<Attempt>),
     /// These of its tests are left to further jobs.
     HandedOn(Step, Vec<TestId>),
+    /// The job waits until this is dropped, and so until its earlier reports have been acted on.
+    Waiting(Sender<()>),
 }
 
 /// What follows an attempt.
@@ -101,6 +111,8 @@ pub(super) struct Launch<'a> {
     pub(super) route: OutputRoute,
     /// libtest's log, if several tests run one after another.
     pub(super) log: Option<PathBuf>,
+    /// It would go on with further tests, and there is no other way to keep it from that.
+    pub(super) ends_at_bail: bool,
 }
 
 /// Where in its process a test ran.
@@ -117,11 +129,33 @@ impl Position {
 
 impl<'a> Launch<'a> {
     pub(super) fn new(command: Command, limit: Duration, purpose: &'a str) -> Self {
-        Self { command, limit, purpose, route: OutputRoute::Pipe, log: None }
+        Self { command, limit, purpose, route: OutputRoute::Pipe, log: None, ends_at_bail: false }
     }
 }
 
 impl<'a> Job<'a> {
+    /// A job that runs `tests`, which are all of `suite`.
+    pub(crate) fn new(
+        launcher: Launcher<'a>,
+        plan: &'a Plan,
+        suite: &'a Suite,
+        tests: &'a [TestId],
+        listener: &'a dyn Fn(Report),
+    ) -> Self {
+        Self {
+            launcher,
+            plan,
+            suite,
+            tests,
+            step: Step::Run,
+            threads: None,
+            variables: Vec::new(),
+            listener,
+            witness: Witness::default(),
+            leaks: RefCell::default(),
+        }
+    }
+
     pub(super) fn policy(&self) -> &'a Policy {
         self.launcher.policy
     }
@@ -131,7 +165,21 @@ impl<'a> Job<'a> {
     }
 
     pub(super) fn command(&self) -> Command {
-        self.launcher.command(&self.suite.target)
+        self.command_for(&self.suite.target.invocation)
+    }
+
+    /// A command that runs some of its tests.
+    pub(super) fn command_for(&self, invocation: &Invocation) -> Command {
+        let mut command = self.launcher.command_for(invocation);
+        command.envs(self.variables.iter().map(|(name, value)| (name, value)));
+        command
+    }
+
+    /// Waits for the run to learn of all that the job has reported, which may make it bail.
+    pub(super) fn catch_up(&self) {
+        let (sender, receiver) = mpsc::channel();
+        self.send(Report::Waiting(sender));
+        let _ = receiver.recv();
     }
 
     pub(super) fn should_stop(&self) -> bool {
@@ -145,13 +193,16 @@ impl<'a> Job<'a> {
         mut watcher: impl FnMut(&[u8], &mut Watch) -> ControlFlow<()>,
     ) -> Ending {
         let target = &self.suite.target;
-        let Launch { command, limit, purpose, route, log } = launch;
+        let Launch { command, limit, purpose, route, log, ends_at_bail } = launch;
         let purpose = format!("{purpose} of {}{}", target.suite, self.launcher.occasion);
         let trace = self.launcher.trace(target, log.as_deref());
         self.witness.follow(trace.clone());
-        let order = Order { command, purpose, suite: &target.suite, limit, route, trace };
+        let parting = self.parting();
+        let order = Order { command, purpose, suite: &target.suite, limit, route, trace, parting };
+        self.leaks.take();
         self.send(Report::ProcessStarts);
         let ending = self.launcher.supervise(target, order, |output, watch| {
+            watch.outlasts_bail = !ends_at_bail;
             if self.policy().options.no_capture && !output.is_empty() {
                 let shown = output.strip_prefix(LOG_WARNING.as_bytes()).unwrap_or(output);
                 self.send(Report::Output(shown.to_vec()));
@@ -160,6 +211,11 @@ impl<'a> Job<'a> {
         });
         if !ending.is_exit() {
             self.send(Report::ProcessKilled);
+        }
+        let has_many = matches!(self.suite.protocol.sharing, Sharing::OneProcess | Sharing::Whole);
+        if has_many && !self.leaks.borrow().is_empty() {
+            let fault = Attempt::protocol_fault(String::new(), String::new());
+            self.process_fault(fault.leaky(&self.leaks.take()));
         }
         if self.launcher.was_rebuilt_meanwhile(target) {
             self.process_fault(Attempt::process_fault(&Ending::Rebuilt, "", String::new()));
@@ -220,7 +276,21 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn send_attempt(&self, position: Position, test: TestId, attempt: Attempt, next: Next) {
+    /// Where its tests differ, the most patient and the strictest settings hold.
+    fn parting(&self) -> Parting<'_> {
+        let handlings = || self.tests.iter().map(|&test| &self.plan[test].settings.handling);
+        Parting {
+            grace: handlings().filter_map(|handling| handling.grace_period).max(),
+            leak_timeout: handlings().filter_map(|handling| handling.leak_timeout).max(),
+            leaks: handlings().any(Handling::fails_on_leak).then_some(&self.leaks),
+        }
+    }
+
+    fn send_attempt(&self, position: Position, test: TestId, mut attempt: Attempt, next: Next) {
+        let leaks = self.leaks.take();
+        if !leaks.is_empty() && attempt.status() == Status::Passed {
+            attempt = attempt.leaky(&leaks);
+        }
         let Position { batch, stretch } = position;
         let disturbance = self.witness.disturbance(&stretch, &attempt);
         let testimony = self.launcher.tracer.map(|_| self.witness.testimony(stretch));

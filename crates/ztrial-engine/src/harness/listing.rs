@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::capture::Capture;
 use super::launch::Launcher;
 use crate::model::{Attempt, Basis, Ending, Extracted, Protocol, Target, WHOLE_PROCESS, Warning};
-use crate::process::{Order, OutputRoute, Trace};
+use crate::process::{Order, OutputRoute, Parting, Trace};
 
 /// Room for a million long names.
 const MAX_LISTING_BYTES: usize = 256 << 20;
@@ -112,7 +112,15 @@ impl<'a> Lister<'a> {
         let suite = &self.target.suite;
         let trace = self.launcher.trace(self.target, None);
         self.traces.borrow_mut().extend(trace.clone());
-        let order = Order { command, purpose, suite, limit, route: OutputRoute::Pipe, trace };
+        let order = Order {
+            command,
+            purpose,
+            suite,
+            limit,
+            route: OutputRoute::Pipe,
+            trace,
+            parting: Parting::default(),
+        };
         let mut printed = Vec::new();
         let ending = self.launcher.supervise(self.target, order, |bytes, _| {
             printed.extend_from_slice(bytes);

@@ -4,6 +4,7 @@
 
 mod capture;
 mod catalog;
+mod debugger;
 mod detect;
 mod doctest;
 mod exit;
@@ -26,8 +27,8 @@ mod witness;
 
 pub(crate) use capture::Capture;
 pub(crate) use catalog::{Marks, list, run};
+pub(crate) use doctest::compile_ahead;
 pub(crate) use job::{Job, Next, Report, Step};
 pub(crate) use launch::Launcher;
 pub(crate) use libtest::shared_length;
 pub(crate) use shelf::{Shelves, libraries_of};
-pub(crate) use witness::Witness;

@@ -50,6 +50,9 @@ fn try_run(job: &Job<'_>) -> io::Result<()> {
     let launch = Launch::new(command, policy.process_timeout(), "run, as Cargo would, the tests");
     let ending = job.supervise(launch, |bytes, watch| {
         output.push(bytes);
+        if watch.is_overdue {
+            return ControlFlow::Continue(());
+        }
         printed.push(bytes);
         notes.refresh(job.event_source(watch));
         if let Some(limit) = progress.follow(&printed) {

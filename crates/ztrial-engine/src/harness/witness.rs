@@ -7,7 +7,7 @@ use crate::model::{Attempt, Basis, Disturbance, Obstacle, Stretch, Testimony};
 use crate::process::Trace;
 
 #[derive(Default)]
-pub(crate) struct Witness {
+pub(super) struct Witness {
     /// That of the job's latest process. Where a test has several, the last gives its verdict.
     trace: RefCell<Option<Arc<Trace>>>,
     /// What the job's doctest was compiled from.

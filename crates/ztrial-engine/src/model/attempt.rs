@@ -26,7 +26,8 @@ impl Attempt {
     /// A test that its harness reported as failed. libtest has an `explanation` for some.
     pub(crate) fn failed(name: &str, explanation: Option<String>, output: String) -> Self {
         let panic = panic_text::last_panic(name, &output);
-        let panic_location = panic.as_ref().map(|panic| panic.location.clone());
+        let panic_location =
+            panic.as_ref().map(|panic| panic_text::users_place(panic.location.clone(), &output));
         let location = panic_location.or_else(|| panic_text::declared_at(explanation.as_deref()?));
         let error = match (explanation, panic) {
             (Some(text), _) => TestError::new("ShouldPanic", text),
@@ -71,9 +72,56 @@ impl Attempt {
 
     /// An ignored doctest for which rustdoc's `ok` cannot be trusted.
     pub(crate) fn passed_unrun(name: &str) -> Self {
-        let reason = "in edition 2024, rustdoc passes an ignored doctest without running it";
-        let result = TestResult::new(name, Status::Unavailable).with_reason(reason.to_owned());
+        Self::unrunnable(
+            name,
+            "in edition 2024, rustdoc passes an ignored doctest without running it",
+        )
+    }
+
+    /// A set-up script or its teardown that did not succeed. `title` says which.
+    pub(crate) fn script_fault(title: &str, ending: &Ending, output: String) -> Self {
+        Self::script_mistake(title, &what_happened(ending), output)
+    }
+
+    /// The same, where `what` completes a sentence about the script.
+    pub(crate) fn script_mistake(title: &str, what: &str, output: String) -> Self {
+        let result = TestResult::new(format!("({title})"), Status::Unavailable)
+            .with_error(TestError::new("Script", format!("{title} {what}")))
+            .with_reason(format!("{title} failed"))
+            .with_output(non_empty(output));
+        Self { result, cause: Cause::Script }
+    }
+
+    /// The row of a test that this fault of a script keeps from running.
+    pub(crate) fn for_needy_test(&self, name: &str) -> Self {
+        self.clone().named(name).map(|result| result.with_attempts(0).with_output(None))
+    }
+
+    /// A test that would have passed, or a process of several, that left `programs` running.
+    pub(crate) fn leaky(self, programs: &[String]) -> Self {
+        let message = format!("it left `{}` running", programs.join("`, `"));
+        let result =
+            self.result.with_status(Status::Failed).with_error(TestError::new("Leak", message));
+        Self {
+            result: result.with_reason(reason_for(Cause::Leaked).to_owned()),
+            cause: Cause::Leaked,
+        }
+    }
+
+    /// A test that cannot be run as was asked. `why` is a whole sentence.
+    pub(crate) fn unrunnable(name: &str, why: &str) -> Self {
+        let result = TestResult::new(name, Status::Unavailable).with_reason(why.to_owned());
         Self { result, cause: Cause::Unrunnable }
+    }
+
+    /// A test whose verdict only the debugger has seen.
+    pub(crate) fn by_debuggers_exit(name: &str, ending: &Ending) -> Self {
+        let attempt = match ending {
+            Ending::Exited(0) => Self::passed(name, String::new()),
+            Ending::Exited(_) => Self::process_fault(ending, "", String::new()).named(name),
+            _ => return Self::died(name, ending, String::new()),
+        };
+        attempt.map(|result| result.with_reason("by the debugger's exit status alone".to_owned()))
     }
 
     /// The row that keeps a cancelled run from being green when no test was cut short.
@@ -125,7 +173,10 @@ impl Attempt {
             .find(|&cause| result.reason() == Some(reason_for(cause)));
         let cause =
             if was_left_out { worded.unwrap_or(Cause::IgnoredWithReason) } else { Cause::Verdict };
-        Self { result, cause }
+        let output = result.output().unwrap_or_default();
+        let location =
+            result.location().map(|place| panic_text::users_place(place.clone(), output));
+        Self { result: result.with_location(location), cause }
     }
 
     pub(crate) fn map(self, change: impl FnOnce(TestResult) -> TestResult) -> Self {
@@ -176,6 +227,8 @@ fn reason_for(cause: Cause) -> &'static str {
         Cause::Protocol => "protocol",
         Cause::MachineTrouble => "the machine could not run it",
         Cause::Rebuilt => "rebuilt during the run",
+        Cause::Script => "its set-up failed",
+        Cause::Leaked => "leak",
         Cause::Bail => "bail",
         Cause::Cancelled => "cancelled",
         Cause::ProcessFailed | Cause::Verdict | Cause::Exited | Cause::Signalled => {

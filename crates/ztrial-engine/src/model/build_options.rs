@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::digest::Digester;
+
 /// The options of `cargo test`. Each field stands for Cargo's flag of the same name.
 ///
 /// The default builds what a plain `cargo test` builds in the working directory.
@@ -52,6 +54,22 @@ pub struct BuildOptions {
     pub display: BuildDisplay,
     /// Build the tests so that they count what runs.
     pub instrumentation: Option<Instrumentation>,
+}
+
+impl BuildOptions {
+    /// A hash of those that decide which features and flags a target is built with.
+    pub(crate) fn hash(&self) -> u32 {
+        let mut digester = Digester::default();
+        for path in [&self.directory, &self.manifest_path] {
+            digester.add_all(path.iter().map(|path| path.as_os_str().as_encoded_bytes()));
+        }
+        for words in [&self.packages, &self.exclude, &self.features, &self.platforms, &self.config]
+        {
+            digester.add_all(words);
+        }
+        let switches = [self.workspace, self.all_features, self.no_default_features, self.release];
+        digester.add(switches.map(u8::from)).add_all(&self.profile).finish().short()
+    }
 }
 
 /// One of Cargo's flags that choose targets.

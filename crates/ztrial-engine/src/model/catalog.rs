@@ -19,6 +19,8 @@ use super::workspace::Workspace;
 pub struct Catalog {
     pub(crate) workspace: Arc<Workspace>,
     pub(crate) suites: Vec<ListedSuite>,
+    /// How many targets the default expression has left out whole.
+    pub(crate) unlisted_by_default: usize,
     pub(crate) is_instrumented: bool,
     /// Every harness was asked which of its tests are ignored.
     pub(crate) knows_ignored: bool,

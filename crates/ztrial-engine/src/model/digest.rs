@@ -29,6 +29,11 @@ impl Digest {
     pub(crate) fn abridged(self) -> u16 {
         self.0 as u16
     }
+
+    /// Enough to tell a few things apart.
+    pub(crate) fn short(self) -> u32 {
+        self.0 as u32
+    }
 }
 
 impl Digester {

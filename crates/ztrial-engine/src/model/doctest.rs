@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use ztrial_schema::TestResult;
 
 /// From this edition on, rustdoc itself compiles doctests as modules of one program.
 pub(crate) const FIRST_MERGED_EDITION: u16 = 2024;
@@ -58,6 +59,19 @@ pub(crate) struct Doctest {
     pub(crate) uses_libtest: bool,
     /// It asks to be a program of its own, or rustdoc could not parse it.
     pub(crate) is_standalone: bool,
+    /// What it was compiled to, if it comes from an archive.
+    #[serde(skip)]
+    pub(crate) built: Option<Built>,
+}
+
+/// What came of compiling a doctest ahead of its run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Built {
+    /// Compiling it was all of the test, or it does not compile.
+    Decided(Box<TestResult>),
+    /// `slot` is its place in the program, if that is a bundle.
+    Program { path: PathBuf, slot: Option<usize> },
 }
 
 /// What makes a doctest pass.

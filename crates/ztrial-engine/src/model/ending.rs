@@ -82,6 +82,10 @@ pub enum Cause {
     Bail,
     /// The run was cancelled.
     Cancelled,
+    /// A set-up script that the test needs has failed, or the row is that of a teardown.
+    Script,
+    /// A process was left running, and the settings make that a failure.
+    Leaked,
 }
 
 impl Cause {

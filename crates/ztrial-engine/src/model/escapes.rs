@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex::Regex;
 
 /// Colours and cursor moves, the commands for links and progress, and terminfo's resets.
 static SEQUENCE: LazyLock<Option<Regex>> = LazyLock::new(|| {

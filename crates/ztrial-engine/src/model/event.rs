@@ -7,6 +7,7 @@ use std::time::Duration;
 use ztrial_schema::{Counts, TestResult};
 
 use super::ending::Cause;
+use super::expression::ExpressionError;
 
 /// Something that happened. An event owns its data, so it can be sent to another thread.
 #[derive(Clone, Debug)]
@@ -35,7 +36,8 @@ pub enum Event {
         /// How long it has run.
         elapsed: Duration,
     },
-    /// A test has run for 30 seconds, or for twice as long as when this was last sent.
+    /// A test is still running after [`Handling::slow_after`](crate::Handling::slow_after), or
+    /// after twice as long as when this was last sent.
     Slow {
         /// Its suite.
         suite: String,
@@ -48,6 +50,14 @@ pub enum Event {
     Output(Vec<u8>),
     /// An attempt failed, and another will follow.
     Retrying(Box<TestResult>),
+    /// The output and the error of the row that comes next are to be shown now.
+    Showing(Box<TestResult>),
+    /// The set-up script of this name starts.
+    SettingUp(String),
+    /// That script has failed, so the tests that need it will be unavailable.
+    SetupFailed(Box<TestResult>),
+    /// The teardown of the script of this name starts.
+    TearingDown(String),
     /// A row is settled.
     Finished(Box<TestResult>, Cause),
     /// Every row of a suite is settled.
@@ -114,6 +124,28 @@ pub enum Warning {
     },
     /// The result cache could not be written, for this reason.
     CacheNotSaved(String),
+    /// The default expression leaves tests out.
+    DefaultLeavesOut {
+        /// How many it leaves out of the suites that were listed.
+        tests: usize,
+        /// How many suites it leaves out whole.
+        suites: usize,
+    },
+    /// An override, a set-up script or the default expression names what the workspace lacks.
+    UnmatchedName(ExpressionError),
+    /// The override with these conditions fits no test.
+    IdleOverride(String),
+    /// The selection leaves nothing to run, and that is allowed.
+    NothingToRun,
+    /// An archive lacks these variables, since they come from the builder's own configuration of
+    /// Cargo or may hold a secret.
+    VariablesNotArchived(Vec<String>),
+    /// An archive lacks this path, since it is missing, or is a link that leads out of the build.
+    PathNotArchived(PathBuf),
+    /// An archive lacks the target runner that the tests have here.
+    RunnerNotArchived,
+    /// This directory of the workspace is not on this machine, so its tests run in an empty one.
+    NoCheckout(PathBuf),
 }
 
 impl fmt::Display for Warning {
@@ -152,6 +184,38 @@ impl fmt::Display for Warning {
                 write!(f, "the results of {tests} tests are not kept, because {why}")
             }
             Self::CacheNotSaved(why) => write!(f, "the result cache could not be written: {why}"),
+            Self::DefaultLeavesOut { tests, suites } => {
+                let parts = [(*tests, "test", "tests"), (*suites, "whole suite", "whole suites")];
+                let counted = |(count, one, several)| match count {
+                    0 => None,
+                    1 => Some(format!("1 {one}")),
+                    _ => Some(format!("{count} {several}")),
+                };
+                let parts: Vec<String> = parts.into_iter().filter_map(counted).collect();
+                write!(f, "the default filter leaves out {}", parts.join(" and "))
+            }
+            Self::UnmatchedName(error) => error.fmt(f),
+            Self::IdleOverride(conditions) => {
+                write!(f, "the override for {conditions} fits no test of this build")
+            }
+            Self::VariablesNotArchived(names) => write!(
+                f,
+                "the archive lacks {}, which may be private to this machine; set what the tests \
+                 need where they run",
+                names.join(", ")
+            ),
+            Self::PathNotArchived(path) => write!(
+                f,
+                "the archive lacks {}, which is missing or leads out of the build",
+                path.display()
+            ),
+            Self::RunnerNotArchived => write!(f, "the archive lacks the target runner"),
+            Self::NoCheckout(path) => write!(
+                f,
+                "there is no checkout of {} here, so tests that read its files will fail",
+                path.display()
+            ),
+            Self::NothingToRun => write!(f, "there is no test to run"),
             Self::FewerJobs(jobs) => write!(
                 f,
                 "the limit on open files (`ulimit -n`) allows only {jobs} processes at a time"

@@ -22,6 +22,8 @@ pub(crate) enum Reason {
     NoTracing(String),
     TargetRunner,
     OptedOut,
+    HasSetup,
+    OutputIsWanted,
     Rebuilt,
     NothingKept,
     BinaryChanged(PathBuf),
@@ -73,10 +75,14 @@ impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoTracing(why) => write!(f, "nothing is kept, because {why}"),
-            Self::TargetRunner => write!(f, "it is never kept, because a target runner starts it"),
+            Self::TargetRunner => {
+                write!(f, "it is never kept, because a target runner starts it, or a wrapper")
+            }
             Self::OptedOut => {
                 write!(f, "it is never kept, because an override says `cache = false`")
             }
+            Self::HasSetup => write!(f, "it is never kept, because it has a set-up script"),
+            Self::OutputIsWanted => write!(f, "it is never kept, because its output is wanted"),
             Self::Rebuilt => write!(f, "another build has replaced its files"),
             Self::NothingKept => write!(f, "no result of it is kept"),
             Self::BinaryChanged(path) => write!(f, "the binary {} has changed", path.display()),

@@ -1,8 +1,9 @@
 //! What a build made.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::archive::Support;
 use super::target::Target;
 use super::workspace::Workspace;
 
@@ -12,6 +13,8 @@ pub struct Manifest {
     pub(crate) workspace: Arc<Workspace>,
     pub(crate) targets: Vec<Arc<Target>>,
     pub(crate) executables: Vec<PathBuf>,
+    pub(crate) support: Support,
+    pub(crate) attachment: Option<PathBuf>,
     pub(crate) is_instrumented: bool,
 }
 
@@ -29,5 +32,15 @@ impl Manifest {
     /// The test executables, and the programs that they may start.
     pub fn executables(&self) -> &[PathBuf] {
         &self.executables
+    }
+
+    /// Of an archive, the unpacked [`ArchiveOptions::attachment`](crate::ArchiveOptions).
+    pub fn attachment(&self) -> Option<&Path> {
+        self.attachment.as_deref()
+    }
+
+    /// Leaves out the targets that `keep` says no to.
+    pub fn retain(&mut self, mut keep: impl FnMut(&Target) -> bool) {
+        self.targets.retain(|target| keep(target));
     }
 }

@@ -1,5 +1,6 @@
 //! The plain data that the steps hand to one another. Nothing here does I/O.
 
+mod archive;
 mod attempt;
 mod build_options;
 mod cache_options;
@@ -11,6 +12,8 @@ mod escapes;
 mod event;
 mod evidence;
 mod explanation;
+mod expression;
+mod handling;
 mod harness_args;
 mod ignored;
 mod input;
@@ -21,22 +24,28 @@ mod outcome;
 mod panic_text;
 mod pattern;
 mod plan;
+mod platform;
 mod policy;
 mod run_options;
 #[cfg(test)]
 pub(crate) mod samples;
+mod secret;
 mod selection;
+mod settings;
+mod setup;
 mod target;
 mod testimony;
 mod workspace;
 
+pub(crate) use archive::Support;
+pub use archive::{ArchiveOptions, UnpackOptions};
 pub(crate) use attempt::Attempt;
 pub use build_options::{BuildDisplay, BuildOptions, Instrumentation, TargetChoice};
 pub use cache_options::{CacheOptions, DeclaredInput};
 pub use catalog::Catalog;
 pub(crate) use catalog::{ListedSuite, ListedTest, Protocol, Sharing};
 pub(crate) use digest::{Digest, Digester};
-pub(crate) use doctest::{Doctest, Expectation, Extracted, FIRST_MERGED_EDITION, Recipe};
+pub(crate) use doctest::{Built, Doctest, Expectation, Extracted, FIRST_MERGED_EDITION, Recipe};
 pub use ending::Cause;
 pub(crate) use ending::Ending;
 pub(crate) use escapes::without_escapes;
@@ -46,6 +55,9 @@ pub(crate) use evidence::{
 };
 pub use explanation::Explanation;
 pub(crate) use explanation::{Change, Reason};
+pub use expression::{Expression, ExpressionError};
+pub(crate) use expression::{Matcher, Node, Predicate, Subject};
+pub use handling::{Handling, RetryDelay, Threads, Timing};
 pub use harness_args::HarnessArgs;
 pub use ignored::Ignored;
 pub use input::Input;
@@ -57,13 +69,18 @@ pub use outcome::{Diagnosis, Outcome, Row};
 pub use pattern::{Pattern, PatternError};
 #[cfg(test)]
 pub(crate) use plan::Test;
-pub(crate) use plan::{Course, GroupId, Past, RunId, Settings, Suite, SuiteId, TestId};
+pub(crate) use plan::{Course, Past, RunId, Suite, SuiteId, TestId};
 pub use plan::{Plan, PlannedTest};
+pub use platform::{PlatformCondition, PlatformError};
+pub(crate) use platform::{PlatformFacts, Platforms};
 pub(crate) use policy::Policy;
 pub use run_options::{DoctestMode, HarnessKind, Isolation, Jobs, Override, RunOptions};
+pub(crate) use secret::looks_secret;
 pub use selection::Selection;
-pub(crate) use target::{BuildFiles, Invocation, Stamp};
+pub(crate) use settings::{GroupId, Settings};
+pub use setup::Setup;
+pub(crate) use target::{Archived, BuildFiles, BuildId, Invocation, Stamp};
 pub use target::{Target, TargetKind};
 pub(crate) use testimony::Testimony;
 pub use workspace::Workspace;
-pub(crate) use workspace::{Member, MemberTarget};
+pub(crate) use workspace::{Dependency, Facts, Member, MemberTarget, suite_name};

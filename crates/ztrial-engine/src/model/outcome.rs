@@ -8,6 +8,7 @@ use ztrial_schema::{Millis, RunSummary, Shard, Status, TestResult};
 use super::attempt::Attempt;
 use super::ending::Cause;
 use super::event::Event;
+use super::handling::Timing;
 use super::leak::Leak;
 use super::plan::{Plan, SuiteId, TestId};
 use super::run_options::HarnessKind;
@@ -20,6 +21,7 @@ pub struct Outcome {
     pub(crate) plan: Plan,
     pub(crate) rows: Vec<Row>,
     pub(crate) leaks: Vec<Leak>,
+    pub(crate) failed_setups: Vec<TestResult>,
     pub(crate) duration: Duration,
     pub(crate) was_cancelled: bool,
 }
@@ -29,12 +31,13 @@ pub struct Outcome {
 pub struct Row {
     pub(crate) result: TestResult,
     pub(crate) cause: Cause,
-    /// `None` for the row that stands for the run.
+    /// `None` for a row that stands for the run or a teardown.
     pub(crate) suite: Option<SuiteId>,
     /// `None` for a row that stands for a process or the run.
     pub(crate) test: Option<TestId>,
     /// All the tests of its process, if any ran before it there.
     pub(crate) batch: Option<Arc<[TestId]>>,
+    pub(crate) timing: Timing,
     pub(crate) overlapped: bool,
     pub(crate) lost_counts: bool,
     pub(crate) earlier_failure: Option<Box<TestResult>>,
@@ -68,6 +71,7 @@ impl Outcome {
             plan: Plan { shard, ..Plan::default() },
             rows: vec![Row::new(Attempt::cancelled_run())],
             leaks: Vec::new(),
+            failed_setups: Vec::new(),
             duration: Duration::ZERO,
             was_cancelled: true,
         }
@@ -94,6 +98,18 @@ impl Outcome {
         &self.leaks
     }
 
+    /// The set-up scripts that failed. They have no rows, since those of their tests say so.
+    pub fn failed_setups(&self) -> &[TestResult] {
+        &self.failed_setups
+    }
+
+    /// Whether an attempt of the row's test took longer than its settings call slow.
+    pub fn was_slow(&self, row: &Row) -> bool {
+        let each_attempt = row.duration() / row.result.attempts().max(1);
+        let test = row.test.and_then(|test| self.plan.listed.get(test.0));
+        test.is_some_and(|test| each_attempt >= test.settings.handling.slow_after())
+    }
+
     /// How long listing and running took.
     pub fn duration(&self) -> Duration {
         self.duration
@@ -109,7 +125,7 @@ impl Outcome {
         self.was_cancelled
     }
 
-    /// The target of one of these rows. The row that stands for the run has none.
+    /// The target of one of these rows. A row that stands for the run or a teardown has none.
     pub fn target_of(&self, row: &Row) -> Option<&Target> {
         Some(&self.plan.suites.get(row.suite?.0)?.target)
     }
@@ -142,6 +158,7 @@ impl Row {
             suite: None,
             test: None,
             batch: None,
+            timing: Timing::Immediate,
             overlapped: false,
             lost_counts: false,
             earlier_failure: None,
@@ -186,8 +203,23 @@ impl Row {
         self.diagnosis.as_ref()
     }
 
-    pub(crate) fn finished_event(&self) -> Event {
-        Event::Finished(Box::new(self.result.clone()), self.cause)
+    /// When its output and its error are to be shown.
+    pub fn timing(&self) -> Timing {
+        self.timing
+    }
+
+    /// Whether it has any output or error to show. A test that never started has none.
+    pub fn has_details(&self) -> bool {
+        let has_started = self.result.attempts() > 0 || !self.duration().is_zero();
+        if self.is_green() { self.result.output().is_some() } else { has_started }
+    }
+
+    /// Tells an observer that it is settled.
+    pub(crate) fn announce(&self, observer: &mut dyn FnMut(Event)) {
+        if self.timing.is_immediate() && self.has_details() {
+            observer(Event::Showing(Box::new(self.result.clone())));
+        }
+        observer(Event::Finished(Box::new(self.result.clone()), self.cause));
     }
 
     pub(crate) fn status(&self) -> Status {

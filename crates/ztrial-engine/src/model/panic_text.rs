@@ -2,11 +2,13 @@
 
 use std::sync::LazyLock;
 
-use regex_lite::Regex;
+use regex::Regex;
 use ztrial_schema::Location;
 
+use super::escapes::without_escapes;
+
 static HEADING: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"^thread '(.*)'(?: \(\d+\))? panicked at (.+):$").ok());
+    LazyLock::new(|| Regex::new(r"^thread '(.*)'(?: \([0-9]+\))? panicked at (.+):$").ok());
 
 pub(super) struct Panic {
     pub(super) message: String,
@@ -37,6 +39,19 @@ pub(super) fn returned_error(output: &str) -> Option<&str> {
 /// The place of a `should_panic` test that did not panic.
 pub(super) fn declared_at(explanation: &str) -> Option<Location> {
     location(explanation.strip_prefix("test did not panic as expected at ")?)
+}
+
+/// The place of the user's assertion, if `place` is in insta's own code.
+pub(super) fn users_place(place: Location, output: &str) -> Location {
+    // Cargo gives rustc only the workspace's own files by relative paths.
+    let is_in_insta = place.file().starts_with('/') && place.file().contains("/insta");
+    // insta names the assertion above each difference that it finds.
+    let source_in = |line: &str| {
+        let (file, number) = line.strip_prefix("Source: ")?.trim_end().rsplit_once(':')?;
+        Some(Location::new(file, number.parse().ok()?, None))
+    };
+    let of_assertion = || without_escapes(output).lines().rev().find_map(source_in);
+    is_in_insta.then(of_assertion).flatten().unwrap_or(place)
 }
 
 fn heading(line: &str) -> Option<Heading<'_>> {

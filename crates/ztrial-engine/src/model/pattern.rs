@@ -1,6 +1,8 @@
 //! Patterns in which only `*` is special, since test names are full of brackets.
 
-use regex_lite::Regex;
+use std::fmt;
+
+use regex::bytes::{Regex, RegexBuilder};
 
 /// A pattern for names or paths.
 ///
@@ -13,7 +15,10 @@ use regex_lite::Regex;
 /// # Ok::<(), ztrial_engine::PatternError>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct Pattern(Regex);
+pub struct Pattern {
+    text: String,
+    regex: Regex,
+}
 
 /// A pattern is empty, or longer than [`Pattern::MAX_LENGTH`].
 #[derive(Debug, thiserror::Error)]
@@ -47,7 +52,7 @@ impl Pattern {
     /// # Errors
     /// The text is empty or too long.
     pub fn path(text: &str) -> Result<Self, PatternError> {
-        let within_a_name = |text: &str| translate(text, "*", "[^/]*", regex_lite::escape);
+        let within_a_name = |text: &str| translate(text, "*", "[^/]*", regex::escape);
         let across_names = |text: &str| translate(text, "**", ".*", within_a_name);
         Self::compile(text, |text| {
             let relative = text.trim_start_matches("./");
@@ -57,20 +62,29 @@ impl Pattern {
 
     /// Whether `text` fits.
     pub fn matches(&self, text: &str) -> bool {
-        self.0.is_match(text)
+        self.regex.is_match(text.as_bytes())
     }
 
     fn compile(text: &str, to_regex: impl Fn(&str) -> String) -> Result<Self, PatternError> {
         if !(1..=Self::MAX_LENGTH).contains(&text.encode_utf16().count()) {
             return Err(PatternError);
         }
+        // Any text is any bytes, which are far quicker to compile than any characters.
+        let compiled = RegexBuilder::new(&to_regex(text)).unicode(false).build();
         // All else is escaped, so only its size could make the expression wrong.
-        Regex::new(&to_regex(text)).map(Self).map_err(|_| PatternError)
+        Ok(Self { text: text.to_owned(), regex: compiled.map_err(|_| PatternError)? })
+    }
+}
+
+/// It displays as it was written.
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
     }
 }
 
 fn with_any_text(text: &str) -> String {
-    translate(text, "*", ".*", regex_lite::escape)
+    translate(text, "*", ".*", regex::escape)
 }
 
 /// Replaces each `wildcard` with `regex`, and the text between them with what `rest` makes of it.

@@ -1,6 +1,5 @@
 //! The selected tests of a run, each with its settings.
 
-use std::num::NonZeroUsize;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,10 +11,12 @@ use super::attempt::Attempt;
 use super::catalog::{Catalog, Protocol, Sharing};
 use super::doctest::Extracted;
 use super::evidence::Basis;
+use super::handling::Handling;
 use super::ignored::Ignored;
 use super::leak::Leak;
 use super::policy::Policy;
-use super::run_options::HarnessKind;
+use super::run_options::{HarnessKind, Isolation};
+use super::settings::Settings;
 use super::target::Target;
 use super::workspace::Workspace;
 
@@ -65,10 +66,8 @@ pub(crate) struct Test {
     pub(crate) suite: SuiteId,
     pub(crate) name: Arc<str>,
     pub(crate) is_ignored: bool,
-    pub(crate) settings: Settings,
+    pub(crate) settings: Arc<Settings>,
     pub(crate) past: Past,
-    /// The places of the overrides that declare inputs for it.
-    pub(crate) declaring_overrides: Vec<usize>,
     pub(crate) course: Course,
 }
 
@@ -84,31 +83,6 @@ pub(crate) enum Course {
     /// tests before it were reused.
     Suspect,
     Reused,
-}
-
-/// How one test is run.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Settings {
-    pub(crate) timeout: Duration,
-    pub(crate) retries: u32,
-    /// No other test shares its process.
-    pub(crate) needs_own_process: bool,
-    /// No other process of its package runs meanwhile.
-    pub(crate) needs_whole_package: bool,
-    /// Its binary must run as Cargo runs it.
-    pub(crate) needs_whole_binary: bool,
-    pub(crate) group: Option<GroupId>,
-    /// In a ztrial suite, only what an override sets ranks above the test's own code.
-    pub(crate) overridden_timeout: Option<Duration>,
-    pub(crate) overridden_retries: Option<u32>,
-    pub(crate) is_never_kept: bool,
-}
-
-/// A group of tests that share a resource.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct GroupId {
-    pub(crate) index: usize,
-    pub(crate) max_concurrent: NonZeroUsize,
 }
 
 /// How a test's last run went.
@@ -157,6 +131,7 @@ impl Plan {
 
     /// A plan that selects every test, as yet with no settings and no past.
     pub(crate) fn of_everything(catalog: &Catalog) -> Self {
+        let no_settings = Arc::new(Settings::default());
         let mut suites = Vec::new();
         let mut tests =
             Vec::with_capacity(catalog.suites.iter().map(|suite| suite.tests.len()).sum());
@@ -166,9 +141,8 @@ impl Plan {
                 suite: SuiteId(index),
                 name: Arc::clone(&test.name),
                 is_ignored: test.is_ignored,
-                settings: Settings::default(),
+                settings: Arc::clone(&no_settings),
                 past: Past::default(),
-                declaring_overrides: Vec::new(),
                 course: Course::default(),
             }));
             suites.push(Suite {
@@ -221,8 +195,8 @@ impl Plan {
 
     /// Whether libtest is to hold the test's output, if the test has a process to itself.
     pub(crate) fn holds_output_of(&self, test: TestId) -> bool {
-        let options = &self.policy.options;
-        self[test].past.is_talkative && !options.show_output && !options.no_capture
+        let is_wanted = self[test].settings.keeps_output || self.policy.options.no_capture;
+        self[test].past.is_talkative && !is_wanted
     }
 
     /// The same plan with fewer tests.
@@ -273,6 +247,36 @@ impl<'a> PlannedTest<'a> {
     /// [`Selection::find_ignored`](crate::Selection::find_ignored).
     pub fn is_ignored(&self) -> bool {
         self.test.is_ignored
+    }
+
+    /// Its time limit, unless its own code in a ztrial suite has one.
+    pub fn timeout(&self) -> Duration {
+        self.test.settings.timeout
+    }
+
+    /// How often it is retried, unless its own code in a ztrial suite says so.
+    pub fn retries(&self) -> u32 {
+        self.test.settings.retries
+    }
+
+    /// Whether it fails if it passes only on a retry.
+    pub fn fails_flaky(&self) -> bool {
+        self.test.settings.fails_flaky
+    }
+
+    /// Whether its output is kept even if it passes.
+    pub fn keeps_output(&self) -> bool {
+        self.test.settings.keeps_output
+    }
+
+    /// What it shares a process with, if an override or the run's options say so.
+    pub fn isolation(&self) -> Option<Isolation> {
+        self.test.settings.isolation
+    }
+
+    /// Its other settings, from the overrides and the run's options.
+    pub fn handling(&self) -> Handling {
+        self.test.settings.handling
     }
 }
 

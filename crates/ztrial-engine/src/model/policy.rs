@@ -1,11 +1,13 @@
 //! What holds for every test of a run: the defaults, and the arguments that harnesses get.
 
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use super::harness_args::HarnessArgs;
 use super::ignored::Ignored;
 use super::run_options::{Jobs, RunOptions};
 use super::selection::Selection;
+use super::setup::Setup;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 /// A limit that suits a quick test is too short for a process to start on a busy machine.
@@ -45,9 +47,18 @@ impl Policy {
         DEFAULT_TIMEOUT
     }
 
-    pub(crate) fn fails_flaky(&self) -> bool {
-        // A retry must not hide a failure from the rate that a repeated run reports.
-        self.options.fail_flaky || self.options.repeat.is_some()
+    /// The limit for a set-up script or its teardown.
+    pub(crate) fn script_timeout(&self, setup: &Setup) -> Duration {
+        setup.timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    /// Whether a ztrial suite may stop by itself at a failure. It does not know of the retries
+    /// that the engine makes, and after a delay that is all of them.
+    pub(crate) fn lets_suites_bail(&self) -> bool {
+        let options = &self.options;
+        let delays_retries = options.handling.delays_retries()
+            || options.overrides.iter().any(|entry| entry.handling.delays_retries());
+        options.failure_limit() == Some(NonZeroU32::MIN) && !delays_retries
     }
 
     /// The number of jobs, if the user gave one for this very run.
@@ -92,7 +103,7 @@ impl Policy {
         if let Some(is_allowed) = options.allow_only {
             args.push(if is_allowed { "--allow-only" } else { "--forbid-only" }.into());
         }
-        if options.bail {
+        if self.lets_suites_bail() {
             args.push("--bail".into());
         }
         if options.no_capture {

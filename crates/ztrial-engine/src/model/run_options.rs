@@ -1,6 +1,7 @@
 //! How to run the selected tests.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
@@ -8,7 +9,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::cache_options::{CacheOptions, DeclaredInput};
+use super::expression::Expression;
+use super::handling::Handling;
 use super::pattern::Pattern;
+use super::platform::PlatformCondition;
+use super::setup::Setup;
 use super::target::Target;
 
 /// How tests are run. The default runs each test once, with a process for each core.
@@ -25,8 +30,19 @@ pub struct RunOptions {
     pub retries: Option<u32>,
     /// Fail a test that passes only on a retry.
     pub fail_flaky: bool,
-    /// End the run at the first failure.
+    /// Start no more tests after the first failure. Those that are running come to their end.
     pub bail: bool,
+    /// The same after this many failures. It ranks above `bail`.
+    pub max_failures: Option<NonZeroU32>,
+    /// The other settings of the tests that no override gives them.
+    pub handling: Handling,
+    /// Scripts that run once before the tests that need them, in this order.
+    pub setups: Vec<Setup>,
+    /// A program and its arguments, which start each test's process as a target runner would.
+    pub wrapper: Vec<OsString>,
+    /// The same for a debugger. Exactly one test must be selected. It gets the terminal, and has
+    /// no time limit and no retry.
+    pub debugger: Vec<OsString>,
     /// Whether a ztrial suite may use `only`. By default it may, unless `CI` is set.
     pub allow_only: Option<bool>,
     /// What shares a process.
@@ -53,16 +69,25 @@ pub struct RunOptions {
     /// Where tests leave screenshots and their like, if not in the workspace's state directory.
     pub artifacts: Option<PathBuf>,
     /// Reuse passes whose inputs are unchanged. This has no effect beside `repeat`, `diagnose`,
-    /// `no_capture` or `show_output`, or on an instrumented build.
+    /// `no_capture`, `show_output` or `debugger`, or on an instrumented build.
     pub cache: Option<CacheOptions>,
 }
 
 impl RunOptions {
     /// The cache's options, unless the run is for more than its verdicts.
     pub(crate) fn cache_in_use(&self, is_instrumented: bool) -> Option<&CacheOptions> {
-        let wants_output = self.no_capture || self.show_output;
+        let wants_output = self.no_capture || self.show_output || self.is_debugged();
         let must_run = is_instrumented || self.repeat.is_some() || self.diagnose || wants_output;
         self.cache.as_ref().filter(|_| !must_run)
+    }
+
+    pub(crate) fn is_debugged(&self) -> bool {
+        !self.debugger.is_empty()
+    }
+
+    /// The number of failures after which no more tests start.
+    pub(crate) fn failure_limit(&self) -> Option<NonZeroU32> {
+        self.max_failures.or(self.bail.then_some(NonZeroU32::MIN))
     }
 }
 
@@ -102,7 +127,7 @@ pub enum DoctestMode {
     Rustdoc,
 }
 
-/// Settings for the tests that fit all of its patterns.
+/// Settings for the tests that fit all of its patterns and conditions.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Override {
@@ -110,13 +135,26 @@ pub struct Override {
     pub names: Vec<Pattern>,
     /// A pattern for its suite.
     pub suite: Option<Pattern>,
+    /// An expression that the test must fit.
+    pub filter: Option<Expression>,
+    /// The platforms on which it holds.
+    pub platform: PlatformCondition,
+    /// On those platforms, this replaces
+    /// [`Selection::default_expression`](crate::Selection::default_expression).
+    pub default_expression: Option<Expression>,
     /// Its time limit.
     pub timeout: Option<Duration>,
     /// How often it is retried.
     pub retries: Option<u32>,
+    /// Whether it fails if it passes only on a retry.
+    pub fail_flaky: Option<bool>,
+    /// Whether its output is kept even if it passes.
+    pub show_output: Option<bool>,
+    /// Its other settings.
+    pub handling: Handling,
     /// What it shares a process with.
     pub isolation: Option<Isolation>,
-    /// One of [`RunOptions::groups`].
+    /// One of [`RunOptions::groups`], or [`Override::NO_GROUP`].
     pub group: Option<String>,
     /// With `false`, its result is never kept.
     pub cache: Option<bool>,
@@ -125,6 +163,9 @@ pub struct Override {
 }
 
 impl Override {
+    /// Stands for the tests that are in no group, also in `group(...)`.
+    pub const NO_GROUP: &str = "@global";
+
     pub(crate) fn fits_suite_of(&self, target: &Target) -> bool {
         self.suite.as_ref().is_none_or(|pattern| {
             pattern.matches(&target.suite) || pattern.matches(target.suite_without_platform())

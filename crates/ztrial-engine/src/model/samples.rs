@@ -15,14 +15,20 @@ pub(crate) fn catalog(suites: &[(&str, &[&str])]) -> Catalog {
     let member = |suite: &ListedSuite| Member {
         name: suite.target.package.clone(),
         manifest_path: "Cargo.toml".into(),
-        targets: vec![MemberTarget { name: suite.target.name.clone(), kind: suite.target.kind }],
-        dependency_names: Vec::new(),
+        targets: vec![MemberTarget {
+            name: suite.target.name.clone(),
+            kind: suite.target.kind,
+            is_tested: true,
+            is_proc_macro: false,
+        }],
+        dependencies: Vec::new(),
         dependency_paths: Vec::new(),
     };
     let members = suites.iter().map(member).collect();
     Catalog {
         workspace: Arc::new(Workspace { members, ..Workspace::default() }),
         suites,
+        unlisted_by_default: 0,
         is_instrumented: false,
         knows_ignored: true,
         leaks: Vec::new(),
@@ -43,11 +49,15 @@ fn suite(name: &str, tests: &[&str]) -> ListedSuite {
         suite: name.into(),
         kind,
         source: format!("tests/{target_name}.rs").into(),
+        is_proc_macro: false,
+        platform: None,
+        build: Default::default(),
         uses_libtest: harness == HarnessKind::Libtest,
         invocation: Default::default(),
         files: Default::default(),
         has_runner: false,
         has_static_locks: false,
+        archived: None,
     };
     let test =
         |&name: &&str| ListedTest { name: name.into(), is_ignored: name.starts_with("ignored") };

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use ztrial_schema::Shard;
 
+use super::expression::Expression;
 use super::harness_args::HarnessArgs;
 use super::ignored::Ignored;
 use super::pattern::Pattern;
@@ -17,6 +18,15 @@ pub struct Selection {
     pub filters: Vec<String>,
     /// The filter to use when there are neither `filters` nor `names`. It is never `exact`.
     pub default_filter: Option<String>,
+    /// Only tests that fit one of these.
+    pub expressions: Vec<Expression>,
+    /// Only tests that fit this too. It is what `default()` stands for.
+    pub default_expression: Option<Expression>,
+    /// Select the tests outside `default_expression` too.
+    pub ignore_default_expression: bool,
+    /// A selection that leaves nothing to run gets [`Warning::NothingToRun`](crate::Warning), and
+    /// is no error.
+    pub allow_empty: bool,
     /// Leave out tests whose name contains one of these.
     pub skip: Vec<String>,
     /// Compare `filters` and `skip` with the whole name.
@@ -79,6 +89,7 @@ impl Selection {
         self.all_filters().chain(self.all_skips()).next().is_some()
             || self.default_filter.is_some()
             || self.names.is_some()
+            || !self.expressions.is_empty()
             || self.ignored_mode() == Ignored::Only
     }
 }

@@ -1,10 +1,14 @@
 //! A test target, and how Cargo would run it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::doctest::Extracted;
 
 /// A test executable, or a package's doctests.
 #[derive(Clone, Debug)]
@@ -14,6 +18,10 @@ pub struct Target {
     pub(crate) suite: String,
     pub(crate) kind: TargetKind,
     pub(crate) source: PathBuf,
+    pub(crate) is_proc_macro: bool,
+    /// The triple that it was built for. `None` stands for the host.
+    pub(crate) platform: Option<String>,
+    pub(crate) build: BuildId,
     /// Its manifest does not say `harness = false`.
     pub(crate) uses_libtest: bool,
     pub(crate) invocation: Invocation,
@@ -22,6 +30,16 @@ pub struct Target {
     pub(crate) has_runner: bool,
     /// Its package depends on `serial_test`, whose locks hold only within a process.
     pub(crate) has_static_locks: bool,
+    /// `None` if it was built here.
+    pub(crate) archived: Option<Archived>,
+}
+
+/// What an archive says of one of its targets.
+#[derive(Clone, Debug)]
+pub(crate) struct Archived {
+    /// The tests that were selected when it was made, if not all.
+    pub(crate) only: Option<BTreeSet<String>>,
+    pub(crate) doctests: Option<Arc<Extracted>>,
 }
 
 impl Target {
@@ -50,6 +68,12 @@ impl Target {
         &self.source
     }
 
+    /// Whether an archive was made without this test of it.
+    pub(crate) fn lacks(&self, test: &str) -> bool {
+        let only = self.archived.as_ref().and_then(|archived| archived.only.as_ref());
+        only.is_some_and(|names| !names.contains(test))
+    }
+
     pub(crate) fn suite_without_platform(&self) -> &str {
         without_platform(&self.suite)
     }
@@ -61,7 +85,8 @@ pub(super) fn without_platform(suite: &str) -> &str {
 }
 
 /// The kinds of target that have tests.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum TargetKind {
     /// A library's unit tests.
@@ -92,6 +117,22 @@ impl TargetKind {
     }
 }
 
+/// Tells builds of one target apart, since a test may fail with some features and pass with others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct BuildId {
+    /// A hash of Cargo's name for what it built, which changes with any feature or dependency.
+    pub(crate) program: u32,
+    /// A hash of the options that asked for it.
+    pub(crate) options: u32,
+}
+
+impl BuildId {
+    /// The same options give another program once a manifest has been edited.
+    pub(crate) fn stands_for(self, other: Self) -> bool {
+        self.program == other.program || self.options == other.options
+    }
+}
+
 /// A command exactly as Cargo would have run it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Invocation {
@@ -105,6 +146,13 @@ pub(crate) struct Invocation {
 impl Invocation {
     pub(crate) fn set(&mut self, name: &str, value: impl Into<OsString>) {
         self.variables.insert(name.into(), Some(value.into()));
+    }
+
+    /// The same command, started by `wrapper` if that has any words.
+    pub(crate) fn behind(self, wrapper: &[OsString]) -> Self {
+        let [program, own_args @ ..] = wrapper else { return self };
+        let args = [own_args, &[self.program], &self.args].concat();
+        Self { program: program.clone(), args, ..self }
     }
 }
 

@@ -1,7 +1,12 @@
 //! What a Cargo workspace holds.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
+use cargo_platform::Platform;
+
+use super::platform::Platforms;
 use super::run_options::RunOptions;
 use super::target::{TargetKind, without_platform};
 
@@ -13,6 +18,15 @@ pub struct Workspace {
     pub(crate) root: PathBuf,
     pub(crate) target_directory: PathBuf,
     pub(crate) members: Vec<Member>,
+    pub(crate) facts: Arc<Facts>,
+}
+
+/// What takes time to learn, and so is learnt only once a filter or a condition asks for it.
+#[derive(Debug, Default)]
+pub(crate) struct Facts {
+    /// For each member, itself and the members that it depends on, however indirectly.
+    pub(crate) reach: OnceLock<BTreeMap<String, BTreeSet<String>>>,
+    pub(crate) platforms: OnceLock<Platforms>,
 }
 
 /// A package of the workspace.
@@ -21,7 +35,7 @@ pub(crate) struct Member {
     pub(crate) name: String,
     pub(crate) manifest_path: PathBuf,
     pub(crate) targets: Vec<MemberTarget>,
-    pub(crate) dependency_names: Vec<String>,
+    pub(crate) dependencies: Vec<Dependency>,
     /// The directories of the packages that it depends on by path.
     pub(crate) dependency_paths: Vec<PathBuf>,
 }
@@ -30,6 +44,16 @@ pub(crate) struct Member {
 pub(crate) struct MemberTarget {
     pub(crate) name: String,
     pub(crate) kind: TargetKind,
+    /// A plain `cargo test` runs it.
+    pub(crate) is_tested: bool,
+    pub(crate) is_proc_macro: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Dependency {
+    pub(crate) package: String,
+    /// The platforms for which it is declared, if not all.
+    pub(crate) platform: Option<Platform>,
 }
 
 impl Workspace {
@@ -81,5 +105,27 @@ impl Workspace {
             return false;
         };
         target_name == "doc" || member.targets.iter().any(|target| target.name == target_name)
+    }
+}
+
+/// Cargo lets targets of different kinds share a name. Then all but the test also give their kind.
+pub(crate) fn suite_name(
+    package: &str,
+    kind: TargetKind,
+    name: &str,
+    member: Option<&Member>,
+) -> String {
+    let siblings = member.map_or(&[][..], |member| &member.targets);
+    let is_namesake = |other: &MemberTarget| {
+        let has_own_name = !matches!(other.kind, TargetKind::Lib | TargetKind::Doc);
+        has_own_name && other.name == name && other.kind != kind
+    };
+    let needs_kind =
+        name == "doc" || (siblings.iter().any(is_namesake) && kind != TargetKind::Test);
+    match kind {
+        TargetKind::Lib => package.to_owned(),
+        TargetKind::Doc => format!("{package}::doc"),
+        _ if needs_kind => format!("{package}::{}/{name}", kind.as_str()),
+        _ => format!("{package}::{name}"),
     }
 }

@@ -11,11 +11,12 @@ use std::time::{Duration, Instant};
 use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
 
 use super::guardian::{Guardian, Ward};
+use super::stop::Stop;
 use super::table;
 use crate::model::Ending;
 
-/// How long a child that is already on its way out may outlive its parent.
-const LEAK_GRACE: Duration = Duration::from_millis(100);
+/// How often to look whether what a test left behind has ended.
+pub(super) const LEAK_POLL: Duration = Duration::from_millis(10);
 
 /// A process in a session of its own. Without a controlling terminal, nothing in it can be stopped
 /// for touching one. Dropping this kills the whole process group.
@@ -68,19 +69,34 @@ impl<'a> Group<'a> {
         let _ = kill_process_group(self.id(), Signal::TERM);
     }
 
-    /// Once the leader has ended: kills what is left of its group, and returns their names.
-    pub(super) fn end_leaked(mut self) -> Vec<String> {
-        let deadline = Instant::now() + LEAK_GRACE;
+    /// Whether the leader and all the others have ended.
+    pub(super) fn is_empty(&mut self) -> io::Result<bool> {
+        let id = self.id();
+        let has_members =
+            || test_kill_process_group(id).is_ok() && !table::group_members(id).is_empty();
+        Ok(self.ending()?.is_some() && !has_members())
+    }
+
+    /// Once the leader has ended: kills what is left of its group at `deadline`, and returns their
+    /// names.
+    pub(super) fn end_leaked(mut self, deadline: Instant, stop: &Stop) -> Vec<String> {
         while test_kill_process_group(self.id()).is_ok() {
             let members = table::group_members(self.id());
-            if members.is_empty() || Instant::now() >= deadline {
+            if members.is_empty() || Instant::now() >= deadline || stop.is_cancelled() {
                 return members;
             }
-            sleep(LEAK_GRACE / 10);
+            sleep(LEAK_POLL);
         }
         // The group is gone, so its number may be given to a stranger.
         self.has_ended = true;
         Vec::new()
+    }
+
+    /// Once the leader has ended: `None` if nothing is left, since the number may then be given to
+    /// a stranger.
+    pub(super) fn if_any_is_left(mut self) -> Option<Self> {
+        self.has_ended = test_kill_process_group(self.id()).is_err();
+        (!self.has_ended).then_some(self)
     }
 
     pub(super) fn id(&self) -> Pid {
@@ -98,7 +114,7 @@ impl Drop for Group<'_> {
     }
 }
 
-fn ending_of(status: ExitStatus) -> Ending {
+pub(super) fn ending_of(status: ExitStatus) -> Ending {
     let Some(number) = status.signal() else {
         return Ending::Exited(status.code().unwrap_or_default());
     };

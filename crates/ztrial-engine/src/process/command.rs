@@ -12,6 +12,10 @@ use super::log::announce;
 use super::table;
 use crate::model::Invocation;
 
+/// The variable in which Cargo names the directories of a test's shared libraries.
+pub(crate) const LIBRARY_PATH_VARIABLE: &str =
+    if cfg!(target_vendor = "apple") { "DYLD_FALLBACK_LIBRARY_PATH" } else { "LD_LIBRARY_PATH" };
+
 /// The invocation's command, with no input.
 pub(crate) fn command_for(invocation: &Invocation) -> Command {
     let mut command = Command::new(&invocation.program);

@@ -3,6 +3,7 @@
 #[cfg(not(unix))]
 compile_error!("ztrial's engine needs a Unix system");
 
+mod brake;
 mod child;
 mod command;
 mod credentials;
@@ -15,6 +16,7 @@ mod memory;
 mod output;
 mod pipe_flags;
 mod recorder;
+mod remnant;
 mod scratch;
 mod stop;
 mod supervisor;
@@ -31,8 +33,10 @@ mod threads;
 )]
 mod trace;
 mod trace_setting;
+mod watch;
 
-pub(crate) use command::{TiedChild, command_for, output_of, variable_of};
+pub(crate) use brake::Brake;
+pub(crate) use command::{LIBRARY_PATH_VARIABLE, TiedChild, command_for, output_of, variable_of};
 pub(crate) use credentials::credentials;
 pub(crate) use descriptors::most_processes;
 pub(crate) use gate::GatedLog;
@@ -41,10 +45,12 @@ pub use helper::serve_as_helper;
 pub(crate) use memory::release_freed_memory;
 pub(crate) use output::OutputRoute;
 pub(crate) use recorder::{Record, Recorder};
+pub(crate) use remnant::Remnant;
 pub(crate) use scratch::{Scratch, ScratchFile};
 pub use stop::Cancellation;
 pub(crate) use stop::Stop;
-pub(crate) use supervisor::{Order, Supervisor, Watch};
+pub(crate) use supervisor::{Order, Parting, Supervisor};
 pub(crate) use threads::side_by_side;
 pub(crate) use trace::{Trace, Tracer};
 pub(crate) use trace_setting::{NoTracing, Subject, TraceSetting};
+pub(crate) use watch::Watch;

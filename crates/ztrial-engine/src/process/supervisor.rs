@@ -1,33 +1,33 @@
 //! Runs one process under a time limit, and leaves nothing of it behind.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
+use rustix::process::Pid;
 
-use super::child::{self, Group};
+use super::child::{self, Group, LEAK_POLL};
 use super::descriptors;
-use super::guardian::Guardian;
+use super::guardian::{Guardian, Ward};
 use super::log::announce;
-use super::output::{Chunk, Output, OutputRoute};
+use super::output::{Output, OutputRoute};
+use super::remnant::Remnant;
 use super::scratch::Scratch;
 use super::stop::Stop;
-use super::table::{Census, RUN_VARIABLE, SUITE_VARIABLE};
+use super::table::{self, Census, RUN_VARIABLE, SUITE_VARIABLE};
 use super::trace::{Hook, Trace};
+use super::watch::{LONGEST_GAP, TICK, Watch, watch};
 use crate::model::{Ending, Leak, locked};
 
-/// The longest that an exit, a record or a stop goes unnoticed while a process is silent.
-const TICK: Duration = Duration::from_millis(20);
-const QUICKEST_TICK: Duration = Duration::from_micros(100);
-/// A longer gap between two looks means that ztrial was suspended, which is not the test's time.
-const LONGEST_GAP: Duration = Duration::from_millis(500);
-/// How long a process has to end by itself once it is asked to.
-const STOP_GRACE: Duration = Duration::from_secs(1);
+/// How long a child that is already on its way out may outlive its parent, unless settings say.
+const LEAK_TIMEOUT: Duration = Duration::from_millis(100);
 /// How long a start waits for the machine to have room for another process.
 const SHORTAGE_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -58,37 +58,17 @@ pub(crate) struct Order<'a> {
     pub(crate) limit: Duration,
     pub(crate) route: OutputRoute,
     pub(crate) trace: Option<Arc<Trace>>,
+    pub(crate) parting: Parting<'a>,
 }
 
-/// What a watcher knows of its process, and the clock that it controls.
-pub(crate) struct Watch {
-    pub(crate) pid: u32,
-    /// The process has made its pipe non-blocking, and has printed enough to fill it.
-    pub(crate) may_have_refused_output: bool,
-    /// The watcher has its own way to make the process stop at a bail.
-    pub(crate) outlasts_bail: bool,
-    /// The process may be waiting for the watcher, which must therefore be called often.
-    pub(crate) is_awaited: bool,
-    limit: Duration,
-    elapsed: Duration,
-}
-
-impl Watch {
-    /// Gives the process `limit` from now.
-    pub(crate) fn restart(&mut self, limit: Duration) {
-        self.limit = limit;
-        self.elapsed = Duration::ZERO;
-    }
-
-    pub(crate) fn time_left(&self) -> Duration {
-        self.limit.saturating_sub(self.elapsed)
-    }
-
-    /// How long to wait for output before the next look.
-    fn patience(&self) -> Duration {
-        let tick = if self.is_awaited { self.elapsed / 16 } else { TICK };
-        tick.clamp(QUICKEST_TICK, TICK).min(self.time_left())
-    }
+/// How a process is ended, and what becomes of those that it leaves.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Parting<'a> {
+    /// The time between SIGTERM and SIGKILL.
+    pub(crate) grace: Option<Duration>,
+    pub(crate) leak_timeout: Option<Duration>,
+    /// Gets the names of its leaks, if a verdict depends on them.
+    pub(crate) leaks: Option<&'a RefCell<Vec<String>>>,
 }
 
 impl<'a> Supervisor<'a> {
@@ -127,20 +107,82 @@ impl<'a> Supervisor<'a> {
         stop: &Stop,
         watcher: impl FnMut(&[u8], &mut Watch) -> ControlFlow<()>,
     ) -> Ending {
-        let (mut group, output) = match self.start(&mut order, stop) {
+        // A mark of its own finds the leaks that leave its group. Otherwise those wait for the end.
+        let own_mark = order.parting.leaks.map(|_| self.new_mark());
+        let mark = own_mark.as_deref().unwrap_or(&self.mark);
+        let (mut group, mut output) = match self.start(&mut order, mark, stop) {
             Ok(started) => started,
             Err(ending) => return ending,
         };
-        let ending =
-            watch(&mut group, output, order.limit, stop, watcher).unwrap_or_else(|error| {
-                Ending::MachineTrouble(format!("it could not be watched: {error}"))
-            });
-        self.aftermath().ended_groups.insert(group.id().as_raw_pid());
-        if matches!(ending, Ending::Exited(_) | Ending::Signalled(_)) {
-            let leak = |program| Leak { suite: order.suite.to_owned(), program };
-            let leaked = group.end_leaked().into_iter().map(leak);
-            self.aftermath().leaks.extend(leaked);
+        let Parting { grace, leak_timeout, leaks } = order.parting;
+        let ending = watch(&mut group, &mut output, order.limit, grace, stop, watcher)
+            .unwrap_or_else(unwatchable);
+        drop(output);
+
+        let group_id = group.id().as_raw_pid();
+        self.aftermath().ended_groups.insert(group_id);
+        if !matches!(ending, Ending::Exited(_) | Ending::Signalled(_)) {
+            return ending;
         }
+        let deadline = Instant::now() + leak_timeout.unwrap_or(LEAK_TIMEOUT);
+        let mut leaked = group.end_leaked(deadline, stop);
+        if let Some(leaks) = leaks {
+            while self.census.has_marked(mark) && Instant::now() < deadline && !stop.is_cancelled()
+            {
+                sleep(LEAK_POLL);
+            }
+            let escaped = self.census.end_marked(mark, &HashSet::from([group_id]));
+            leaked.extend(escaped.into_iter().map(|leak| leak.program));
+            leaks.replace(leaked.clone());
+        }
+        let leak = |program| Leak { suite: order.suite.to_owned(), program };
+        self.aftermath().leaks.extend(leaked.into_iter().map(leak));
+        ending
+    }
+
+    /// The same for a script, which may leave a server running. That lives until the remnant is
+    /// dropped.
+    pub(crate) fn supervise_script(
+        &self,
+        mut order: Order<'_>,
+        stop: &Stop,
+        watcher: impl FnMut(&[u8], &mut Watch) -> ControlFlow<()>,
+    ) -> (Ending, Option<Remnant<'_>>) {
+        let mark = self.new_mark();
+        let (mut group, mut output) = match self.start(&mut order, &mark, stop) {
+            Ok(started) => started,
+            Err(ending) => return (ending, None),
+        };
+        let ending =
+            watch(&mut group, &mut output, order.limit, order.parting.grace, stop, watcher)
+                .unwrap_or_else(unwatchable);
+        let has_ended_by_itself = matches!(ending, Ending::Exited(_) | Ending::Signalled(_));
+        let group = has_ended_by_itself.then_some(group).and_then(Group::if_any_is_left);
+        (ending, Some(Remnant::new(group, output, mark, &self.census)))
+    }
+
+    /// Runs a debugger. It gets the terminal and Ctrl-C, and has no time limit.
+    pub(crate) fn attend(&self, mut command: Command, suite: &str, stop: &Stop) -> Ending {
+        command.env(RUN_VARIABLE, &self.mark).env(SUITE_VARIABLE, suite).stdin(Stdio::inherit());
+        announce(&command, &format!("debug a test of {suite}"));
+        let mut debugger = match command.spawn() {
+            Ok(debugger) => debugger,
+            Err(error) => return unrunnable(&command, &error),
+        };
+        let id = Pid::from_child(&debugger);
+        self.guardian.guard(Ward::Tree(id));
+        let ending = loop {
+            match debugger.try_wait() {
+                Ok(Some(status)) => break child::ending_of(status),
+                Err(error) => break unwatchable(error),
+                Ok(None) if stop.is_more_than_interrupted() => {
+                    table::kill_tree(id);
+                    break debugger.wait().map_or_else(unwatchable, |_| Ending::Stopped);
+                }
+                Ok(None) => sleep(TICK),
+            }
+        };
+        self.guardian.release(id);
         ending
     }
 
@@ -155,8 +197,18 @@ impl<'a> Supervisor<'a> {
         locked(&self.aftermath)
     }
 
-    fn start(&self, order: &mut Order<'_>, stop: &Stop) -> Result<(Group<'a>, Output), Ending> {
-        order.command.env(RUN_VARIABLE, &self.mark).env(SUITE_VARIABLE, order.suite);
+    /// A mark below the run's.
+    fn new_mark(&self) -> PathBuf {
+        self.mark.join(self.scratch.name("process").file_name().unwrap_or_default())
+    }
+
+    fn start(
+        &self,
+        order: &mut Order<'_>,
+        mark: &Path,
+        stop: &Stop,
+    ) -> Result<(Group<'a>, Output), Ending> {
+        order.command.env(RUN_VARIABLE, mark).env(SUITE_VARIABLE, order.suite);
         child::detach(&mut order.command);
         let hook = order.trace.as_ref().map(|trace| Hook::attach(trace, &mut order.command));
         let first_try = Instant::now();
@@ -167,13 +219,12 @@ impl<'a> Supervisor<'a> {
                 Err(error) => error,
             };
             if !is_shortage(&error) {
-                let program = order.command.get_program().display();
-                return Err(Ending::Unrunnable(format!("{program}: {error}")));
+                return Err(unrunnable(&order.command, &error));
             }
             if first_try.elapsed() >= SHORTAGE_PATIENCE {
                 return Err(Ending::MachineTrouble(error.to_string()));
             }
-            std::thread::sleep(first_try.elapsed().clamp(TICK, LONGEST_GAP));
+            sleep(first_try.elapsed().clamp(TICK, LONGEST_GAP));
         }
         Err(Ending::Stopped)
     }
@@ -195,64 +246,16 @@ impl<'a> Supervisor<'a> {
     }
 }
 
+fn unrunnable(command: &Command, error: &io::Error) -> Ending {
+    Ending::Unrunnable(format!("{}: {error}", command.get_program().display()))
+}
+
+fn unwatchable(error: io::Error) -> Ending {
+    Ending::MachineTrouble(format!("it could not be watched: {error}"))
+}
+
 /// Whether the machine is short of something that another process may soon give back.
 fn is_shortage(error: &io::Error) -> bool {
     let shortages = [Errno::MFILE, Errno::NFILE, Errno::AGAIN, Errno::NOMEM, Errno::NOSPC];
     Errno::from_io_error(error).is_some_and(|errno| shortages.contains(&errno))
-}
-
-fn watch(
-    group: &mut Group<'_>,
-    mut output: Output,
-    limit: Duration,
-    stop: &Stop,
-    mut watcher: impl FnMut(&[u8], &mut Watch) -> ControlFlow<()>,
-) -> io::Result<Ending> {
-    let mut watch = Watch {
-        pid: group.leader_id(),
-        may_have_refused_output: false,
-        outlasts_bail: false,
-        is_awaited: false,
-        limit,
-        elapsed: Duration::ZERO,
-    };
-    let mut show = |chunk: Chunk<'_>, watch: &mut Watch| {
-        watch.may_have_refused_output = chunk.may_have_refused;
-        watcher(chunk.bytes, watch)
-    };
-    let mut flow = show(Chunk::default(), &mut watch);
-    let mut last_look = Instant::now();
-    loop {
-        if flow.is_break() {
-            return wind_down(group, output).map(|()| Ending::Abandoned);
-        }
-        // The exit is checked first, so that the reads after it are sure to be the last. The end
-        // of the output says nothing, since a leaked child keeps the pipe open.
-        if let Some(ending) = group.ending()? {
-            for _ in 0..output.reads_to_drain()? {
-                let _ = show(output.read(Duration::ZERO)?, &mut watch);
-            }
-            return Ok(ending);
-        }
-        if stop.is_cancelled() || (stop.has_bailed() && !watch.outlasts_bail) {
-            return wind_down(group, output).map(|()| Ending::Stopped);
-        }
-        if watch.time_left().is_zero() {
-            return Ok(Ending::TimedOut(watch.limit));
-        }
-        let chunk = output.read(watch.patience())?;
-        watch.elapsed += last_look.elapsed().min(LONGEST_GAP);
-        last_look = Instant::now();
-        flow = show(chunk, &mut watch);
-    }
-}
-
-/// Asks a process to end, and gives it a moment to.
-fn wind_down(group: &mut Group<'_>, mut output: Output) -> io::Result<()> {
-    group.terminate();
-    let asked = Instant::now();
-    while group.ending()?.is_none() && asked.elapsed() < STOP_GRACE {
-        output.read(TICK)?;
-    }
-    Ok(())
 }

@@ -98,6 +98,11 @@ impl Census {
         leaks
     }
 
+    /// Whether any newer process has that mark.
+    pub(super) fn has_marked(&self, run: &Path) -> bool {
+        self.newcomers().any(|pid| marked(pid, run).is_some())
+    }
+
     fn newcomers(&self) -> impl Iterator<Item = Pid> {
         pids().into_iter().filter(|pid| !self.0.contains(pid))
     }

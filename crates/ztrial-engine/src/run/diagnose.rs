@@ -143,13 +143,15 @@ fn in_one_process(plan: &Plan, tests: &[TestId], limit: Duration) -> Plan {
     for &TestId(at) in tests {
         let test = &mut listed[at];
         test.past = Past::default();
-        test.settings = Settings {
+        test.settings = Arc::new(Settings {
             timeout: test.settings.timeout.min(limit),
             needs_whole_package: true,
             overridden_timeout: test.settings.overridden_timeout,
             overridden_retries: Some(0),
+            setups: test.settings.setups.clone(),
+            handling: test.settings.handling,
             ..Settings::default()
-        };
+        });
     }
     plan
 }

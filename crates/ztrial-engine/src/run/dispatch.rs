@@ -7,11 +7,14 @@ use std::time::{Duration, Instant};
 
 use ztrial_schema::Status;
 
+use super::clock::Clock;
+use super::delays::{Delays, Retry};
 use super::ledger::{Audience, Fate, Ledger};
 use super::pace::Pace;
+use super::provisions::{Provision, lack_of, variables_for};
 use super::queue::{Assignment, JobId, Queue, Round};
 use super::reserve::Reserve;
-use crate::harness::{self, Job, Launcher, Next, Report, Step, Witness};
+use crate::harness::{self, Job, Launcher, Next, Report, Step};
 use crate::model::{Attempt, Cause, Ending, Event, Plan, Row, SuiteId, TestId};
 use crate::process::{self, Stop};
 use crate::store::Stock;
@@ -19,8 +22,8 @@ use crate::store::Stock;
 const TICK: Duration = Duration::from_millis(100);
 /// How often an automatic pace counts the busy threads.
 const COUNT_EVERY: Duration = Duration::from_millis(15);
-/// A test that is still running gets a notice after this long, and again each time it has doubled.
-const SLOW_AFTER: Duration = Duration::from_secs(30);
+/// Names a number that no two jobs have at once, from which a test can derive a port.
+const SLOT_VARIABLE: &str = "ZTRIAL_SLOT";
 
 /// What every pass over a plan needs.
 #[derive(Clone, Copy)]
@@ -29,6 +32,8 @@ pub(crate) struct Context<'a> {
     pub(crate) pace: Pace,
     /// `None` if no result is kept or reused.
     pub(crate) stock: Option<&'a Stock<'a>>,
+    /// One for each set-up script.
+    pub(crate) provisions: &'a [Provision],
 }
 
 enum Message {
@@ -38,11 +43,15 @@ enum Message {
 
 /// Runs every test of `plan` once, with its retries, and returns the rows in the plan's order.
 pub(super) fn run(plan: &Plan, context: Context<'_>, audience: Audience<'_, '_>) -> Vec<Row> {
+    let lack = |test| lack_of(context.provisions, plan, test);
     let mut dispatcher = Dispatcher {
         plan,
         launcher: context.launcher,
         audience,
-        queue: Queue::new(plan, context.pace),
+        provisions: context.provisions,
+        queue: Queue::new(plan, context.pace, |test| lack(test).is_none()),
+        delays: Delays::default(),
+        clock: Clock::new(plan),
         ledger: Ledger::new(plan),
         reserve: context.stock.map(|stock| Reserve::new(plan, stock)),
         running: BTreeMap::new(),
@@ -54,8 +63,13 @@ pub(super) fn run(plan: &Plan, context: Context<'_>, audience: Audience<'_, '_>)
             dispatcher.add_fault(id, fault.clone());
         }
     }
+    // These count towards no bail, since the other tests are still to run.
+    for (test, fault) in plan.selected().filter_map(|test| Some((test, lack(test)?))) {
+        let row = Row::new(fault.for_needy_test(&plan[test].name).lasting(Duration::ZERO));
+        dispatcher.ledger.add_attempt(test, row, Next::Settle, &mut dispatcher.audience);
+    }
     thread::scope(|threads| {
-        let _guard = BailOnPanic(context.launcher.stop);
+        let _guard = AbandonOnPanic(context.launcher.stop);
         dispatcher.run(threads);
     });
     for (test, row) in dispatcher.reserve.into_iter().flat_map(Reserve::into_rows) {
@@ -75,12 +89,12 @@ pub(super) fn run_unseen(plan: &Plan, context: Context<'_>, occasion: &'static s
 }
 
 /// If the caller's observer panics, the workers must end for the panic to reach the caller.
-struct BailOnPanic<'a>(&'a Stop);
+struct AbandonOnPanic<'a>(&'a Stop);
 
-impl Drop for BailOnPanic<'_> {
+impl Drop for AbandonOnPanic<'_> {
     fn drop(&mut self) {
         if thread::panicking() {
-            self.0.bail();
+            self.0.abandon();
         }
     }
 }
@@ -89,7 +103,10 @@ struct Dispatcher<'a, 'audience, 'history> {
     plan: &'a Plan,
     launcher: Launcher<'a>,
     audience: Audience<'audience, 'history>,
+    provisions: &'a [Provision],
     queue: Queue<'a>,
+    delays: Delays,
+    clock: Clock<'a>,
     ledger: Ledger<'a>,
     reserve: Option<Reserve<'a>>,
     running: BTreeMap<JobId, RunningJob>,
@@ -100,22 +117,14 @@ struct Dispatcher<'a, 'audience, 'history> {
 struct RunningJob {
     suite: SuiteId,
     step: Step,
-    current: Option<RunningTest>,
+    slot: usize,
     /// Another job of its package has run at the same time.
     has_overlapped: bool,
-    to_retry: Vec<TestId>,
+    to_retry: Vec<Retry>,
     to_run_untraced: BTreeSet<TestId>,
-    /// One of its tests made the run bail, so those after it count as never started.
-    has_bailed: bool,
     /// The tests that its current process has run, and whether that was killed.
     tests_of_process: Vec<TestId>,
     was_process_killed: bool,
-}
-
-struct RunningTest {
-    test: TestId,
-    since: Instant,
-    next_notice: Duration,
 }
 
 /// Says that a job is done when it is dropped, so that even a panic does not leave the run waiting.
@@ -141,17 +150,25 @@ impl<'a> Dispatcher<'a, '_, '_> {
         let (sender, messages) = mpsc::sync_channel(bound);
         let mut may_have_room = true;
         loop {
+            for (suite, tests) in self.delays.take_due() {
+                self.queue.add_again(suite, &tests, Round::Retry);
+                may_have_room = true;
+            }
             while may_have_room
                 && !self.launcher.stop.is_requested()
                 && let Some(assignment) = self.queue.start_next()
             {
                 self.start(assignment, threads, &sender);
             }
-            if self.running.is_empty() {
+            if self.running.is_empty()
+                && (self.delays.is_empty() || self.launcher.stop.is_requested())
+            {
                 return;
             }
             let is_pacing = self.queue.pace.is_auto() && self.queue.has_waiting();
-            let message = messages.recv_timeout(if is_pacing { COUNT_EVERY } else { TICK });
+            let tick = if is_pacing { COUNT_EVERY } else { TICK };
+            let message =
+                messages.recv_timeout(self.delays.time_to_next().map_or(tick, |it| it.min(tick)));
             may_have_room = matches!(message, Ok(Message::Done(_)));
             match message {
                 Ok(Message::Report(job, report)) => self.receive(job, report),
@@ -179,8 +196,10 @@ impl<'a> Dispatcher<'a, '_, '_> {
     {
         let Assignment { id, suite, tests, step, threads: own_threads, round, is_traced } =
             assignment;
-        self.note_start(id, suite, step);
+        let slot = self.note_start(id, suite, step);
         let plan = self.plan;
+        let mut variables = variables_for(self.provisions, plan, &tests);
+        variables.push((SLOT_VARIABLE.to_owned(), slot.to_string()));
         let occasion = match round {
             Round::First => self.launcher.occasion,
             Round::Retry => " as a retry",
@@ -193,17 +212,9 @@ impl<'a> Dispatcher<'a, '_, '_> {
         let started = thread::Builder::new().spawn_scoped(threads, move || {
             let worker = Worker { id, messages };
             let listener = &|report| drop(worker.messages.send(Message::Report(id, report)));
-            let (suite, tests) = (&plan[suite], its_tests.as_slice());
-            harness::run(&Job {
-                launcher,
-                plan,
-                suite,
-                tests,
-                step,
-                threads: own_threads,
-                listener,
-                witness: Witness::default(),
-            });
+            let mut job = Job::new(launcher, plan, &plan[suite], &its_tests, listener);
+            (job.step, job.threads, job.variables) = (step, own_threads, variables);
+            harness::run(&job);
         });
         if let Err(error) = started {
             let trouble = Ending::MachineTrouble(format!("no thread could be started: {error}"));
@@ -215,7 +226,8 @@ impl<'a> Dispatcher<'a, '_, '_> {
         }
     }
 
-    fn note_start(&mut self, id: JobId, suite: SuiteId, step: Step) {
+    /// Returns its slot, which is the lowest that is free.
+    fn note_start(&mut self, id: JobId, suite: SuiteId, step: Step) -> usize {
         let package = &self.plan[suite].target.package;
         let mut has_overlapped = false;
         for other in self.running.values_mut() {
@@ -228,18 +240,20 @@ impl<'a> Dispatcher<'a, '_, '_> {
                 has_overlapped = true;
             }
         }
+        let taken: BTreeSet<usize> = self.running.values().map(|job| job.slot).collect();
+        let slot = (0..taken.len()).find(|slot| !taken.contains(slot)).unwrap_or(taken.len());
         let job = RunningJob {
             suite,
             step,
-            current: None,
+            slot,
             has_overlapped,
             to_retry: Vec::new(),
             to_run_untraced: BTreeSet::new(),
-            has_bailed: false,
             tests_of_process: Vec::new(),
             was_process_killed: false,
         };
         self.running.insert(id, job);
+        slot
     }
 
     fn receive(&mut self, id: JobId, report: Report) {
@@ -259,19 +273,14 @@ impl<'a> Dispatcher<'a, '_, '_> {
             }
             Report::HandedOn(step, tests) => self.queue.add_step(job.suite, tests, step),
             Report::Output(bytes) => self.audience.tell(Event::Output(bytes)),
-            Report::Running(test) => {
-                if job.current.as_ref().is_none_or(|current| current.test != test) {
-                    let since = Instant::now();
-                    job.current = Some(RunningTest { test, since, next_notice: SLOW_AFTER });
-                }
-            }
-            Report::ProcessFault(_) | Report::Attempted { .. } if job.has_bailed => {}
+            Report::Running(test) => self.clock.start(id, test),
+            Report::Waiting(job_goes_on) => drop(job_goes_on),
             Report::ProcessFault(fault) => {
                 let suite = job.suite;
                 self.add_fault(suite, *fault);
             }
             Report::Disturbed(test, testimony) => {
-                job.current = None;
+                self.clock.end(test);
                 job.to_run_untraced.insert(test);
                 self.ledger.add_spoilt(test, testimony);
             }
@@ -287,7 +296,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
 
     fn add_attempt(&mut self, id: JobId, test: TestId, row: Row, next: Next) {
         let Some(job) = self.running.get_mut(&id) else { return };
-        job.current.take_if(|current| current.test == test);
+        self.clock.end(test);
         if row.result.attempts() > 0 {
             job.tests_of_process.push(test);
         }
@@ -295,28 +304,26 @@ impl<'a> Dispatcher<'a, '_, '_> {
         if has_passed && self.reserve.as_mut().is_some_and(|reserve| reserve.doubts_pass_of(test)) {
             return;
         }
-        let is_ours_to_decide = next == Next::ByPolicy;
         match self.ledger.add_attempt(test, row, next, &mut self.audience) {
-            Fate::Retry if is_ours_to_decide => job.to_retry.push(test),
-            Fate::Retry | Fate::Green => {}
-            Fate::Red => {
-                // A process that runs whole has run its other tests too, and not after this one.
-                let runs_in_order = !self.plan[job.suite].is_unisolated();
-                job.has_bailed =
-                    self.plan.policy.options.bail && is_ours_to_decide && runs_in_order;
-                self.bail_if_asked();
+            Fate::Retry(attempts) if next == Next::ByPolicy => {
+                job.to_retry.push(Retry { test, attempts });
             }
+            Fate::Retry(_) | Fate::Green => {}
+            Fate::Red => self.count_failure(),
         }
     }
 
     fn add_fault(&mut self, suite: SuiteId, fault: Attempt) {
         self.ledger.add_fault(suite, fault, &mut self.audience);
-        self.bail_if_asked();
+        self.count_failure();
     }
 
-    fn bail_if_asked(&self) {
-        if self.plan.policy.options.bail && !self.launcher.stop.is_cancelled() {
-            self.launcher.stop.bail();
+    fn count_failure(&self) {
+        let stop = self.launcher.stop;
+        if let Some(limit) =
+            self.plan.policy.options.failure_limit().filter(|_| !stop.is_cancelled())
+        {
+            stop.count_failure(limit.get());
         }
     }
 
@@ -332,16 +339,17 @@ impl<'a> Dispatcher<'a, '_, '_> {
     fn finish(&mut self, id: JobId) {
         self.close_process(id);
         self.queue.finish(id);
-        if let Some(mut job) = self.running.remove(&id) {
+        self.clock.end_job(id);
+        if let Some(job) = self.running.remove(&id) {
             if !job.step.runs_tests() {
                 // Preparing doctests takes much memory for a moment, and each then needs a process.
                 process::release_freed_memory();
             }
-            job.to_retry.sort();
-            self.queue.add_again(job.suite, &job.to_retry, Round::Retry);
+            self.delays.add(self.plan, job.suite, job.to_retry);
             self.queue.add_again(job.suite, &Vec::from_iter(job.to_run_untraced), Round::Untraced);
         }
-        let is_over = !self.queue.has_waiting() || self.launcher.stop.is_requested();
+        let has_more = self.queue.has_waiting() || !self.delays.is_empty();
+        let is_over = !has_more || self.launcher.stop.is_requested();
         if self.running.is_empty() && is_over {
             self.call_up_reserve();
         }
@@ -371,20 +379,6 @@ impl<'a> Dispatcher<'a, '_, '_> {
         if let Some(history) = &mut self.audience.history {
             history.save_failures();
         }
-        let mut longest_first: Vec<&mut RunningTest> =
-            self.running.values_mut().filter_map(|job| job.current.as_mut()).collect();
-        longest_first.sort_by_key(|running| running.since);
-        for (rank, running) in longest_first.into_iter().enumerate() {
-            let name = || self.plan[running.test].name.to_string();
-            let elapsed = running.since.elapsed();
-            if rank == 0 {
-                self.audience.tell(Event::Waiting { name: name(), elapsed });
-            }
-            if elapsed >= running.next_notice {
-                let suite = self.plan.suite_of(running.test).target.suite.clone();
-                self.audience.tell(Event::Slow { suite, name: name(), elapsed });
-                running.next_notice *= 2;
-            }
-        }
+        self.clock.tick(self.audience.observer);
     }
 }

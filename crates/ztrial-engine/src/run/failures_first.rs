@@ -15,7 +15,7 @@ pub(super) fn run(plan: &Plan, context: Context<'_>, mut audience: Audience<'_, 
     let mut rows = Vec::new();
     if early.test_count() < plan.test_count() {
         let observer = &mut |event| match event {
-            Event::Finished(result, _) if result.status().is_green() => {}
+            Event::Finished(result, _) | Event::Showing(result) if result.status().is_green() => {}
             Event::SuiteFinished { .. } => {}
             _ => (audience.observer)(event),
         };

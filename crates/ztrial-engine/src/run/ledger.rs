@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ztrial_schema::{Counts, Millis, Status, TestResult};
+use ztrial_schema::{Counts, Millis, Status};
 
 use crate::harness::{Capture, Next};
 use crate::model::{Attempt, Cause, Event, Plan, Row, SuiteId, TestId, Testimony};
@@ -29,7 +29,7 @@ impl Audience<'_, '_> {
         if let Some(history) = &mut self.history {
             history.note(row);
         }
-        self.tell(row.finished_event());
+        row.announce(self.observer);
     }
 }
 
@@ -38,7 +38,8 @@ impl Audience<'_, '_> {
 pub(super) enum Fate {
     Green,
     Red,
-    Retry,
+    /// It has had this many attempts, and gets another.
+    Retry(u32),
 }
 
 pub(super) struct Ledger<'a> {
@@ -91,7 +92,7 @@ impl<'a> Ledger<'a> {
         if self.suites[suite.0].faults.iter().any(is_the_same) {
             return;
         }
-        let row = self.complete(Row::new(fault), suite);
+        let row = self.complete(Row::new(fault), suite, None);
         audience.announce(&row);
         let account = &mut self.suites[suite.0];
         account.counts.add(row.status());
@@ -109,15 +110,16 @@ impl<'a> Ledger<'a> {
         let has_failed = row.status() == Status::Failed;
         row.testimony = row.testimony.or_else(|| self.spoilt.remove(&test));
         if let Some(earlier) = self.retrying.remove(&test) {
-            row = self.after_failure(earlier, row);
+            row = after_failure(earlier, row, planned.settings.fails_flaky);
         }
-        let row = Row { test: Some(test), ..self.complete(row, planned.suite) };
+        let row = self.complete(row, planned.suite, Some(test));
         let may_retry =
             has_failed && (1..=planned.settings.retries).contains(&row.result.attempts());
         if next == Next::Retry || (next == Next::ByPolicy && may_retry) {
             audience.tell(Event::Retrying(Box::new(row.result.clone())));
+            let attempts = row.result.attempts();
             self.retrying.insert(test, row);
-            return Fate::Retry;
+            return Fate::Retry(attempts);
         }
         self.settle(test, row, audience)
     }
@@ -131,7 +133,7 @@ impl<'a> Ledger<'a> {
                 if self.settled[test.0].is_none() {
                     let row = self.retrying.remove(&test).unwrap_or_else(|| {
                         let not_run = Row::new(Attempt::not_run(&plan[test].name, cause));
-                        Row { test: Some(test), ..self.complete(not_run, id) }
+                        self.complete(not_run, id, Some(test))
                     });
                     self.settle(test, row, audience);
                 }
@@ -143,40 +145,22 @@ impl<'a> Ledger<'a> {
         rows
     }
 
-    /// Joins a retry with the failure before it.
-    fn after_failure(&self, earlier: Row, retry: Row) -> Row {
-        let duration = earlier.duration() + retry.duration();
-        let attempts = earlier.result.attempts() + 1;
-        let row = match retry.status() {
-            Status::Failed => Row { batch: None, testimony: earlier.testimony, ..retry },
-            Status::Passed if self.plan.policy.fails_flaky() => {
-                let result = earlier.result.with_flaky(true).with_reason("flaky".to_owned());
-                Row { result, ..earlier }
-            }
-            Status::Passed => Row {
-                result: retry.result.with_flaky(true),
-                cause: retry.cause,
-                earlier_failure: Some(Box::new(earlier.result)),
-                ..earlier
-            },
-            // A retry that did not run to its end does not undo the failure.
-            _ => earlier,
-        };
-        Row { result: row.result.with_attempts(attempts).with_duration(duration), ..row }
-    }
-
     /// Names the suite, rounds the time, and keeps only output that someone will want.
-    fn complete(&mut self, row: Row, suite: SuiteId) -> Row {
-        let output = self.kept_output_of(&row.result);
+    fn complete(&mut self, row: Row, suite: SuiteId, test: Option<TestId>) -> Row {
+        let plan = self.plan;
+        let settings = test.map(|test| &plan[test].settings);
+        let is_wanted = !row.is_green() || settings.is_some_and(|settings| settings.keeps_output);
+        let output = row.result.output().filter(|_| is_wanted).map(|text| self.keep(text));
+        let handling = settings.map_or(plan.policy.options.handling, |settings| settings.handling);
+        let timing = handling.timing(row.is_green());
+
         let duration = Millis::rounded(row.duration());
-        let suite_name = self.plan[suite].target.suite.clone();
+        let suite_name = plan[suite].target.suite.clone();
         let result = row.result.with_suite(suite_name).with_duration(duration).with_output(output);
-        Row { result, suite: Some(suite), ..row }
+        Row { result, suite: Some(suite), test, timing, ..row }
     }
 
-    fn kept_output_of(&mut self, result: &TestResult) -> Option<String> {
-        let is_wanted = !result.status().is_green() || self.plan.policy.options.show_output;
-        let text = result.output().filter(|_| is_wanted)?;
+    fn keep(&mut self, text: &str) -> String {
         let kept = if self.kept_output < OUTPUT_BUDGET {
             text.to_owned()
         } else {
@@ -185,7 +169,7 @@ impl<'a> Ledger<'a> {
             sparing.into_text()
         };
         self.kept_output += kept.len();
-        Some(kept)
+        kept
     }
 
     fn settle(&mut self, test: TestId, row: Row, audience: &mut Audience) -> Fate {
@@ -205,23 +189,47 @@ impl<'a> Ledger<'a> {
     }
 }
 
+/// Joins a retry with the failure before it.
+fn after_failure(earlier: Row, retry: Row, fails_flaky: bool) -> Row {
+    let duration = earlier.duration() + retry.duration();
+    let attempts = earlier.result.attempts() + 1;
+    let row = match retry.status() {
+        Status::Failed => Row { batch: None, testimony: earlier.testimony, ..retry },
+        Status::Passed if fails_flaky => {
+            let result = earlier.result.with_flaky(true).with_reason("flaky".to_owned());
+            Row { result, ..earlier }
+        }
+        Status::Passed => Row {
+            result: retry.result.with_flaky(true),
+            cause: retry.cause,
+            earlier_failure: Some(Box::new(earlier.result)),
+            ..earlier
+        },
+        // A retry that did not run to its end does not undo the failure.
+        _ => earlier,
+    };
+    Row { result: row.result.with_attempts(attempts).with_duration(duration), ..row }
+}
+
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::model::{Policy, RunOptions, Selection, samples};
+    use crate::model::{Policy, RunOptions, Selection, Settings, samples};
 
     /// The rows of `a`, which may be retried twice and has these attempts, and of `b`, which has none.
     fn rows_after(letters: &str, options: &RunOptions, unfinished: Cause) -> Vec<String> {
         let mut plan = Plan::of_everything(&samples::catalog(&[("app", &["a", "b"])]));
         plan.policy = Arc::new(Policy::new(&Selection::default(), options));
-        Arc::make_mut(&mut plan.listed)[0].settings.retries = 2;
+        let settings =
+            Settings { retries: 2, fails_flaky: options.fail_flaky, ..Settings::default() };
+        Arc::make_mut(&mut plan.listed)[0].settings = Arc::new(settings);
         let mut ledger = Ledger::new(&plan);
         let mut audience = Audience { observer: &mut drop, history: None };
-        let mut fate = Fate::Retry;
+        let mut fate = Fate::Retry(0);
         for letter in letters.chars() {
-            assert_eq!(fate, Fate::Retry, "{letters} has an attempt too many");
+            assert!(matches!(fate, Fate::Retry(_)), "{letters} has an attempt too many");
             let attempt = match letter {
                 'p' => Attempt::passed("a", String::new()),
                 'f' => Attempt::failed("a", None, String::new()),

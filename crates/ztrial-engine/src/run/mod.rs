@@ -3,17 +3,22 @@
 //! Nothing in here prints. What happens is handed to an observer as events.
 
 mod batching;
+mod claims;
+mod clock;
+mod delays;
 mod diagnose;
 mod dispatch;
 mod failures_first;
 mod ledger;
 mod modes;
 mod pace;
+mod provisions;
 mod queue;
 mod recount;
 mod repeat;
 mod reserve;
 mod reuse;
+mod scripts;
 
 pub(crate) use dispatch::Context;
 pub(crate) use modes::run;

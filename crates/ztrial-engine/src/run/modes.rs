@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use super::dispatch::{self, Context};
 use super::ledger::Audience;
+use super::scripts::Scripts;
 use super::{diagnose, failures_first, recount, repeat, reuse};
 use crate::error::Error;
 use crate::model::{Attempt, Event, Outcome, Plan, Row, Warning};
@@ -15,11 +16,13 @@ pub(crate) fn run(
     started: Instant,
     observer: &mut dyn FnMut(Event),
 ) -> Result<Outcome, Error> {
-    let artifacts = context.launcher.artifacts;
+    let launcher = context.launcher;
+    let artifacts = launcher.artifacts;
     let with_courses = context.stock.map(|stock| stock.with_courses(artifacts));
     let plan = with_courses.as_ref().unwrap_or(plan);
     let options = &plan.policy.options;
-    let mut history = HistoryWriter::new(plan);
+    // What a person does in a debugger says nothing of the test's next run.
+    let mut history = (!options.is_debugged()).then(|| HistoryWriter::new(plan));
     if !plan.is_empty() {
         let suites = plan.suites.iter().filter(|suite| !suite.selected.is_empty()).count();
         observer(Event::Starting { tests: plan.test_count(), suites, jobs: context.pace.range() });
@@ -28,13 +31,15 @@ pub(crate) fn run(
         reuse::announce(plan, stock, observer);
     }
 
-    let audience = Audience { observer, history: Some(&mut history) };
+    let scripts = Scripts::set_up(plan, launcher, observer);
+    let context = Context { provisions: &scripts.provisions, ..context };
+    let audience = Audience { observer, history: history.as_mut() };
     let mut rows = match options.repeat {
         Some(rounds) => repeat::run(plan, context, rounds.get(), audience),
         None if options.failures_first => failures_first::run(plan, context, audience),
         None => dispatch::run(plan, context, audience),
     };
-    if let Err(error) = history.finish(&rows) {
+    if let Some(Err(error)) = history.map(|history| history.finish(&rows)) {
         observer(Event::Warning(Warning::HistoryNotSaved(error.to_string())));
     }
     if let Some(stock) = context.stock {
@@ -46,22 +51,25 @@ pub(crate) fn run(
     if options.diagnose {
         diagnose::run(plan, context, &mut rows, observer);
     }
-    for file in context.launcher.freshness.replaced_files() {
+    for file in launcher.freshness.replaced_files() {
         observer(Event::Warning(Warning::Replaced(file)));
     }
-    let mut leaks = context.launcher.supervisor.finish();
+    let has_only_ignored = !rows.is_empty() && rows.iter().all(Row::was_left_out);
+    let failed_setups = scripts.failures();
+    rows.extend(scripts.tear_down(observer));
+    let mut leaks = launcher.supervisor.finish();
     leaks.extend(plan.listing_leaks.iter().cloned());
     leaks.sort();
 
-    let was_cancelled = context.launcher.stop.is_cancelled();
+    let was_cancelled = launcher.stop.is_cancelled();
     if was_cancelled && rows.iter().all(Row::is_green) {
         let row = Row::new(Attempt::cancelled_run());
-        observer(row.finished_event());
+        row.announce(observer);
         rows.push(row);
     }
-    if plan.must_run_a_test && !rows.is_empty() && rows.iter().all(Row::was_left_out) {
+    if plan.must_run_a_test && has_only_ignored && !was_cancelled {
         return Err(Error::OnlyIgnored);
     }
     let duration = plan.listing_time + started.elapsed();
-    Ok(Outcome { plan: plan.clone(), rows, leaks, duration, was_cancelled })
+    Ok(Outcome { plan: plan.clone(), rows, leaks, failed_setups, duration, was_cancelled })
 }

@@ -4,12 +4,14 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use super::batching::{self, Item, Width};
+use super::claims::{Claim, Room};
 use super::pace::Pace;
 use crate::harness::Step;
-use crate::model::{Course, GroupId, Plan, Settings, Sharing, Suite, SuiteId, TestId};
+use crate::model::{Course, Plan, Sharing, SuiteId, TestId};
 
 const TO_COMPILE_A_DOCTEST: Duration = Duration::from_millis(100);
 
@@ -38,31 +40,14 @@ pub(super) enum Round {
     First,
 }
 
-/// What a job needs for itself while it runs.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Claim<'a> {
-    /// `None` for a job that runs no test.
-    package: Option<&'a str>,
-    room: Room,
-    group: Option<GroupId>,
-}
-
-/// What must not run beside a job.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Room {
-    Shared,
-    /// The rest of its package, apart from the other doctests.
-    PackageForDoctests,
-    WholePackage,
-    WholeRun,
-}
-
 /// Tests can share a process only if these are the same.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Needs {
-    room: Room,
-    group: Option<GroupId>,
+struct Needs<'a> {
+    claim: Claim<'a>,
     own_process: bool,
+    setups: &'a [usize],
+    priority: i8,
+    grace_period: Option<Duration>,
     /// Never [`Course::Suspect`] or [`Course::Reused`].
     course: Course,
 }
@@ -72,6 +57,7 @@ struct Needs {
 struct Rank {
     round: Round,
     is_urgent: Reverse<bool>,
+    priority: Reverse<i8>,
     expected: Reverse<Duration>,
     id: JobId,
 }
@@ -91,11 +77,15 @@ pub(super) struct Queue<'a> {
 }
 
 impl<'a> Queue<'a> {
-    pub(super) fn new(plan: &'a Plan, pace: Pace) -> Self {
+    /// It leaves out the tests that are reused, or that `can_run` says no to.
+    pub(super) fn new(plan: &'a Plan, pace: Pace, can_run: impl Fn(TestId) -> bool) -> Self {
         let mut queue =
             Self { plan, pace, lanes: Vec::new(), running: BTreeMap::new(), jobs_added: 0 };
         for (id, suite) in plan.suites() {
-            let to_run = suite.selected.iter().filter(|&&test| plan[test].course != Course::Reused);
+            let to_run = suite
+                .selected
+                .iter()
+                .filter(|&&test| plan[test].course != Course::Reused && can_run(test));
             queue.add(id, to_run.copied().collect());
         }
         queue
@@ -112,9 +102,8 @@ impl<'a> Queue<'a> {
         if step.runs_tests() {
             self.add_to_run(suite, &tests, step, Round::First);
         } else if !tests.is_empty() {
-            let claim = Claim { package: None, room: Room::Shared, group: None };
             let job = self.assignment(suite, tests, Round::First);
-            self.push(claim, Assignment { step, threads: Some(self.pace.base), ..job });
+            self.push(Claim::TO_COMPILE, Assignment { step, threads: Some(self.pace.base), ..job });
         }
     }
 
@@ -131,40 +120,41 @@ impl<'a> Queue<'a> {
             self.add_whole(suite, tests, round);
             return;
         }
-        let mut by_needs: BTreeMap<Needs, Vec<TestId>> = BTreeMap::new();
+        let mut by_needs: BTreeMap<Needs<'a>, Vec<TestId>> = BTreeMap::new();
         for &test in tests {
-            let settings = &self.plan[test].settings;
-            let room = room_for(&self.plan[suite], settings);
-            let own_process = settings.needs_own_process
-                // With one worker, the history must not change what shares a process.
-                || (self.plan.holds_output_of(test) && self.pace.most > 1 && round != Round::Together)
-                || round == Round::Retry
-                || sharing == Sharing::ProcessForEach;
-            by_needs
-                .entry(Needs {
-                    room,
-                    group: settings.group,
-                    own_process,
-                    course: self.course_of(test, round),
-                })
-                .or_default()
-                .push(test);
+            by_needs.entry(self.needs_of(test, round)).or_default().push(test);
         }
         for (needs, tests) in by_needs {
-            let package = Some(self.plan[suite].target.package.as_str());
-            let claim = Claim { package, room: needs.room, group: needs.group };
             for batch in self.batches(tests, &needs, sharing, round) {
                 let job = self.assignment(suite, batch, round);
-                self.push(claim, Assignment { step, ..job });
+                self.push(needs.claim, Assignment { step, ..job });
             }
         }
     }
 
     /// The most pressing job that may run beside those that are running.
     pub(super) fn start_next(&mut self) -> Option<Assignment> {
-        let open_lanes = self.lanes.iter().enumerate().filter(|(_, lane)| self.allows(&lane.claim));
-        let fronts = open_lanes.filter_map(|(at, lane)| Some((lane.jobs.keys().next()?, at)));
-        let (_, at) = fronts.min()?;
+        let running: Vec<Claim<'a>> = self.running.values().copied().collect();
+        let lanes = self.lanes.iter().enumerate();
+        let fronts = lanes.filter_map(|(at, lane)| Some((*lane.jobs.keys().next()?, at)));
+        let is_ready = |claim: &Claim<'a>| {
+            claim.has_threads_beside(&running, self.pace.now) && claim.has_room_beside(&running)
+        };
+        let (rank, at) = fronts.clone().filter(|&(_, at)| is_ready(&self.lanes[at].claim)).min()?;
+
+        // Lighter jobs would never leave a heavy one its threads, whatever its priority.
+        let is_owed_threads = |(other, at): (Rank, usize)| {
+            let claim = &self.lanes[at].claim;
+            let is_heavy = claim.weight.get() > 1;
+            is_heavy
+                && other < rank
+                && other.priority < rank.priority
+                && (claim.room == Room::WholeRun || claim.has_room_beside(&running))
+        };
+        if fronts.into_iter().any(is_owed_threads) {
+            return None;
+        }
+
         let lane = &mut self.lanes[at];
         let (_, job) = lane.jobs.pop_first()?;
         self.running.insert(job.id, lane.claim);
@@ -179,12 +169,38 @@ impl<'a> Queue<'a> {
         self.lanes.iter().any(|lane| !lane.jobs.is_empty())
     }
 
+    fn needs_of(&self, test: TestId, round: Round) -> Needs<'a> {
+        let plan = self.plan;
+        let (suite, settings) = (plan.suite_of(test), &plan[test].settings);
+        let handling = &settings.handling;
+        // A second process would run a ztrial suite's `before_all` hooks a second time.
+        let is_split_freely = suite.protocol.sharing != Sharing::OneProcess;
+        // With one worker, the history must not change what shares a process.
+        let is_talkative =
+            plan.holds_output_of(test) && self.pace.most > 1 && round != Round::Together;
+        let own_process = settings.needs_own_process
+            || is_talkative
+            || (is_split_freely && handling.fails_on_leak())
+            || round == Round::Retry
+            || suite.protocol.sharing == Sharing::ProcessForEach;
+        Needs {
+            claim: Claim::of(suite, settings),
+            own_process,
+            setups: &settings.setups,
+            priority: if is_split_freely { handling.priority() } else { 0 },
+            grace_period: handling.grace_period.filter(|_| is_split_freely),
+            course: self.course_of(test, round),
+        }
+    }
+
     /// Such a process does not say when a test starts, so it cannot take turns within a group.
     fn add_whole(&mut self, id: SuiteId, tests: &[TestId], round: Round) {
         let plan = self.plan;
         let suite = &plan[id];
         let settings = || tests.iter().map(|&test| &plan[test].settings);
         let group_limit = settings().filter_map(|of| Some(of.group?.max_concurrent.get())).min();
+        let weights = settings().map(|of| Claim::of(suite, of).weight);
+        let weight = weights.max().unwrap_or(NonZeroUsize::MIN);
         let room = if group_limit.is_some() {
             Room::WholeRun
         } else if suite.is_unisolated() || settings().any(|of| of.needs_whole_package) {
@@ -194,9 +210,11 @@ impl<'a> Queue<'a> {
         };
         // Left alone, a binary chooses its threads as it does under Cargo.
         let has_given_jobs = plan.policy.given_jobs().is_some();
-        let is_limited = suite.is_doctests() || has_given_jobs || group_limit.is_some();
-        let threads = is_limited.then(|| self.pace.base.min(group_limit.unwrap_or(usize::MAX)));
-        let claim = Claim { package: Some(&suite.target.package), room, group: None };
+        let is_limited =
+            suite.is_doctests() || has_given_jobs || group_limit.is_some() || weight.get() > 1;
+        let places = self.pace.base.min(group_limit.unwrap_or(usize::MAX));
+        let threads = is_limited.then(|| (places / weight).max(1));
+        let claim = Claim { package: Some(&suite.target.package), room, group: None, weight };
         let job = self.assignment(id, tests.to_vec(), round);
         self.push(claim, Assignment { threads, ..job });
     }
@@ -204,7 +222,7 @@ impl<'a> Queue<'a> {
     fn batches(
         &self,
         tests: Vec<TestId>,
-        needs: &Needs,
+        needs: &Needs<'_>,
         sharing: Sharing,
         round: Round,
     ) -> Vec<Vec<TestId>> {
@@ -215,19 +233,13 @@ impl<'a> Queue<'a> {
             // Its `before_all` hooks then run once.
             return vec![tests];
         }
-        let most_at_once = match (needs.room, needs.group) {
-            _ if round == Round::Together => 1,
-            (Room::Shared, Some(group)) => group.max_concurrent.get(),
-            (Room::Shared, None) => usize::MAX,
-            _ => 1,
-        };
+        let most_at_once =
+            if round == Round::Together { 1 } else { needs.claim.most_at_once(self.pace.most) };
         // Tests that have never run may turn out to wait.
         let are_known = tests.iter().all(|&test| self.plan[test].past.duration.is_some());
         let for_quick = if are_known { self.pace.base } else { self.pace.most };
-        let width = Width {
-            slow: self.pace.most.min(most_at_once),
-            quick: for_quick.min(most_at_once).min(tests.len()),
-        };
+        let width =
+            Width { slow: most_at_once, quick: for_quick.min(most_at_once).min(tests.len()) };
         let item = |&test: &TestId| {
             let planned = &self.plan[test];
             Item { test, expected: planned.past.duration.unwrap_or_default(), name: &planned.name }
@@ -253,9 +265,11 @@ impl<'a> Queue<'a> {
 
     fn push(&mut self, claim: Claim<'a>, job: Assignment) {
         let was_red = job.tests.iter().any(|&test| self.plan[test].past.was_red);
+        let priorities = job.tests.iter().map(|&test| self.plan[test].settings.handling.priority());
         let rank = Rank {
             round: job.round,
             is_urgent: Reverse(was_red && self.plan.policy.options.failures_first),
+            priority: Reverse(priorities.max().unwrap_or_default()),
             expected: Reverse(self.expected_time(&job)),
             id: job.id,
         };
@@ -281,43 +295,14 @@ impl<'a> Queue<'a> {
             Step::Run => to_run,
         }
     }
-
-    fn allows(&self, claim: &Claim<'_>) -> bool {
-        let clashes_with = |other: &Claim<'_>| match claim.room.max(other.room) {
-            Room::Shared => false,
-            Room::PackageForDoctests => other.package == claim.package && other.room != claim.room,
-            Room::WholePackage => other.package == claim.package,
-            Room::WholeRun => true,
-        };
-        let has_room_in = |group: GroupId| {
-            let members = self.running.values().filter(|other| other.group == Some(group));
-            members.count() < group.max_concurrent.get()
-        };
-        self.running.len() < self.pace.now
-            && !self.running.values().any(clashes_with)
-            && claim.group.is_none_or(has_room_in)
-    }
-}
-
-fn room_for(suite: &Suite, settings: &Settings) -> Room {
-    // Those two ask only for what Cargo does, and that runs doctests side by side.
-    let follows_cargo = settings.needs_whole_binary || suite.target.has_static_locks;
-    if !settings.needs_whole_package {
-        Room::Shared
-    } else if suite.is_doctests() && follows_cargo {
-        Room::PackageForDoctests
-    } else {
-        Room::WholePackage
-    }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::num::NonZeroUsize;
     use std::sync::Arc;
 
     use super::*;
-    use crate::model::{Test, samples};
+    use crate::model::{GroupId, Settings, Test, Threads, samples};
 
     fn plan(suites: &[(&str, &[&str])], adjust: impl Fn(&mut Test)) -> Plan {
         let mut plan = Plan::of_everything(&samples::catalog(suites));
@@ -325,9 +310,13 @@ mod tests {
         plan
     }
 
+    fn settings(test: &mut Test) -> &mut Settings {
+        Arc::make_mut(&mut test.settings)
+    }
+
     /// The jobs that run together, round by round, if all of a round end at once.
     fn waves(plan: &Plan, jobs: usize) -> Vec<String> {
-        let mut queue = Queue::new(plan, Pace::fixed(jobs));
+        let mut queue = Queue::new(plan, Pace::fixed(jobs), |_| true);
         let mut waves = Vec::new();
         while queue.has_waiting() {
             let wave: Vec<Assignment> = std::iter::from_fn(|| queue.start_next()).collect();
@@ -356,7 +345,7 @@ mod tests {
     fn a_package_that_is_needed_whole_keeps_only_its_own_jobs_apart() {
         let suites: &[(&str, &[&str])] =
             &[("app", &["a", "b"]), ("app::t", &["c"]), ("lib", &["d"])];
-        let plan = plan(suites, |test| test.settings.needs_whole_package = true);
+        let plan = plan(suites, |test| settings(test).needs_whole_package = true);
         assert_eq!(waves(&plan, 4), ["ab d", "c"]);
     }
 
@@ -365,7 +354,8 @@ mod tests {
         let suites: &[(&str, &[&str])] =
             &[("app", &["a", "b", "x"]), ("lib", &["c"]), ("lib::doc", &["d"])];
         let group = GroupId { index: 0, max_concurrent: NonZeroUsize::new(2).unwrap() };
-        let plan = plan(suites, |test| test.settings.group = (&*test.name != "x").then_some(group));
+        let plan =
+            plan(suites, |test| settings(test).group = (&*test.name != "x").then_some(group));
         assert_eq!(waves(&plan, 4), ["d", "x a b", "c"]);
     }
 
@@ -373,8 +363,8 @@ mod tests {
     fn doctests_that_follow_cargo_run_beside_one_another_and_nothing_else_of_their_package() {
         let mut plan =
             plan(&[("app::doc", &["d", "e"]), ("app", &["a"]), ("lib", &["b"])], |test| {
-                test.settings.needs_whole_package = true;
-                test.settings.needs_whole_binary = true;
+                settings(test).needs_whole_package = true;
+                settings(test).needs_whole_binary = true;
             });
         plan.suites[0].protocol.sharing = Sharing::ProcessForEach;
         assert_eq!(waves(&plan, 4), ["d e b", "a"]);
@@ -383,7 +373,7 @@ mod tests {
     #[test]
     fn a_retry_goes_first_and_alone() {
         let plan = plan(&[("app", &["a", "b"]), ("app::t", &["c"])], |_| ());
-        let mut queue = Queue::new(&plan, Pace::fixed(1));
+        let mut queue = Queue::new(&plan, Pace::fixed(1), |_| true);
         let first = queue.start_next().unwrap();
         assert!(queue.start_next().is_none());
         queue.finish(first.id);
@@ -396,5 +386,40 @@ mod tests {
         let mut plan = plan(&[("app", &["a", "b", "c"]), ("app::t", &["d"])], |_| ());
         plan.suites[0].protocol.sharing = Sharing::Whole;
         assert_eq!(waves(&plan, 4), ["abc", "d"]);
+    }
+
+    #[test]
+    fn a_test_counts_as_its_threads_in_the_run_and_in_its_group() {
+        let heavy = |threads: Threads, group: Option<GroupId>| {
+            plan(&[("app", &["a", "b", "c", "x"])], |test| {
+                let is_heavy = &*test.name != "x";
+                settings(test).needs_own_process = true;
+                settings(test).handling.threads = is_heavy.then_some(threads);
+                settings(test).group = group.filter(|_| is_heavy);
+            })
+        };
+        let count = |count| Threads::Count(NonZeroUsize::new(count).unwrap());
+        let group = GroupId { index: 0, max_concurrent: NonZeroUsize::new(3).unwrap() };
+        assert_eq!(waves(&heavy(count(2), None), 5), ["x a b", "c"]);
+        assert_eq!(waves(&heavy(count(9), None), 5), ["x", "a", "b", "c"]);
+        assert_eq!(waves(&heavy(Threads::All, None), 5), ["x", "a", "b", "c"]);
+        assert_eq!(waves(&heavy(count(2), Some(group)), 9), ["x a", "b", "c"]);
+    }
+
+    #[test]
+    fn priority_comes_before_length_and_light_jobs_do_not_overtake_it() {
+        let plan = plan(&[("app", &["heavy", "last", "top", "usual"])], |test| {
+            let (priority, threads) = match &*test.name {
+                "top" => (9, None),
+                "heavy" => (5, Some(Threads::All)),
+                "last" => (-1, None),
+                _ => (0, None),
+            };
+            test.past.duration = Some(Duration::from_secs(if priority < 0 { 9 } else { 1 }));
+            settings(test).handling.priority = Some(priority);
+            settings(test).handling.threads = threads;
+        });
+        assert_eq!(waves(&plan, 2), ["top", "heavy", "usual last"]);
+        assert_eq!(waves(&plan, 1), ["top", "heavy", "usual", "last"]);
     }
 }

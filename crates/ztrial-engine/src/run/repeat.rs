@@ -52,7 +52,7 @@ pub(super) fn run(
     }
     let rows: Vec<Row> = tallies.into_values().map(|tally| tally.into_row(round)).collect();
     for row in &rows {
-        audience.tell(row.finished_event());
+        row.announce(audience.observer);
     }
     rows
 }

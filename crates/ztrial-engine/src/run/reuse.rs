@@ -8,7 +8,8 @@ use crate::store::{self, Stock};
 /// Tells of what the cache holds, once the run has been announced.
 pub(super) fn announce(plan: &Plan, stock: &Stock<'_>, observer: &mut dyn FnMut(Event)) {
     let why =
-        "a target runner starts the tests, and may do so where they cannot be traced".to_owned();
+        "a target runner or a wrapper starts the tests, and may do so where they cannot be traced"
+            .to_owned();
     match stock.count_behind_runners() {
         0 => {}
         tests if tests == plan.test_count() => observer(Event::Warning(Warning::NotTraced(why))),

@@ -1,10 +1,15 @@
 //! Refuses options that cannot work.
 
+use super::unmatched::unmatched_name;
 use crate::error::OptionsError;
-use crate::model::{HarnessArgs, HarnessKind, Isolation, Plan, RunOptions, Selection};
+use crate::model::{
+    Expression, HarnessArgs, HarnessKind, Isolation, Override, Plan, Predicate, RunOptions,
+    Selection, Subject, Workspace,
+};
 
-/// The checks that need no project.
+/// The checks that need no build.
 pub(crate) fn check_options(
+    workspace: &Workspace,
     selection: &Selection,
     options: &RunOptions,
 ) -> Result<(), OptionsError> {
@@ -12,8 +17,57 @@ pub(crate) fn check_options(
         return Err(OptionsError::TwoIgnoredModes);
     }
     let mut groups = options.overrides.iter().filter_map(|entry| entry.group.as_ref());
-    match groups.find(|group| !options.groups.contains_key(*group)) {
-        Some(unknown) => Err(OptionsError::UnknownGroup(unknown.clone())),
+    let is_known =
+        |group: &String| options.groups.contains_key(group) || group == Override::NO_GROUP;
+    if let Some(unknown) = groups.find(|group| !is_known(group)) {
+        return Err(OptionsError::UnknownGroup(unknown.clone()));
+    }
+    if let Some(empty) = options.setups.iter().find(|setup| setup.command.is_empty()) {
+        return Err(OptionsError::EmptySetup(empty.name.clone()));
+    }
+
+    let is_group = |predicate: &Predicate| matches!(predicate, Predicate::Named(Subject::Group, _));
+    for expression in configured_expressions(selection, options) {
+        forbid(
+            expression,
+            is_group,
+            "`group` cannot stand here, since overrides decide the groups",
+        )?;
+    }
+    for expression in default_expressions(selection, options) {
+        let is_default = |predicate: &Predicate| matches!(predicate, Predicate::Default);
+        forbid(expression, is_default, "the default filter cannot refer to itself")?;
+    }
+    let unmatched = |expression| unmatched_name(expression, workspace, options);
+    selection.expressions.iter().find_map(unmatched).map_or(Ok(()), |error| Err(error.into()))
+}
+
+/// Every expression but those that select for this very run.
+pub(crate) fn configured_expressions<'a>(
+    selection: &'a Selection,
+    options: &'a RunOptions,
+) -> impl Iterator<Item = &'a Expression> {
+    let of_overrides = options.overrides.iter().flat_map(|entry| &entry.filter);
+    let of_setups = options.setups.iter().flat_map(|setup| &setup.filter);
+    default_expressions(selection, options).chain(of_overrides).chain(of_setups)
+}
+
+fn default_expressions<'a>(
+    selection: &'a Selection,
+    options: &'a RunOptions,
+) -> impl Iterator<Item = &'a Expression> {
+    let of_overrides = options.overrides.iter().flat_map(|entry| &entry.default_expression);
+    selection.default_expression.iter().chain(of_overrides)
+}
+
+fn forbid(
+    expression: &Expression,
+    is_forbidden: impl Fn(&Predicate) -> bool,
+    cause: &str,
+) -> Result<(), OptionsError> {
+    let mut predicates = expression.root().predicates().into_iter();
+    match predicates.find(|(predicate, _)| is_forbidden(predicate)) {
+        Some((_, place)) => Err(expression.error(cause, place).into()),
         None => Ok(()),
     }
 }

@@ -2,22 +2,26 @@
 
 use std::sync::Arc;
 
-use super::check::{check_harness_args, check_options};
+use super::binary::Binary;
+use super::check::{check_harness_args, check_options, configured_expressions};
+use super::condition::Scope;
 use super::names::NameFilter;
-use super::settings::SuiteSettings;
+use super::settings::{SuiteSettings, group_name};
 use super::shard;
+use super::unmatched::{idle_overrides, unmatched_name};
 use crate::error::{Error, OptionsError};
 use crate::model::{
-    Catalog, HarnessKind, Ignored, Plan, Policy, RunOptions, Selection, Sharing, TestId, Warning,
+    Catalog, HarnessKind, Ignored, Plan, PlannedTest, Policy, RunOptions, Selection, Sharing,
+    Suite, Target, TestId, Warning,
 };
 use crate::store::History;
 
 /// Whether the selection depends on which tests are ignored, of every harness.
 pub(crate) fn needs_ignored(selection: &Selection) -> bool {
-    let is_narrowed_shard = selection.shard.is_some() && selection.narrows();
+    let may_narrow = selection.narrows() || selection.default_expression.is_some();
     match selection.ignored_mode() {
         Ignored::Only => true,
-        Ignored::Skip => is_narrowed_shard,
+        Ignored::Skip => selection.shard.is_some() && may_narrow,
         Ignored::Include => false,
     }
 }
@@ -29,13 +33,14 @@ pub(crate) fn select(
     history: &History,
     warn: &mut dyn FnMut(Warning),
 ) -> Result<Plan, Error> {
-    check_options(selection, options)?;
+    check_options(&catalog.workspace, selection, options)?;
     if needs_ignored(selection) && !catalog.knows_ignored {
         return Err(OptionsError::IgnoredNotListed.into());
     }
+    warn_of_what_fits_nothing(catalog, selection, options, warn);
+
     let mut plan = Plan::of_everything(catalog);
     plan.policy = Arc::new(Policy::new(selection, options));
-
     let filter = NameFilter::new(selection);
     // A listing that failed may hold the names, and fails the run by itself.
     if catalog.suites.iter().all(|suite| suite.fault.is_none()) {
@@ -44,26 +49,59 @@ pub(crate) fn select(
     plan = plan.narrowed(|test| {
         filter.selects(plan.suite_of(test).protocol.harness, &plan[test].name)
             && fits_ignored_mode(&plan, test)
+            && !plan.suite_of(test).target.lacks(&plan[test].name)
     });
-    if plan.is_empty() {
-        return Err(if selection.narrows() { Error::NothingSelected } else { Error::NoTests });
-    }
 
-    add_settings_and_pasts(&mut plan, history);
+    let tests = apply_expressions_and_settings(&mut plan, selection);
+    let suites = catalog.unlisted_by_default;
+    if tests + suites > 0 {
+        warn(Warning::DefaultLeavesOut { tests, suites });
+    }
+    let is_narrowed = selection.narrows() || tests + suites > 0;
+    if plan.is_empty() && !selection.allow_empty {
+        return Err(if is_narrowed { Error::NothingSelected } else { Error::NoTests });
+    }
+    if plan.is_empty() {
+        warn(Warning::NothingToRun);
+    }
+    add_pasts(&mut plan, history);
+    for suite in plan.suites.iter_mut().filter(|_| !options.wrapper.is_empty()) {
+        wrap(suite, options);
+    }
     check_harness_args(&plan)?;
+
     if selection.failed {
         plan = only_failures(plan);
     }
-    let Some(shard) = selection.shard else {
-        return Ok(Plan { must_run_a_test: selection.narrows() || selection.failed, ..plan });
-    };
+    if options.is_debugged() && plan.test_count() > 1 {
+        let title = |test: PlannedTest<'_>| format!("{} {}", test.target().suite, test.name());
+        return Err(OptionsError::SeveralToDebug(plan.tests().map(title).collect()).into());
+    }
+    let must_run_a_test = !selection.allow_empty && (is_narrowed || selection.failed);
+    let Some(shard) = selection.shard else { return Ok(Plan { must_run_a_test, ..plan }) };
     // A shard cannot tell this from its own rows, since it may by chance get only ignored tests.
     let are_all_ignored =
         plan.test_count() > 0 && plan.selected().all(|test| plan.will_ignore(test));
-    if selection.narrows() && are_all_ignored {
+    if must_run_a_test && are_all_ignored {
         return Err(Error::OnlyIgnored);
     }
     Ok(shard::part_of(&plan, shard))
+}
+
+fn warn_of_what_fits_nothing(
+    catalog: &Catalog,
+    selection: &Selection,
+    options: &RunOptions,
+    warn: &mut dyn FnMut(Warning),
+) {
+    for expression in configured_expressions(selection, options) {
+        if let Some(error) = unmatched_name(expression, &catalog.workspace, options) {
+            warn(Warning::UnmatchedName(error));
+        }
+    }
+    for conditions in idle_overrides(catalog, selection, options) {
+        warn(Warning::IdleOverride(conditions));
+    }
 }
 
 fn fits_ignored_mode(plan: &Plan, test: TestId) -> bool {
@@ -72,24 +110,53 @@ fn fits_ignored_mode(plan: &Plan, test: TestId) -> bool {
     plan.policy.ignored != Ignored::Only || plan[test].is_ignored || decides_for_itself
 }
 
-fn add_settings_and_pasts(plan: &mut Plan, history: &History) {
+/// The two go together, since an expression can ask for a test's group. This returns how many tests
+/// only the default expression leaves out.
+fn apply_expressions_and_settings(plan: &mut Plan, selection: &Selection) -> usize {
+    let options = &plan.policy.options;
     let tests = Arc::make_mut(&mut plan.listed);
+    let mut left_out_by_default = 0;
     for suite in &mut plan.suites {
-        let settings = SuiteSettings::new(&plan.policy, &suite.target);
-        let mut needs_whole_binary = false;
-        for &TestId(at) in &suite.selected {
+        let scope = Scope::new(&plan.workspace, selection, options, Binary::of(&suite.target));
+        let (asked_for, allowed) = (scope.asked_for(), scope.allowed());
+        let mut settings = SuiteSettings::new(&plan.policy, &suite.target, &scope);
+        suite.selected.retain(|&TestId(at)| {
             let test = &mut tests[at];
             test.settings = settings.of(&test.name);
-            test.declaring_overrides = settings.declaring_overrides(&test.name);
-            test.past = history.past(&suite.target, &test.name);
-            needs_whole_binary |= test.settings.needs_whole_binary;
-        }
-        suite.broken_in = history.broken_in(&suite.target);
+            let group = group_name(options, &test.settings);
+            let is_asked_for = asked_for.holds(&test.name, group);
+            let is_selected = is_asked_for && allowed.holds(&test.name, group);
+            left_out_by_default += usize::from(is_asked_for && !is_selected);
+            is_selected
+        });
+
         // Under Cargo too, each of those has a process of its own.
         let has_its_own = suite.is_doctests() || suite.protocol.harness == HarnessKind::Plain;
-        if needs_whole_binary && !has_its_own {
+        let needs_whole_binary = |&TestId(at): &TestId| tests[at].settings.needs_whole_binary;
+        if !has_its_own && suite.selected.iter().any(needs_whole_binary) {
             suite.protocol.sharing = Sharing::Whole;
         }
+    }
+    left_out_by_default
+}
+
+fn add_pasts(plan: &mut Plan, history: &History) {
+    let tests = Arc::make_mut(&mut plan.listed);
+    for suite in &mut plan.suites {
+        for &TestId(at) in &suite.selected {
+            tests[at].past = history.past(&suite.target, &tests[at].name);
+        }
+        suite.broken_in = history.broken_in(&suite.target);
+    }
+}
+
+/// From here on the wrapper counts as a target runner, whose exit can find fault with a test.
+fn wrap(suite: &mut Suite, options: &RunOptions) {
+    let target = Target::clone(&suite.target);
+    let invocation = target.invocation.behind(&options.wrapper);
+    suite.target = Arc::new(Target { invocation, has_runner: true, ..target });
+    if suite.protocol.sharing != Sharing::Whole {
+        suite.protocol.sharing = Sharing::ProcessForEach;
     }
 }
 
@@ -217,7 +284,7 @@ mod tests {
             ..RunOptions::default()
         };
         let plan = plan_with(&filtered(&["add", "sub"]), &options).unwrap();
-        let settings = plan.selected().map(|test| plan[test].settings);
+        let settings = plan.selected().map(|test| &plan[test].settings);
         let values: Vec<_> = settings.map(|of| (of.retries, of.timeout.as_secs())).collect();
         assert_eq!(values, [(3, 1), (2, 1), (1, 600), (1, 600)]);
     }

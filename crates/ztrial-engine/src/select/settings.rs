@@ -1,57 +1,94 @@
 //! Ranks the sources of each test's settings: an override, the run's options, the default.
 
-use crate::model::{GroupId, Isolation, Override, Policy, RunOptions, Settings, Target};
+use std::collections::HashMap;
+use std::sync::Arc;
 
-/// The overrides that may apply to one target's tests.
+use super::condition::{Condition, Scope};
+use crate::model::{GroupId, Handling, Isolation, Override, Policy, RunOptions, Settings, Target};
+
+/// The overrides and the scripts that may apply to one target's tests.
 pub(super) struct SuiteSettings<'a> {
     policy: &'a Policy,
     target: &'a Target,
     /// Each with its place among all.
-    overrides: Vec<(usize, &'a Override)>,
+    overrides: Vec<(usize, Condition<'a>)>,
+    setups: Vec<(usize, Condition<'a>)>,
+    known: HashMap<Fitting, Arc<Settings>>,
+}
+
+/// The places of those that fit one test.
+#[derive(PartialEq, Eq, Hash)]
+struct Fitting {
+    overrides: Vec<usize>,
+    setups: Vec<usize>,
 }
 
 impl<'a> SuiteSettings<'a> {
-    pub(super) fn new(policy: &'a Policy, target: &'a Target) -> Self {
-        let all = policy.options.overrides.iter().enumerate();
-        let overrides = all.filter(|(_, entry)| entry.fits_suite_of(target)).collect();
-        Self { policy, target, overrides }
-    }
-
-    pub(super) fn of(&self, name: &str) -> Settings {
-        let options = &self.policy.options;
-        let overrides: Vec<&Override> = self.fitting(name).map(|(_, entry)| entry).collect();
-
-        let timeout = overrides.iter().find_map(|entry| entry.timeout);
-        let retries = overrides.iter().find_map(|entry| entry.retries);
-        let group = overrides.iter().find_map(|entry| entry.group.as_deref());
-        let isolation = overrides.iter().find_map(|entry| entry.isolation).or(options.isolation);
-        Settings {
-            timeout: timeout.unwrap_or(self.policy.test_timeout()),
-            retries: retries.or(options.retries).unwrap_or(0),
-            needs_own_process: isolation == Some(Isolation::Test),
-            needs_whole_package: match isolation {
-                // Cargo runs one binary at a time.
-                Some(Isolation::Binary | Isolation::None) => true,
-                Some(Isolation::Batch) => false,
-                Some(Isolation::Test) | None => self.target.has_static_locks,
-            },
-            needs_whole_binary: isolation == Some(Isolation::None),
-            group: group.and_then(|name| group_id(options, name)),
-            overridden_timeout: timeout,
-            overridden_retries: retries,
-            is_never_kept: overrides.iter().find_map(|entry| entry.cache) == Some(false),
+    pub(super) fn new(policy: &'a Policy, target: &'a Target, scope: &Scope<'a>) -> Self {
+        let overrides = policy.options.overrides.iter().map(|entry| scope.of_override(entry));
+        let setups = policy.options.setups.iter().map(|setup| scope.of_setup(setup));
+        let may_hold = |(_, condition): &(usize, Condition<'_>)| condition.may_hold();
+        Self {
+            policy,
+            target,
+            overrides: overrides.enumerate().filter(may_hold).collect(),
+            setups: setups.enumerate().filter(may_hold).collect(),
+            known: HashMap::new(),
         }
     }
 
-    /// The places of the overrides that declare inputs for the test.
-    pub(super) fn declaring_overrides(&self, name: &str) -> Vec<usize> {
-        let declaring = self.fitting(name).filter(|(_, entry)| !entry.inputs.is_empty());
-        declaring.map(|(place, _)| place).collect()
+    pub(super) fn of(&mut self, name: &str) -> Arc<Settings> {
+        let places = |conditions: &[(usize, Condition<'_>)]| {
+            let fitting = conditions.iter().filter(|(_, it)| it.holds(name, Override::NO_GROUP));
+            fitting.map(|(place, _)| *place).collect()
+        };
+        let fitting = Fitting { overrides: places(&self.overrides), setups: places(&self.setups) };
+        let rank = |fitting: &Fitting| Arc::new(ranked(self.policy, self.target, fitting));
+        Arc::clone(self.known.entry(fitting).or_insert_with_key(rank))
     }
+}
 
-    fn fitting(&self, name: &str) -> impl Iterator<Item = (usize, &'a Override)> {
-        let fits = |entry: &Override| entry.names.iter().all(|pattern| pattern.matches(name));
-        self.overrides.iter().copied().filter(move |(_, entry)| fits(entry))
+/// What `group(...)` compares.
+pub(super) fn group_name<'a>(options: &'a RunOptions, settings: &Settings) -> &'a str {
+    let name = settings.group.and_then(|group| options.groups.keys().nth(group.index));
+    name.map_or(Override::NO_GROUP, String::as_str)
+}
+
+fn ranked(policy: &Policy, target: &Target, fitting: &Fitting) -> Settings {
+    let options = &policy.options;
+    let overrides = || fitting.overrides.iter().map(|&place| &options.overrides[place]);
+    let timeout = overrides().find_map(|entry| entry.timeout);
+    let retries = overrides().find_map(|entry| entry.retries);
+    let group = overrides().find_map(|entry| entry.group.as_deref());
+    let isolation = overrides().find_map(|entry| entry.isolation).or(options.isolation);
+    let fails_flaky = overrides().find_map(|entry| entry.fail_flaky).unwrap_or(options.fail_flaky);
+    let handlings = overrides().map(|entry| entry.handling).chain([options.handling]);
+    let handling = handlings.fold(Handling::default(), Handling::or);
+    let declares_inputs = |&place: &usize| !options.overrides[place].inputs.is_empty();
+    Settings {
+        timeout: timeout.unwrap_or(policy.test_timeout()),
+        retries: retries.or(options.retries).unwrap_or(0),
+        // A retry must not hide a failure from the rate that a repeated run reports.
+        fails_flaky: fails_flaky || options.repeat.is_some(),
+        isolation,
+        needs_own_process: isolation == Some(Isolation::Test),
+        needs_whole_package: match isolation {
+            // Cargo runs one binary at a time.
+            Some(Isolation::Binary | Isolation::None) => true,
+            Some(Isolation::Batch) => false,
+            Some(Isolation::Test) | None => target.has_static_locks,
+        },
+        needs_whole_binary: isolation == Some(Isolation::None),
+        group: group.and_then(|name| group_id(options, name)),
+        overridden_timeout: timeout,
+        overridden_retries: retries,
+        is_never_kept: overrides().find_map(|entry| entry.cache) == Some(false),
+        keeps_output: overrides()
+            .find_map(|entry| entry.show_output)
+            .unwrap_or(options.show_output),
+        handling,
+        declaring_overrides: fitting.overrides.iter().copied().filter(declares_inputs).collect(),
+        setups: fitting.setups.clone(),
     }
 }
 

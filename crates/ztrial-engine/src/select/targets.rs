@@ -2,9 +2,34 @@
 
 use std::sync::Arc;
 
-use crate::model::{Manifest, Selection, Target, TargetKind, Warning};
+use super::binary::Binary;
+use super::condition::Scope;
+use crate::model::{Manifest, RunOptions, Selection, Target, TargetKind, Warning};
+
+pub(crate) struct SelectedTargets {
+    pub(crate) targets: Vec<Arc<Target>>,
+    /// How many more there would be without the default expression.
+    pub(crate) left_out_by_default: usize,
+}
 
 pub(crate) fn select_targets(
+    manifest: &Manifest,
+    selection: &Selection,
+    options: &RunOptions,
+    warn: &mut dyn FnMut(Warning),
+) -> SelectedTargets {
+    let mut targets = by_kind_and_source(manifest, selection, warn);
+    let mut left_out_by_default = 0;
+    targets.retain(|target| {
+        let scope = Scope::new(&manifest.workspace, selection, options, Binary::of(target));
+        let (is_asked_for, is_allowed) = (scope.asked_for().may_hold(), scope.allowed().may_hold());
+        left_out_by_default += usize::from(is_asked_for && !is_allowed);
+        is_asked_for && is_allowed
+    });
+    SelectedTargets { targets, left_out_by_default }
+}
+
+fn by_kind_and_source(
     manifest: &Manifest,
     selection: &Selection,
     warn: &mut dyn FnMut(Warning),

@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::builds::Builds;
 use crate::model::{
-    Catalog, ListedSuite, Past, Plan, Row, RunId, Suite, Target, TargetKind, Warning,
+    BuildId, Catalog, ListedSuite, Past, Plan, Row, RunId, Suite, Target, TargetKind, Warning,
 };
 
 const VERSION: u32 = 1;
@@ -35,10 +36,12 @@ struct SuiteHistory {
     broken: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     broken_in: Option<RunId>,
+    #[serde(default, skip_serializing_if = "Builds::is_empty")]
+    builds: Builds,
     tests: BTreeMap<String, Entry>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Entry {
     ms: u32,
@@ -53,6 +56,8 @@ struct Entry {
     /// It has been seen to print a great deal. This lasts until it is red, or quick.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     talkative: bool,
+    #[serde(default, skip_serializing_if = "Builds::is_empty")]
+    builds: Builds,
 }
 
 impl Default for History {
@@ -76,10 +81,11 @@ impl History {
         let Some(suite) = self.suites.get(&target.suite) else {
             return Past { was_red: self.lost, ..Past::default() };
         };
-        let entry = suite.tests.get(key(target, name)).copied().unwrap_or_default();
+        let entry = suite.tests.get(key(target, name)).cloned().unwrap_or_default();
+        let is_broken = suite.broken && !suite.builds.excuses(target.build);
         Past {
             duration: Some(Duration::from_millis(entry.ms.into())),
-            was_red: entry.red || suite.broken,
+            was_red: is_broken || (entry.red && !entry.builds.excuses(target.build)),
             is_talkative: entry.talkative && !entry.red,
             failed_in: entry.failed_in,
         }
@@ -101,6 +107,7 @@ impl History {
             self.suites.retain(|name, _| !is_gone(name));
             for suite in self.suites.values_mut() {
                 suite.broken = true;
+                suite.builds.doubt_passes();
             }
         }
         for listed in catalog.suites.iter().filter(|listed| listed.fault.is_none()) {
@@ -117,12 +124,10 @@ impl History {
         match name {
             Some(name) => {
                 let entry = suite.tests.entry(key(target, name).to_owned()).or_default();
-                *entry = Entry { red: true, missed: false, failed_in: Some(run), ..*entry };
+                (entry.red, entry.missed, entry.failed_in) = (true, false, Some(run));
+                entry.builds.add_failure(target.build);
             }
-            None => {
-                suite.broken = true;
-                suite.broken_in = Some(run);
-            }
+            None => suite.add_fault(target.build, run),
         }
     }
 
@@ -152,6 +157,12 @@ impl SuiteHistory {
         self.broken || self.tests.values().any(|entry| entry.red)
     }
 
+    fn add_fault(&mut self, build: BuildId, run: RunId) {
+        self.broken = true;
+        self.broken_in = Some(run);
+        self.builds.add_failure(build);
+    }
+
     /// Returns the first red test that the listing lacks and that was not missed before.
     fn mark_missing_failures(&mut self, listed: &ListedSuite) -> Option<String> {
         let present: HashSet<&str> =
@@ -161,6 +172,7 @@ impl SuiteHistory {
             if entry.red && !entry.missed && !present.contains(name.as_str()) {
                 entry.missed = true;
                 self.broken = true;
+                self.builds.doubt_passes();
                 first.get_or_insert_with(|| name.clone());
             }
         }
@@ -172,22 +184,23 @@ impl SuiteHistory {
         for row in rows {
             let Some(test) = row.test.map(|test| &plan[test]) else { continue };
             let key = key(&suite.target, &test.name);
-            let known = self.tests.get(key).copied();
-            let entry = next_entry(known.unwrap_or_default(), test.past, row, run);
+            let known = self.tests.get(key);
+            let before = known.cloned().unwrap_or_default();
+            let entry = next_entry(before, test.past, row, run, suite.target.build);
             if entry != Entry::default() || known.is_some() {
-                let shared = fresh.entry(key).or_default();
-                *shared = shared.joined_with(entry);
+                let joined =
+                    fresh.remove(key).into_iter().fold(entry, |own, it| it.joined_with(own));
+                fresh.insert(key, joined);
             }
         }
 
         let has_run_all = suite.is_wholly_selected() && !rows.iter().any(Row::was_stopped);
         if rows.iter().any(|row| row.test.is_none()) {
-            self.broken = true;
-            self.broken_in = Some(run);
+            self.add_fault(suite.target.build, run);
         } else if has_run_all {
             // A red test that is missing may only need a feature that this run lacked.
             self.tests.retain(|_, entry| entry.red);
-            if self.broken_in == suite.broken_in {
+            if self.broken_in == suite.broken_in && self.builds.add_pass(suite.target.build) {
                 self.broken = false;
                 self.broken_in = None;
             }
@@ -201,7 +214,7 @@ impl SuiteHistory {
         let is_selected = |at: &usize| suite.selected.binary_search_by_key(at, |id| id.0).is_ok();
         let unselected = suite.listed.clone().filter(|at| suite.is_doctests() && !is_selected(at));
         let keys = unselected.map(|at| key(&suite.target, &plan.listed[at].name));
-        keys.filter_map(|key| Some((key, *self.tests.get(key)?))).collect()
+        keys.filter_map(|key| Some((key, self.tests.get(key)?.clone()))).collect()
     }
 }
 
@@ -214,12 +227,13 @@ impl Entry {
             missed: other.missed,
             failed_in: other.failed_in.or(self.failed_in),
             talkative: self.talkative || other.talkative,
+            builds: self.builds.joined_with(other.builds),
         }
     }
 }
 
 /// `known` is the test's entry now, and `past` what it was when the run was planned.
-fn next_entry(known: Entry, past: Past, row: &Row, run: RunId) -> Entry {
+fn next_entry(known: Entry, past: Past, row: &Row, run: RunId, build: BuildId) -> Entry {
     let has_failed_elsewhere_since =
         known.red && known.failed_in != past.failed_in && known.failed_in != Some(run);
     if row.was_stopped() || row.was_left_out() || (row.is_green() && has_failed_elsewhere_since) {
@@ -227,12 +241,21 @@ fn next_entry(known: Entry, past: Past, row: &Row, run: RunId) -> Entry {
     }
     let each_attempt = row.duration() / row.result.attempts().max(1);
     let ms = if each_attempt < QUICK { 0 } else { each_attempt.as_millis() };
-    let is_red = !row.is_green();
+    let mut builds = known.builds;
+    let failed_in = if row.is_green() {
+        let is_cleared = builds.add_pass(build);
+        known.failed_in.filter(|_| !is_cleared)
+    } else {
+        builds.add_failure(build);
+        Some(run)
+    };
+    let is_red = !builds.is_empty();
     Entry {
         ms: ms.try_into().unwrap_or(u32::MAX),
         red: is_red,
         missed: false,
-        failed_in: is_red.then_some(run),
+        failed_in,
+        builds,
         talkative: known.talkative && !is_red && ms > 0,
     }
 }

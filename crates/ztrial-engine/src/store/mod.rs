@@ -1,5 +1,6 @@
 //! What outlives a run.
 
+mod builds;
 mod cache;
 mod history;
 mod history_file;

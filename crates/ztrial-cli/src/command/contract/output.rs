@@ -35,7 +35,7 @@ impl Output {
         F: Future<Output = Result<RunSummary, Fault>>,
     {
         self.display.apply(&Default::default());
-        let shown = (Live::of_checks(&self.display), self.reports.prepare(false)?);
+        let shown = (Live::of_checks(&self.display), self.reports.prepare()?);
         let stop = Cancellation::on_signals().doing("catch signals")?;
         let audience = Audience { shown: Arc::new(Mutex::new(Some(shown))), stop };
         let summary = runtime()?.block_on(sweep(audience.clone()));
@@ -43,7 +43,7 @@ impl Output {
         let (summary, mut reporting) = (summary?, shown.ok_or(Fault::Interrupted)?.1);
 
         let interrupted = audience.stop.is_cancelled();
-        let delivery = reporting.deliver(summary.clone(), None);
+        let delivery = reporting.deliver(summary.clone());
         terminal::conclude_checks(&summary, interrupted);
         Ok(delivery.announce(if interrupted { Exit::Interrupted } else { summary.counts().into() }))
     }

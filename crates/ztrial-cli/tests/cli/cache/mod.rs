@@ -53,10 +53,6 @@ impl Project {
     fn write(&self, path: &str, content: &str) {
         fs::write(self.path(path), content).unwrap();
     }
-
-    fn shell(&self, line: &str) {
-        Run::of(self.command("sh").args(["-ec", line])).exits(0);
-    }
 }
 
 impl Run {

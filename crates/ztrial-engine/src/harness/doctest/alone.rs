@@ -39,6 +39,23 @@ pub(super) fn compile(workshop: &Workshop<'_>, doctest: &Doctest) -> Compiled {
     }
 }
 
+/// Compiles a program that a debugger can step through. It is not kept.
+pub(super) fn compile_for_debugger(workshop: &Workshop<'_>, doctest: &Doctest) -> Compiled {
+    match call_rustc(workshop, doctest, Goal::Debuggable) {
+        Ok(Compilation { ending: Ending::SUCCESS, program: Some(program), directory, .. }) => {
+            Compiled::Program(program, Some(directory))
+        }
+        Ok(compilation) => refused(doctest, compilation),
+        Err(ending) => decided(Attempt::died(&doctest.name, &ending, String::new())),
+    }
+}
+
+fn refused(doctest: &Doctest, compilation: Compilation) -> Compiled {
+    let first_error = compilation.text.lines().find(|line| line.starts_with("error"));
+    let message = first_error.unwrap_or("it does not compile").to_owned();
+    decided(Attempt::wrongly_compiled(&doctest.name, &message, compilation.text))
+}
+
 fn have_accepted(
     workshop: &Workshop<'_>,
     doctest: &Doctest,
@@ -47,9 +64,7 @@ fn have_accepted(
     let compilation = call_rustc(workshop, doctest, goal)?;
     workshop.note_sources(compilation.inputs.as_ref());
     if !compilation.ending.is_success() {
-        let first_error = compilation.text.lines().find(|line| line.starts_with("error"));
-        let message = first_error.unwrap_or("it does not compile").to_owned();
-        return Ok(decided(Attempt::wrongly_compiled(&doctest.name, &message, compilation.text)));
+        return Ok(refused(doctest, compilation));
     }
     if !doctest.expectation.needs_a_run() {
         return Ok(pass(workshop, doctest, compilation));

@@ -135,6 +135,7 @@ impl Entry {
             },
             uses_libtest: attributes.test_harness,
             is_standalone,
+            built: None,
             expectation: attributes.expectation(setting),
         })
     }

@@ -4,7 +4,9 @@
 //! runs in a process of its own. The verdict must be the one that a program of its own would get.
 //! Where that cannot be arranged, rustdoc is left to do all of it.
 
+mod ahead;
 mod alone;
+mod archived;
 mod bundle;
 mod extract;
 mod flags;
@@ -21,20 +23,29 @@ mod workshop;
 
 use std::sync::Arc;
 
+pub(crate) use self::ahead::compile_ahead;
+use self::alone::Compiled;
 use self::workshop::Workshop;
 use super::job::{Harness, Job, Step};
 use super::listing::{Lister, Listing, Scope};
-use crate::model::{DoctestMode, Extracted, HarnessKind, Protocol, Sharing, Warning};
+use crate::model::{
+    Attempt, DoctestMode, Expectation, Extracted, HarnessKind, Invocation, Protocol, Sharing,
+    TestId, Warning,
+};
 
 pub(super) struct Doctests;
 
 impl Harness for Doctests {
     fn list(&self, lister: &Lister<'_>) -> Listing {
+        if let Some(extracted) = lister.target.archived.as_ref().and_then(|it| it.doctests.clone())
+        {
+            return listing_of(extracted);
+        }
         let mode = lister.launcher.policy.options.doctests.unwrap_or_default();
         if mode == DoctestMode::Rustdoc || lister.scope == Scope::Ignored {
             return rustdoc::list(lister);
         }
-        extract::extract(lister).map(listing_of).unwrap_or_else(|hindrance| {
+        extract::extract(lister).map(Arc::new).map(listing_of).unwrap_or_else(|hindrance| {
             let listing = rustdoc::list(lister);
             // With no doctest nothing is lost, and a listing that failed has its own explanation.
             let matters = !listing.names.is_empty();
@@ -45,6 +56,9 @@ impl Harness for Doctests {
 
     fn run(&self, job: &Job<'_>) {
         let Some(extracted) = &job.suite.extracted else { return rustdoc::run(job) };
+        if job.suite.target.archived.is_some() {
+            return archived::run(job, extracted);
+        }
         let workshop = Workshop::new(job, extracted);
         match job.step {
             Step::Sort => sort::sort(&workshop),
@@ -54,9 +68,46 @@ impl Harness for Doctests {
     }
 }
 
-fn listing_of(extracted: Extracted) -> Listing {
+/// Gives `debug` the way to start a program that is only this doctest.
+pub(super) fn with_program_of(
+    job: &Job<'_>,
+    test: TestId,
+    debug: impl FnOnce(Invocation) -> Attempt,
+) -> Attempt {
+    let Some(extracted) = &job.suite.extracted else {
+        return Attempt::unrunnable(
+            job.name(test),
+            "a doctest that rustdoc runs cannot be debugged",
+        );
+    };
+    let doctest = &extracted.doctests[test.0 - job.suite.listed.start];
+    let debug = |program| match (debug(program), &doctest.expectation) {
+        (_, Expectation::Fails) => {
+            let why = "it should panic, and a debugger's exit status does not say whether it did";
+            Attempt::unrunnable(&doctest.name, why)
+        }
+        (attempt, _) => attempt,
+    };
+    if job.suite.target.archived.is_some() {
+        return archived::with_program_of(job, extracted, test, debug);
+    }
+    if !doctest.expectation.needs_a_run() {
+        return Attempt::unrunnable(
+            &doctest.name,
+            "it is only compiled, so there is nothing to debug",
+        );
+    }
+    match alone::compile_for_debugger(&Workshop::new(job, extracted), doctest) {
+        Compiled::Decided(attempt) => *attempt,
+        Compiled::Program(program, _directory) => {
+            debug(run::invocation_of(job, &extracted.recipe, &program, None))
+        }
+    }
+}
+
+fn listing_of(extracted: Arc<Extracted>) -> Listing {
     let names = extracted.doctests.iter().map(|doctest| Arc::clone(&doctest.name)).collect();
     let sharing = Sharing::ProcessForEach;
     let protocol = Protocol { harness: HarnessKind::Rustdoc, sharing, has_log: false };
-    Listing { extracted: Some(Arc::new(extracted)), ..Listing::new(names, protocol) }
+    Listing { extracted: Some(extracted), ..Listing::new(names, protocol) }
 }

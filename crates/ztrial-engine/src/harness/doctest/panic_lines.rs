@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use regex_lite::{Captures, Regex};
+use regex::{Captures, Regex};
 
 use crate::model::Doctest;
 
@@ -25,7 +25,7 @@ enum Fit {
 pub(super) fn with_documented_lines(doctest: &Doctest, root: &Path, output: String) -> String {
     let file = &doctest.file;
     let opening = format!("panicked at {file}:");
-    let pattern = || Regex::new(&format!(r"{}(\d+):(\d+)", regex_lite::escape(&opening))).ok();
+    let pattern = || Regex::new(&format!(r"{}([0-9]+):([0-9]+)", regex::escape(&opening))).ok();
     let Some(heading) = output.contains(&opening).then(pattern).flatten() else { return output };
     let library = std::fs::read_to_string(root.join(file)).unwrap_or_default();
 

@@ -10,8 +10,9 @@ use super::bundle::{NOT_ENTERED, SLOT_VARIABLE};
 use super::panic_lines::with_documented_lines;
 use super::workshop::Workshop;
 use crate::harness::exit::{self, OneTest};
+use crate::harness::job::Job;
 use crate::harness::shelf::Kept;
-use crate::model::{Attempt, Doctest, Ending, Expectation, Invocation, TestId};
+use crate::model::{Attempt, Doctest, Ending, Expectation, Invocation, Recipe, TestId};
 
 use self::Place::{Alone, Bundled};
 
@@ -41,8 +42,7 @@ pub(super) fn run(workshop: &Workshop<'_>, test: TestId) {
         Some(Kept::Alone(program)) => subject.start(&program, None).attempt,
         None => subject.try_alone(|program| subject.start(program, None).attempt),
     };
-    let location = Location::new(&doctest.file, doctest.line, None);
-    job.attempted(test, attempt.map(|result| result.with_location(location)));
+    report(job, test, doctest, attempt);
 }
 
 struct Subject<'a> {
@@ -51,10 +51,10 @@ struct Subject<'a> {
     doctest: &'a Doctest,
 }
 
-struct Trial {
-    attempt: Attempt,
+pub(super) struct Trial {
+    pub(super) attempt: Attempt,
     /// A runner has dropped the variable that names the doctest.
-    was_not_entered: bool,
+    pub(super) was_not_entered: bool,
 }
 
 impl Subject<'_> {
@@ -86,29 +86,63 @@ impl Subject<'_> {
         }
     }
 
-    /// `slot` is the doctest's place in the program, if that is a bundle.
     fn start(&self, program: &Path, slot: Option<usize>) -> Trial {
         let Workshop { job, recipe, .. } = self.workshop;
-        let mut words = recipe.runner.iter().cloned().chain([OsString::from(program)]);
-        let mut command = job.launcher.command_for(&Invocation {
-            program: words.next().unwrap_or_default(),
-            args: words.collect(),
-            directory: recipe.run_directory.clone(),
-            variables: job.suite.target.invocation.variables.clone(),
-        });
-        command.envs(slot.map(|slot| (SLOT_VARIABLE, slot.to_string())));
+        start(
+            job,
+            self.test,
+            self.doctest,
+            invocation_of(job, recipe, program, slot),
+            &recipe.runner,
+        )
+    }
+}
 
-        let purpose = &format!("run `{}`", self.doctest.name);
-        let has_runner = !recipe.runner.is_empty();
-        let one = OneTest { test: self.test, command, purpose, has_runner };
-        let mut was_not_entered = false;
-        let attempt = exit::run(job, one, |ending, output| {
+pub(super) fn start(
+    job: &Job<'_>,
+    test: TestId,
+    doctest: &Doctest,
+    program: Invocation,
+    runner: &[OsString],
+) -> Trial {
+    let wrapper = &job.policy().options.wrapper;
+    let command = job.command_for(&program.behind(runner).behind(wrapper));
+    let purpose = &format!("run `{}`", doctest.name);
+    let has_runner = !runner.is_empty() || !wrapper.is_empty();
+    let mut was_not_entered = false;
+    let attempt =
+        exit::run(job, OneTest { test, command, purpose, has_runner }, |ending, output| {
             was_not_entered = output.contains(NOT_ENTERED);
             let root = &job.suite.target.invocation.directory;
-            judge(self.doctest, ending, with_documented_lines(self.doctest, root, output))
+            judge(doctest, ending, with_documented_lines(doctest, root, output))
         });
-        Trial { attempt, was_not_entered }
+    Trial { attempt, was_not_entered }
+}
+
+/// How a doctest's program is started, as yet without a runner. `slot` is the doctest's place in
+/// the program, if that is a bundle.
+pub(super) fn invocation_of(
+    job: &Job<'_>,
+    recipe: &Recipe,
+    program: &Path,
+    slot: Option<usize>,
+) -> Invocation {
+    let mut invocation = Invocation {
+        program: program.into(),
+        args: Vec::new(),
+        directory: recipe.run_directory.clone(),
+        variables: job.suite.target.invocation.variables.clone(),
+    };
+    if let Some(slot) = slot {
+        invocation.set(SLOT_VARIABLE, slot.to_string());
     }
+    invocation
+}
+
+/// Reports the attempt, with the place of the doctest's opening fence.
+pub(super) fn report(job: &Job<'_>, test: TestId, doctest: &Doctest, attempt: Attempt) {
+    let location = Location::new(&doctest.file, doctest.line, None);
+    job.attempted(test, attempt.map(|result| result.with_location(location)));
 }
 
 /// The second run may have failed only on what the first left behind.

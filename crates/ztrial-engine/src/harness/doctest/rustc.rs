@@ -15,7 +15,7 @@ use super::workshop::Workshop;
 use crate::harness::capture::Capture;
 use crate::harness::shelf::{Inputs, hash_of_libraries};
 use crate::model::{Ending, Invocation};
-use crate::process::{Order, OutputRoute};
+use crate::process::{Order, OutputRoute, Parting};
 
 /// rustdoc sets this to the file of the documentation.
 pub(super) const PATH_VARIABLE: &str = "UNSTABLE_RUSTDOC_TEST_PATH";
@@ -31,6 +31,8 @@ pub(super) enum Goal {
     Program,
     /// LLVM's text of the program too.
     ProgramAndIr,
+    /// A program with all the information that a debugger wants.
+    Debuggable,
 }
 
 pub(super) struct Request<'a> {
@@ -119,7 +121,15 @@ fn call(workshop: &Workshop<'_>, request: &Request<'_>) -> io::Result<Compilatio
     let trace = launcher.trace(target, None).filter(|_| request.is_the_test);
     workshop.job.witness.follow(trace.clone());
     let route = OutputRoute::Pipe;
-    let order = Order { command, purpose, suite: &target.suite, limit, route, trace };
+    let order = Order {
+        command,
+        purpose,
+        suite: &target.suite,
+        limit,
+        route,
+        trace,
+        parting: Parting::default(),
+    };
     let mut printed = Vec::new();
     let mut ending = launcher.supervise(target, order, |bytes, _| {
         if printed.len() < MAX_MESSAGE_BYTES {
@@ -174,11 +184,12 @@ fn command(workshop: &Workshop<'_>, request: &Request<'_>, output: &Path) -> Com
     };
     let outputs = match request.goal {
         Goal::Check => "--emit=dep-info,metadata",
-        Goal::Program => "--emit=dep-info,link",
+        Goal::Program | Goal::Debuggable => "--emit=dep-info,link",
         Goal::ProgramAndIr => "--emit=dep-info,link,llvm-ir",
     };
     let mut command = workshop.job.launcher.command_for(&rustc);
     command.arg("-Ccodegen-units=1").args(&workshop.recipe.flags);
+    command.args((request.goal == Goal::Debuggable).then_some("-Cdebuginfo=2"));
     command.arg(format!("--edition={}", request.edition)).arg("--crate-type=bin");
     command.args([outputs, "--error-format=json", "--json=artifacts", "--out-dir"]).arg(output);
     command

@@ -12,6 +12,7 @@ use ztrial_schema::{Event, EventWriter};
 
 use super::choking;
 use super::filters::Filters;
+use super::halt::Halt;
 use super::log::{Log, Record};
 use super::log_watch::LogWatch;
 use super::talkative;
@@ -27,7 +28,8 @@ use crate::process::{GatedLog, OutputRoute, Watch};
 
 /// This is the older spelling, which crates that rerun the test binary know.
 const NO_CAPTURE: &str = "--nocapture";
-pub(super) const ONE_AT_A_TIME: [&str; 3] = ["--test-threads=1", NO_CAPTURE, "--color=never"];
+pub(in crate::harness) const ONE_AT_A_TIME: [&str; 3] =
+    ["--test-threads=1", NO_CAPTURE, "--color=never"];
 
 /// What a process left unreported.
 #[derive(Default)]
@@ -41,6 +43,8 @@ pub(super) enum Interruption {
     Death(Box<Death>),
     /// From the test at this position on, the log is not what libtest writes.
     Garbled(usize),
+    /// For the sake of a bail, the process was ended before the test at this position.
+    Halted(usize),
 }
 
 /// The process ended while the test at `position` had no record.
@@ -80,6 +84,7 @@ pub(super) struct Batch<'a> {
     log: Log,
     is_garbled: bool,
     log_watch: LogWatch,
+    halt: Halt,
     notes: Notes<Option<u64>>,
     transcript: Transcript,
     may_have_refused_output: bool,
@@ -146,6 +151,7 @@ impl<'a> Batch<'a> {
             log: Log::default(),
             is_garbled: false,
             log_watch: LogWatch::default(),
+            halt: Halt::new(job, tests.len()),
             notes,
             transcript: Transcript::default(),
             may_have_refused_output: false,
@@ -172,6 +178,10 @@ impl<'a> Batch<'a> {
     /// `output` was read before this call, so each marker in it has its records in the log by now.
     fn observe(&mut self, output: &[u8], watch: &mut Watch) -> ControlFlow<()> {
         self.transcript.push(output);
+        if watch.is_overdue {
+            return self.follow_overdue();
+        }
+        self.halt.fit(watch.pid, self.log_file.path(), self.tests.len());
         self.may_have_refused_output = watch.may_have_refused_output;
         let logged_before_read = self.logged.len();
         self.is_garbled = !self.read_log();
@@ -195,10 +205,23 @@ impl<'a> Batch<'a> {
         let current = self.logged.len();
         self.log_watch.set_blind(self.reported < current && current < self.tests.len());
         let is_unlogged = self.log_watch.is_lost(current, &self.log_file);
-        if self.is_garbled || is_unlogged {
+        let has_bailed = self.job.launcher.stop.has_bailed();
+        if self.is_garbled
+            || is_unlogged
+            || (has_bailed && self.halt.is_due(current, self.tests.len()))
+        {
             ControlFlow::Break(())
         } else {
             ControlFlow::Continue(())
+        }
+    }
+
+    /// A test that has timed out may survive being asked to end. The tests after it must not run.
+    fn follow_overdue(&mut self) -> ControlFlow<()> {
+        let mut logged_since = Vec::new();
+        match self.log_file.read(&mut logged_since) {
+            Ok(()) if logged_since.is_empty() => ControlFlow::Continue(()),
+            _ => ControlFlow::Break(()),
         }
     }
 
@@ -322,6 +345,8 @@ impl<'a> Batch<'a> {
             self.remains.interruption = Some(Interruption::Garbled(self.reported));
         } else if self.logged.len() == asked {
             self.conclude_complete(&ending);
+        } else if self.halt.has_ended_process() {
+            self.remains.interruption = Some(Interruption::Halted(self.reported));
         } else if has_begun || announced.is_some() {
             self.conclude_death(ending);
         } else if ending != Ending::Stopped {

@@ -3,6 +3,7 @@
 mod batch;
 mod choking;
 mod filters;
+mod halt;
 mod ignored;
 mod log;
 mod log_watch;
@@ -11,6 +12,7 @@ mod talkative;
 
 use std::sync::Arc;
 
+pub(super) use self::batch::ONE_AT_A_TIME;
 use self::batch::{Batch, Interruption};
 use self::filters::Filters;
 pub(crate) use self::filters::shared_length;
@@ -72,6 +74,7 @@ fn run_in_batches(job: &Job<'_>, filters: &Filters<'_>, mut waiting: &[TestId]) 
                 batch_size = AFTER_A_CRASH;
                 death.position + 1
             }
+            Some(Interruption::Halted(position)) => *position,
             _ => {
                 batch_size = batch_size.saturating_mul(2);
                 tests.len()
@@ -79,5 +82,8 @@ fn run_in_batches(job: &Job<'_>, filters: &Filters<'_>, mut waiting: &[TestId]) 
         };
         recovery::settle(job, filters, tests, remains);
         waiting = &waiting[dealt_with..];
+        if !waiting.is_empty() && job.policy().options.failure_limit().is_some() {
+            job.catch_up();
+        }
     }
 }

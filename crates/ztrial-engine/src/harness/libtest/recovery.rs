@@ -18,7 +18,7 @@ pub(super) fn settle(job: &Job<'_>, filters: &Filters<'_>, tests: &[TestId], rem
         run_with_output_in_a_file(job, filters, test);
     }
     match remains.interruption {
-        None => {}
+        None | Some(Interruption::Halted(_)) => {}
         Some(Interruption::Garbled(position)) => run_each_without_log(job, &tests[position..]),
         Some(Interruption::Death(death)) => {
             settle_death(job, filters, tests[death.position], *death)

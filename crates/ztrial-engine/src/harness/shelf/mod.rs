@@ -153,6 +153,11 @@ impl Shelf {
         locked(&self.contents).bytes_of_singles < ROOM_FOR_SINGLES
     }
 
+    /// Keeps a directory until the shelves are dropped.
+    pub(super) fn keep_for_now(&self, directory: TempDir) {
+        locked(&self.contents).stale.push(directory.keep());
+    }
+
     pub(super) fn keep(&self, product: Product<'_>) {
         let Product { directory, program, doctests, inputs } = product;
         let place = directory.keep();

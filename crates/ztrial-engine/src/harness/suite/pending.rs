@@ -12,7 +12,10 @@ pub(super) struct Pending(BTreeMap<TestId, Option<u32>>);
 
 impl Pending {
     pub(super) fn of(job: &Job<'_>) -> Self {
-        let with_retries = |&test: &TestId| (test, job.plan[test].settings.overridden_retries);
+        let with_retries = |&test: &TestId| {
+            let retries = job.plan[test].settings.overridden_retries;
+            (test, if is_retried_by_the_run(job, test) { Some(0) } else { retries })
+        };
         Self(job.tests.iter().map(with_retries).collect())
     }
 
@@ -55,11 +58,19 @@ impl Pending {
             }
             (Some(test), None) => {
                 self.0.remove(&test);
-                job.decided(test, attempt, Next::Settle);
+                let next =
+                    if is_retried_by_the_run(job, test) { Next::ByPolicy } else { Next::Settle };
+                job.decided(test, attempt, next);
             }
             // The `after_all` of a suite that was left open.
             (None, _) if !attempt.status().is_green() => job.process_fault(attempt),
             (None, _) => {}
         }
     }
+}
+
+/// A suite retries at once, so a retry that must wait gets a new process.
+fn is_retried_by_the_run(job: &Job<'_>, test: TestId) -> bool {
+    let settings = &job.plan[test].settings;
+    settings.retries > 0 && settings.handling.delays_retries()
 }

@@ -116,10 +116,12 @@ impl<'a> SuiteProcess<'a> {
         let launch = Launch::new(command, policy.process_timeout(), "run the tests");
         let ending = job.supervise(launch, |bytes, watch| {
             // A bail withdraws the request, so that the suite still runs its `after_all` hooks.
-            watch.outlasts_bail = true;
-            request.take_if(|_| job.launcher.stop.has_bailed());
+            request.take_if(|_| job.launcher.stop.has_bailed() || watch.is_overdue);
             if has_marks {
                 self.output.push(bytes);
+            }
+            if watch.is_overdue {
+                return ControlFlow::Continue(());
             }
             for event in events.read(job.event_source(watch)) {
                 self.take_in(event, watch);
@@ -204,8 +206,8 @@ impl<'a> SuiteProcess<'a> {
             let result = result
                 .with_output(output.filter(|text| !text.is_empty()))
                 .with_attempts(flight.was_attempted.into());
-            let attempt =
-                flight.complete(Attempt::of_suite(result, self.job.policy().options.bail));
+            let may_bail = self.job.policy().options.failure_limit().is_some();
+            let attempt = flight.complete(Attempt::of_suite(result, may_bail));
             let retries_left = will_retry.then_some(flight.retries_left);
             self.pending.report(self.job, flight.test, attempt, retries_left);
         }

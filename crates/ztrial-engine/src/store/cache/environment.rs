@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
-use crate::model::{CacheOptions, Invocation};
+use crate::model::{CacheOptions, Invocation, looks_secret};
 
 /// These differ from one shell, login or CI job to the next, and say nothing to a test. A `*` is
 /// any ending. `docs/cache.md` has the same list.
@@ -14,7 +14,7 @@ const BOOKKEEPING: &str = "\
     _ OLDPWD SHLVL HOSTNAME SSH_CLIENT SSH_CONNECTION SSH_TTY TERM_SESSION_ID TMUX_PANE WINDOWID \
     XDG_SESSION_ID INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID \
     CARGO_MAKEFLAGS RUST_RECURSION_COUNT NEXTEST_RUN_ID HYPERFINE_* ZTRIAL_ARTIFACTS \
-    ZTRIAL_CACHE_DIR ZTRIAL_EVENTS ZTRIAL_LIBTEST_LOG ZTRIAL_LOG ZTRIAL_RUN ZTRIAL_SUITE \
+    ZTRIAL_CACHE_DIR ZTRIAL_EVENTS ZTRIAL_LIBTEST_LOG ZTRIAL_LOG ZTRIAL_RUN ZTRIAL_SLOT ZTRIAL_SUITE \
     GITHUB_ACTION GITHUB_ACTOR* GITHUB_BASE_REF GITHUB_ENV GITHUB_EVENT_* GITHUB_HEAD_REF \
     GITHUB_OUTPUT GITHUB_PATH GITHUB_REF* GITHUB_RUN_* GITHUB_SHA GITHUB_STATE \
     GITHUB_STEP_SUMMARY GITHUB_TRIGGERING_ACTOR GITHUB_WORKFLOW_* ACTIONS_* RUNNER_NAME \
@@ -29,16 +29,14 @@ const SHORTEST_MASKED: usize = 6;
 const MASK: char = '\u{1}';
 /// After a name, it means the value up to its first slash. A path is stored only as far as it exists.
 const FIRST_PART: char = '=';
-/// Other bookkeeping is not masked. A path can hold its value by chance, and would be read back with
-/// the next one.
-const SIGNS_OF_A_SECRET: [&str; 4] = ["TOKEN", "PASSWORD", "SECRET", "KEY"];
 
 /// What a process gets.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Environment {
     /// All but the bookkeeping.
     pub(super) counted: Variables,
-    /// The secrets among the bookkeeping.
+    /// The secrets among the bookkeeping. The rest of that is not masked, since a path can hold its
+    /// value by chance, and would be read back with the next one.
     ignored_secrets: Variables,
 }
 
@@ -102,11 +100,9 @@ impl Environment {
     }
 
     fn set(&mut self, name: &OsStr, value: Option<&OsStr>, options: &CacheOptions) {
-        let is_secret =
-            || SIGNS_OF_A_SECRET.iter().any(|sign| name.to_string_lossy().contains(sign));
         let variables = if counts(name, options) {
             &mut self.counted
-        } else if is_secret() {
+        } else if looks_secret(name) {
             &mut self.ignored_secrets
         } else {
             return;

@@ -126,7 +126,14 @@ pub(super) fn settings_of(plan: &Plan, test: TestId) -> Digest {
     digester.add(flags.map(u8::from));
     digester.add(settings.timeout.as_millis().to_le_bytes());
     digester.add_number(settings.group.map_or(0, |group| group.max_concurrent.get() as u64));
-    let declaring = plan[test].declaring_overrides.iter();
+    // Such a test is never reused, but a ztrial suite may be traced and kept with the others.
+    if !settings.setups.is_empty() {
+        digester.add("set-up");
+    }
+    if settings.handling.fails_on_leak() {
+        digester.add(settings.handling.leak_timeout.unwrap_or_default().as_millis().to_le_bytes());
+    }
+    let declaring = settings.declaring_overrides.iter();
     let declared = declaring.flat_map(|&place| &policy.options.overrides[place].inputs);
     digester.add_all(declared.map(|input| &input.text));
     if let Some(extracted) = &suite.extracted {

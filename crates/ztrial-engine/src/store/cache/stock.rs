@@ -42,7 +42,7 @@ impl<'a> Stock<'a> {
             stock.records.extend(records.into_iter().flatten());
         }
         for test in plan.selected() {
-            for &place in &plan[test].declaring_overrides {
+            for &place in &plan[test].settings.declaring_overrides {
                 stock.declared.entry(place).or_insert_with(|| survey_declared(cache, plan, place));
             }
         }
@@ -104,7 +104,7 @@ impl<'a> Stock<'a> {
 
     /// The inputs that overrides declare for the test.
     pub(crate) fn declared_for(&self, test: TestId) -> Basis {
-        let places = self.plan[test].declaring_overrides.iter();
+        let places = self.plan[test].settings.declaring_overrides.iter();
         Basis(places.filter_map(|place| self.declared.get(place)).cloned().collect())
     }
 
@@ -125,6 +125,12 @@ impl<'a> Stock<'a> {
         }
         if planned.settings.is_never_kept {
             return Some(Reason::OptedOut);
+        }
+        if !planned.settings.setups.is_empty() {
+            return Some(Reason::HasSetup);
+        }
+        if planned.settings.keeps_output {
+            return Some(Reason::OutputIsWanted);
         }
         if self.keys[planned.suite.0].is_none() {
             return Some(Reason::Rebuilt);
@@ -174,7 +180,11 @@ impl<'a> Stock<'a> {
             return if is_whole { Course::Reused } else { Course::Traced };
         };
         match reason {
-            Reason::TargetRunner | Reason::OptedOut | Reason::Rebuilt => Course::Untraced,
+            Reason::TargetRunner
+            | Reason::OptedOut
+            | Reason::HasSetup
+            | Reason::OutputIsWanted
+            | Reason::Rebuilt => Course::Untraced,
             // It would only run twice again.
             Reason::Hindered(Obstacle::Disturbed(_)) => Course::Untraced,
             Reason::NotPassed if self.is_current(test, checker) => Course::Suspect,

@@ -52,6 +52,9 @@ impl<'a> Rustdoc<'a> {
         let mut output = Capture::default();
         let ending = job.supervise(rustdoc.launch(), |bytes, watch| {
             output.push(bytes);
+            if watch.is_overdue {
+                return ControlFlow::Continue(());
+            }
             for line in lines.push(bytes) {
                 rustdoc.read_line(&line, watch);
             }
@@ -99,7 +102,8 @@ impl<'a> Rustdoc<'a> {
         command.args(rustdoc_args(job.policy().batch_args()));
         command.args(rustdoc_args(filter_args(&wanted, &unwanted)));
         command.env_remove("RUST_TEST_NOCAPTURE");
-        Launch::new(command, job.policy().compile_timeout(), "compile and run the tests")
+        let limit = job.policy().compile_timeout();
+        Launch { ends_at_bail: true, ..Launch::new(command, limit, "compile and run the tests") }
     }
 
     fn read_line(&mut self, whole_line: &str, watch: &mut Watch) {

@@ -112,6 +112,7 @@ mod tests {
             is_ignored: false,
             uses_libtest: false,
             is_standalone: false,
+            built: None,
         };
         survey(&doctest, &Recipe { crates: [("dep".into(), None)].into(), ..Recipe::default() })
     }

@@ -1,0 +1,102 @@
+//! Decides which of a test's variables an archive carries. It takes only those that it knows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+
+use toml::Value;
+
+use super::index::Environment;
+use crate::build::configuration::{layers, read_table};
+use crate::build::recording::is_about_the_package;
+use crate::build::targets::INSTA_RUN_VARIABLE;
+use crate::model::{Invocation, Support, Workspace, looks_secret};
+use crate::process::{LIBRARY_PATH_VARIABLE, variable_of};
+
+/// A shorter value is part of all sorts of text by chance.
+const SHORTEST_SECRET: usize = 6;
+
+pub(super) struct Sieve<'a> {
+    support: &'a Support,
+    /// The `[env]` of the workspace's own configuration of Cargo.
+    declared: BTreeMap<String, Declared>,
+    /// The values of this process's variables that are named like secrets.
+    secrets: Vec<String>,
+    /// The variables that tests have here, and would lack there.
+    pub(super) withheld: BTreeSet<String>,
+}
+
+struct Declared {
+    value: String,
+    is_forced: bool,
+}
+
+impl<'a> Sieve<'a> {
+    pub(super) fn new(workspace: &Workspace, support: &'a Support) -> Self {
+        let declared = declared_in(workspace);
+        let mut withheld = BTreeSet::new();
+        for layer in layers(&workspace.directory, &support.cargo_config) {
+            let names = layer.table.get("env").and_then(Value::as_table).into_iter().flatten();
+            withheld.extend(names.map(|(name, _)| name.clone()));
+        }
+        withheld.retain(|name| !declared.contains_key(name));
+
+        let named_like_secrets = std::env::vars_os().filter(|(name, _)| looks_secret(name));
+        let values = named_like_secrets.filter_map(|(_, value)| value.into_string().ok());
+        let secrets = values.filter(|value| value.len() >= SHORTEST_SECRET).collect();
+        Self { support, declared, secrets, withheld }
+    }
+
+    /// As yet with every directory for libraries that the invocation has.
+    pub(super) fn environment_of(&mut self, invocation: &Invocation) -> Environment {
+        let mut environment = Environment::default();
+        for (name, Declared { value, is_forced }) in &self.declared {
+            let table =
+                if *is_forced { &mut environment.variables } else { &mut environment.defaults };
+            table.insert(name.clone(), value.clone());
+        }
+        for (name, value) in &invocation.variables {
+            let Some(value) = value else { continue };
+            let (text, value) = (name.to_string_lossy(), value.to_string_lossy());
+            let is_from_a_script = self.support.script_variables.contains(text.as_ref());
+            if is_from_a_script && self.secrets.iter().any(|secret| value.contains(secret)) {
+                self.withheld.insert(text.into_owned());
+            } else if is_from_a_script || name == "OUT_DIR" || is_about_the_package(name) {
+                environment.variables.insert(text.into_owned(), value.into_owned());
+            }
+        }
+        let libraries = variable_of(invocation, LIBRARY_PATH_VARIABLE).unwrap_or_default();
+        environment.libraries = std::env::split_paths(&libraries).collect();
+        environment.insta = invocation.variables.contains_key(OsStr::new(INSTA_RUN_VARIABLE));
+        environment
+    }
+}
+
+/// A file nearer to where Cargo runs ranks higher.
+fn declared_in(workspace: &Workspace) -> BTreeMap<String, Declared> {
+    let inside = workspace.directory.ancestors().take_while(|it| it.starts_with(&workspace.root));
+    let mut declared = BTreeMap::new();
+    for directory in inside {
+        // Cargo prefers the older name.
+        let files: [PathBuf; 2] =
+            [".cargo/config", ".cargo/config.toml"].map(|name| directory.join(name));
+        let table = files.iter().find(|file| file.is_file()).map(|file| read_table(file));
+        let entries = table.as_ref().and_then(|table| table.get("env")?.as_table());
+        for (name, entry) in entries.into_iter().flatten() {
+            if let Some(found) = Declared::read(entry, directory) {
+                declared.entry(name.clone()).or_insert(found);
+            }
+        }
+    }
+    declared
+}
+
+impl Declared {
+    /// Reads `"VALUE"` or `{ value, force, relative }`.
+    fn read(entry: &Value, base: &Path) -> Option<Self> {
+        let is_set = |key| entry.get(key).and_then(Value::as_bool) == Some(true);
+        let text = entry.get("value").unwrap_or(entry).as_str()?;
+        let value = if is_set("relative") { base.join(text).to_str()?.into() } else { text.into() };
+        Some(Self { value, is_forced: is_set("force") })
+    }
+}
