@@ -11,7 +11,8 @@ use crate::files::InputWatch;
 use crate::harness::{self, Launcher, Marks, Shelves};
 use crate::model::{
     ArchiveOptions, BuildOptions, CacheOptions, Catalog, Event, Explanation, ListedSuite, Manifest,
-    Outcome, Plan, Policy, RunOptions, Selection, Target, UnpackOptions, Warning, Workspace,
+    Outcome, Plan, PlatformCondition, Policy, RunOptions, Selection, Target, UnpackOptions,
+    Warning, Workspace,
 };
 use crate::process::{self, Cancellation, Guardian, NoTracing, Scratch, Stop, Supervisor};
 use crate::run::{self, Context, Pace};
@@ -344,10 +345,8 @@ fn learn_facts(
     options: &RunOptions,
 ) -> Result<(), Error> {
     let of_overrides = options.overrides.iter().map(|entry| &entry.platform);
-    let mut platforms = of_overrides.chain(options.setups.iter().map(|setup| &setup.platform));
-    if platforms.any(|condition| !condition.always_holds()) {
-        build::learn_platforms(workspace, targets)?;
-    }
+    let conditions = of_overrides.chain(options.setups.iter().map(|setup| &setup.platform));
+    build::learn_for_conditions(workspace, targets, conditions.flat_map(PlatformCondition::parts))?;
     let mut expressions =
         select::configured_expressions(selection, options).chain(&selection.expressions);
     if expressions.any(|expression| expression.follows_dependencies()) {

@@ -31,6 +31,8 @@ pub(crate) struct Bench {
 enum Subject {
     /// 5,000 trivial tests
     Many,
+    /// The same under a configuration of 50 overrides
+    Overrides,
     /// 20 binaries of tests that sleep
     Sleepy,
     /// 50,000 tests beside 5,000
@@ -88,7 +90,8 @@ impl Bench {
         }
         for &subject in subjects {
             match subject {
-                Subject::Many => runner::many(&setting)?,
+                Subject::Many => runner::many(&setting, "many")?,
+                Subject::Overrides => runner::many(&setting, "configured")?,
                 Subject::Sleepy => runner::sleepy(&setting)?,
                 Subject::Hostile => runner::hostile(&setting)?,
                 Subject::Suite => suite::empty_tests(&setting)?,

@@ -15,8 +15,9 @@ pub(super) fn generate_workloads(setting: &Setting) -> Result<()> {
     run(command("python3 fixtures/gen_workloads.py").arg(&setting.directory))
 }
 
-pub(super) fn many(setting: &Setting) -> Result<()> {
-    let [ztrial, cargo, nextest] = compare(setting, "many")?;
+/// `workload` is one of those that have 5,000 trivial tests.
+pub(super) fn many(setting: &Setting, workload: &str) -> Result<()> {
+    let [ztrial, cargo, nextest] = compare(setting, workload)?;
     at_most("ztrial / cargo test", ztrial / cargo, 1.15);
     at_least("nextest / ztrial", nextest / ztrial, 40.0);
     Ok(())

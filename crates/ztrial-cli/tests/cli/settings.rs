@@ -119,10 +119,21 @@ fn priority_orders_tests_across_binaries_on_the_platforms_that_it_names() {
                 { name = 'd', priority = 2 },
             ]",
         );
-    let run = project.run("-j1 -v").exits(0);
-    let passes = run.stderr.lines().filter(|line| line.contains("PASS"));
-    let order: String = passes.map(|line| line.split_whitespace().nth(2).unwrap()).collect();
-    assert_eq!(order, "dcba");
+    let order = |project: &Project| -> String {
+        let run = project.run("-j1 -v").exits(0);
+        let passes = run.stderr.lines().filter(|line| line.contains("PASS"));
+        passes.map(|line| line.split_whitespace().nth(2).unwrap().to_owned()).collect()
+    };
+    assert_eq!(order(&project), "dcba");
+
+    let by_rustc = format!(
+        "overrides = [
+            {{ name = 'b', priority = 1, platform = 'cfg(target_arch = \"{}\")' }},
+            {{ name = 'c', priority = 2, platform = 'thumbv7em-none-eabi' }},
+        ]",
+        std::env::consts::ARCH
+    );
+    assert_eq!(order(&project.file("ztrial.toml", by_rustc)), "bacd");
 }
 
 #[test]

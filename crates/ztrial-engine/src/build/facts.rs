@@ -6,10 +6,13 @@ use std::io;
 use std::process::Command;
 use std::sync::Arc;
 
+use cargo_platform::Platform;
 use serde::Deserialize;
 
 use crate::error::{Doing, Error};
-use crate::model::{Member, PlatformFacts, Platforms, Target, Workspace};
+use crate::model::{
+    Member, PlatformFacts, Platforms, Target, Workspace, is_about_the_system_alone,
+};
 use crate::process::output_of;
 
 #[derive(Deserialize)]
@@ -29,8 +32,22 @@ struct Locked {
     dependencies: Vec<String>,
 }
 
+/// Learns enough to say which of `targets` fit `conditions`. To ask rustc takes as long as Cargo's
+/// check of a small project, and most conditions need no more than the operating system.
+pub(crate) fn learn_for_conditions<'a>(
+    workspace: &Workspace,
+    targets: &[Arc<Target>],
+    mut conditions: impl Iterator<Item = &'a Platform>,
+) -> Result<(), Error> {
+    let may_be_foreign = targets.iter().any(|target| target.platform.is_some());
+    if conditions.any(|wanted| may_be_foreign || !is_about_the_system_alone(wanted)) {
+        learn_platforms(workspace, targets)?;
+    }
+    Ok(())
+}
+
 /// Asks rustc about the host, and about each platform that `targets` were built for.
-pub(crate) fn learn_platforms<'a>(
+pub(super) fn learn_platforms<'a>(
     workspace: &'a Workspace,
     targets: &[Arc<Target>],
 ) -> Result<&'a Platforms, Error> {
@@ -62,8 +79,10 @@ pub(crate) fn learn_reach(workspace: &Workspace, targets: &[Arc<Target>]) -> Res
     let path = workspace.root.join("Cargo.lock");
     let read = || toml::from_str(&fs::read_to_string(&path)?).map_err(io::Error::other);
     let LockFile { package: packages } = read().doing(format!("read {}", path.display()))?;
-    let platforms = learn_platforms(workspace, targets)?;
-    let built_for = platforms.of(targets.iter().find_map(|target| target.platform.as_deref()));
+    let declared = workspace.members.iter().flat_map(|member| &member.dependencies);
+    learn_for_conditions(workspace, targets, declared.filter_map(|used| used.platform.as_ref()))?;
+    let built_for =
+        workspace.platforms().of(targets.iter().find_map(|target| target.platform.as_deref()));
 
     let member_at = |at: usize| {
         let locked: &Locked = &packages[at];

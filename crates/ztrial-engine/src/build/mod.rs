@@ -22,7 +22,7 @@ mod workspace;
 
 pub(crate) use archive::{Packing, unpack};
 pub(crate) use cargo::Site;
-pub(crate) use facts::{learn_platforms, learn_reach};
+pub(crate) use facts::{learn_for_conditions, learn_reach};
 pub(crate) use freshness::Freshness;
 pub(crate) use harness_keys::has_own_harness;
 pub(crate) use probe::probe;

@@ -72,7 +72,7 @@ pub(crate) use plan::Test;
 pub(crate) use plan::{Course, Past, RunId, Suite, SuiteId, TestId};
 pub use plan::{Plan, PlannedTest};
 pub use platform::{PlatformCondition, PlatformError};
-pub(crate) use platform::{PlatformFacts, Platforms};
+pub(crate) use platform::{PlatformFacts, Platforms, is_about_the_system_alone};
 pub(crate) use policy::Policy;
 pub use run_options::{DoctestMode, HarnessKind, Isolation, Jobs, Override, RunOptions};
 pub(crate) use secret::looks_secret;

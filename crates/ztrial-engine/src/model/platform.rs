@@ -1,6 +1,9 @@
 //! Conditions on the platform, and what is known of one.
 
-use cargo_platform::{Cfg, Platform};
+use std::env::consts::OS;
+use std::sync::LazyLock;
+
+use cargo_platform::{Cfg, CfgExpr, Platform};
 
 /// The platforms on which a setting holds. The default is all of them.
 ///
@@ -52,8 +55,8 @@ impl PlatformCondition {
         Ok(Self { target: Some(parse(text)?), ..self })
     }
 
-    pub(crate) fn always_holds(&self) -> bool {
-        self.host.is_none() && self.target.is_none()
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Platform> {
+        self.host.iter().chain(&self.target)
     }
 
     /// `built_for` is `None` for the host.
@@ -64,6 +67,16 @@ impl PlatformCondition {
 }
 
 impl Platforms {
+    /// What is known without rustc: the host has the operating system that this process runs on.
+    pub(crate) fn of_this_system() -> &'static Self {
+        static KNOWN: LazyLock<Platforms> = LazyLock::new(|| {
+            let texts = ["unix", "target_family = \"unix\"", &format!("target_os = \"{OS}\"")];
+            let cfgs = texts.iter().filter_map(|text| text.parse().ok()).collect();
+            Platforms { host: PlatformFacts { triple: String::new(), cfgs }, others: Vec::new() }
+        });
+        &KNOWN
+    }
+
     /// `triple` is `None` for the host.
     pub(crate) fn of(&self, triple: Option<&str>) -> &PlatformFacts {
         let other = self.others.iter().find(|other| Some(other.triple.as_str()) == triple);
@@ -75,6 +88,22 @@ impl PlatformFacts {
     pub(crate) fn is(&self, wanted: &Platform) -> bool {
         wanted.matches(&self.triple, &self.cfgs)
     }
+}
+
+/// Whether [`Platforms::of_this_system`] is enough to say if the host fits it.
+pub(crate) fn is_about_the_system_alone(wanted: &Platform) -> bool {
+    fn is_so(expression: &CfgExpr) -> bool {
+        match expression {
+            CfgExpr::Not(inner) => is_so(inner),
+            CfgExpr::All(parts) | CfgExpr::Any(parts) => parts.iter().all(is_so),
+            CfgExpr::Value(Cfg::Name(name)) => ["unix", "windows"].contains(&name.as_str()),
+            CfgExpr::Value(Cfg::KeyPair(key, _)) => {
+                ["target_os", "target_family"].contains(&key.as_str())
+            }
+            CfgExpr::True | CfgExpr::False => true,
+        }
+    }
+    matches!(wanted, Platform::Cfg(expression) if is_so(expression))
 }
 
 fn parse(text: &str) -> Result<Platform, PlatformError> {

@@ -82,6 +82,11 @@ impl Workspace {
         self.members.iter().map(|member| member.manifest_path.as_path())
     }
 
+    /// All that is known of them so far.
+    pub(crate) fn platforms(&self) -> &Platforms {
+        self.facts.platforms.get().unwrap_or_else(|| Platforms::of_this_system())
+    }
+
     /// Where compiled doctests are kept.
     pub(crate) fn doctests_directory(&self) -> PathBuf {
         self.state_directory().join("doctests")

@@ -115,9 +115,7 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn is_on(&self, wanted: &PlatformCondition) -> bool {
-        let platforms = self.workspace.facts.platforms.get();
-        wanted.always_holds()
-            || platforms.is_some_and(|platforms| wanted.holds(platforms, self.binary.platform))
+        wanted.holds(self.workspace.platforms(), self.binary.platform)
     }
 
     fn default(&self) -> Option<&'a Expression> {
