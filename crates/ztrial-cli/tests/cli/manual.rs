@@ -35,6 +35,7 @@ fn first_block(page: &str, language: &str) -> String {
 fn stage() -> Project {
     let format = |name: &str| fs::read(fixture("formats").join(name)).unwrap();
     Project::copy_of(&fixture("projects/manual"))
+        .file(".config/nextest.toml", "[profile.ci]\nretries = 1")
         .file("routes.json", first_block("docs/fake.md", "json"))
         .file("fixtures.json", first_block("crates/ztrial-contract/MCP.md", "json"))
         .file("catalog.json", format("catalog-v1.json"))
@@ -91,6 +92,7 @@ fn every_command_line_succeeds() {
             count += 1;
         }
         let _ = fs::remove_dir_all(project.path("reports"));
+        let _ = fs::remove_file(project.path("ztrial.toml"));
     }
     assert!(count > 20, "only {count} were found");
 }
@@ -114,7 +116,7 @@ fn the_steps_of_each_ci_recipe_give_one_report() {
 #[test]
 fn every_configuration_loads() {
     let project = stage();
-    let pages = ["configuration.md", "cache.md"].map(|page| fixture("../docs").join(page));
+    let pages = ["configuration.md", "cache.md", "setup.md"].map(|page| fixture("../docs").join(page));
     let examples: Vec<String> = pages.iter().flat_map(|page| blocks(page, "toml")).collect();
     assert!(examples.len() > 1);
     for example in examples {
