@@ -60,7 +60,7 @@ pub(crate) fn run_options(
     config: &Config,
 ) -> RunOptions {
     let mut options = RunOptions::default();
-    let settings = under_flags(config.test_settings(), flags);
+    let settings = under_flags(TestSettings::from(config), flags);
     options.timeout = settings.timeout_ms.map(|limit| limit.duration());
     options.retries = settings.retries.map(|count| count.get());
     options.fail_flaky = settings.fail_flaky == Some(true);
@@ -161,7 +161,7 @@ fn override_of(configured: &Override) -> engine::Override {
     entry.platform = configured.platform.as_ref().map(|it| it.0.clone()).unwrap_or_default();
     entry.default_expression = configured.default_filter.as_ref().map(|filter| filter.0.clone());
 
-    let settings = configured.test_settings();
+    let settings = TestSettings::from(configured);
     entry.timeout = settings.timeout_ms.map(|limit| limit.duration());
     entry.retries = settings.retries.map(|count| count.get());
     entry.fail_flaky = settings.fail_flaky;

@@ -55,31 +55,18 @@ macro_rules! with_test_settings {
             $($(#[$doc])* pub(crate) $key: Option<$kind>,)*
         }
 
-        impl $name {
-            pub(crate) fn test_settings(&self) -> TestSettings {
-                TestSettings { $($key: self.$key,)* }
+        impl From<&$name> for TestSettings {
+            fn from(table: &$name) -> Self {
+                Self { $($key: table.$key,)* }
             }
         }
     };
 }
 
-/// The keys that the file, a profile and an override all have.
-#[derive(Clone, Copy)]
-pub(crate) struct TestSettings {
-    pub(crate) timeout_ms: Option<Timeout>,
-    pub(crate) slow_ms: Option<PositiveMillis>,
-    pub(crate) grace_period_ms: Option<Millis>,
-    pub(crate) retries: Option<Retries>,
-    pub(crate) retry_delay: Option<RetryDelay>,
-    pub(crate) fail_flaky: Option<bool>,
-    pub(crate) fail_leak: Option<bool>,
-    pub(crate) leak_timeout_ms: Option<Millis>,
-    pub(crate) threads: Option<Threads>,
-    pub(crate) priority: Option<Priority>,
-    pub(crate) isolate: Option<Isolation>,
-    pub(crate) show_output: Option<bool>,
-    pub(crate) failure_output: Option<When>,
-    pub(crate) success_output: Option<When>,
+with_test_settings! {
+    /// The keys that the file, a profile and an override all have.
+    #[derive(Clone, Copy)]
+    struct TestSettings {}
 }
 
 with_test_settings! {

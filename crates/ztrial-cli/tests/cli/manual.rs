@@ -116,7 +116,8 @@ fn the_steps_of_each_ci_recipe_give_one_report() {
 #[test]
 fn every_configuration_loads() {
     let project = stage();
-    let pages = ["configuration.md", "cache.md", "setup.md"].map(|page| fixture("../docs").join(page));
+    let pages =
+        ["configuration.md", "cache.md", "setup.md"].map(|page| fixture("../docs").join(page));
     let examples: Vec<String> = pages.iter().flat_map(|page| blocks(page, "toml")).collect();
     assert!(examples.len() > 1);
     for example in examples {

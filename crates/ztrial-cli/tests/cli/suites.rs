@@ -148,6 +148,42 @@ fn retries_count_across_processes() {
 }
 
 #[test]
+fn a_retry_that_waits_gets_a_new_process() {
+    let suites = Suites::new();
+    let config = "retries = 1\nretryDelay = { ms = 1 }";
+    let run = Run::of(&mut suites.configured(config, "--test hazards 'panics once'")).exits(0);
+    assert!(run.row("retried > panics once").is_flaky());
+    let one_attempt = ["open", "retried > panics once", "close"];
+    assert_eq!(suites.log(), [one_attempt, one_attempt].concat());
+}
+
+#[test]
+fn tests_that_run_side_by_side_are_each_named_as_slow() {
+    let suites = Suites::new();
+    let config = "slowMs = 100\n[[overrides]]\nmatch = 'slow'\ntimeoutMs = 1500";
+    let mut command = suites.configured(config, "--test hazards slow -j 2");
+    let run = Run::of(&mut command).exits(1);
+    for name in ["slow > by the run", "slow > by its code"] {
+        let names_it = |line: &str| line.contains("SLOW") && line.contains(name);
+        assert!(run.stderr.lines().any(names_it), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_debugger_gets_one_test_of_a_suite_and_leaves_the_verdict_to_it() {
+    let suites = Suites::new();
+    let debugged = |script: &str, name: &str| {
+        let mut command = suites.ztrial(&format!("--test shop --exact '{name}' --debugger"));
+        Run::of(command.arg(format!("sh -c '{script}' -")))
+    };
+    debugged("\"$@\" >&2; exit 1", "cart > is saved").exits(0).has(&["cart > is saved: passed"]);
+    assert_eq!(suites.log(), ["open", "close"]);
+    let failed = debugged("\"$@\" >&2; exit 0", "cart > has a discount").exits(1);
+    failed.has(&["cart > has a discount: failed"]);
+    debugged("exit 0", "cart > is saved").exits(2).says("the debugger did not run it to its end");
+}
+
+#[test]
 fn an_override_ranks_above_code_and_code_above_a_flag() {
     let suites = Suites::new();
     let limits = |config| {
@@ -181,6 +217,20 @@ fn a_bail_still_leaves_the_open_suites() {
         "afterAll: leaky: failed",
     ]);
     assert_eq!(suites.log(), ["open", "close"]);
+}
+
+#[test]
+fn a_suite_goes_on_until_the_count_of_failures_is_reached() {
+    let suites = Suites::new();
+    suites
+        .run("--test hazards 'panics once' 'by its code' --max-fail 2")
+        .exits(1)
+        .has(&["retried > panics once: failed", "slow > by its code: failed (timeout)"]);
+    suites.run("--test hazards 'fatal > aborts' exits last --max-fail 2").exits(1).has(&[
+        "fatal > aborts: failed (killed by SIGABRT)",
+        "fatal > exits: failed (exited with code 0)",
+        "fatal > last: skipped (bail)",
+    ]);
 }
 
 #[test]

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 
 use ztrial_schema::Status;
 
+use super::assignments::{Assignment, Round};
 use super::clock::Clock;
 use super::delays::{Delays, Retry};
 use super::ledger::{Audience, Fate, Ledger};
 use super::pace::Pace;
 use super::provisions::{Provision, lack_of, variables_for};
-use super::queue::{Assignment, JobId, Queue, Round};
+use super::queue::{JobId, Queue};
 use super::reserve::Reserve;
 use crate::harness::{self, Job, Launcher, Next, Report, Step};
 use crate::model::{Attempt, Cause, Ending, Event, Plan, Row, SuiteId, TestId};
@@ -156,9 +157,9 @@ impl<'a> Dispatcher<'a, '_, '_> {
             }
             while may_have_room
                 && !self.launcher.stop.is_requested()
-                && let Some(assignment) = self.queue.start_next()
+                && let Some((id, assignment)) = self.queue.start_next()
             {
-                self.start(assignment, threads, &sender);
+                self.start(id, assignment, threads, &sender);
             }
             if self.running.is_empty()
                 && (self.delays.is_empty() || self.launcher.stop.is_requested())
@@ -188,13 +189,14 @@ impl<'a> Dispatcher<'a, '_, '_> {
 
     fn start<'scope>(
         &mut self,
-        assignment: Assignment,
+        id: JobId,
+        assignment: Assignment<'a>,
         threads: &'scope Scope<'scope, '_>,
         sender: &SyncSender<Message>,
     ) where
         'a: 'scope,
     {
-        let Assignment { id, suite, tests, step, threads: own_threads, round, is_traced } =
+        let Assignment { suite, tests, step, threads: own_threads, round, is_traced, .. } =
             assignment;
         let slot = self.note_start(id, suite, step);
         let plan = self.plan;
@@ -271,7 +273,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
                     history.note_talkative(test);
                 }
             }
-            Report::HandedOn(step, tests) => self.queue.add_step(job.suite, tests, step),
+            Report::HandedOn(step, tests) => self.queue.add_step(job.suite, &tests, step),
             Report::Output(bytes) => self.audience.tell(Event::Output(bytes)),
             Report::Running(test) => self.clock.start(id, test),
             Report::Waiting(job_goes_on) => drop(job_goes_on),
@@ -361,7 +363,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
             self.queue.add_again(suite, &tests, Round::Together);
         }
         for (suite, tests) in reserve.take_stale() {
-            self.queue.add(suite, tests);
+            self.queue.add(suite, &tests);
         }
     }
 

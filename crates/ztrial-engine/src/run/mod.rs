@@ -2,6 +2,7 @@
 //!
 //! Nothing in here prints. What happens is handed to an observer as events.
 
+mod assignments;
 mod batching;
 mod claims;
 mod clock;
