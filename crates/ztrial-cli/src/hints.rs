@@ -97,6 +97,12 @@ pub(crate) fn hints_for(outcome: &Outcome, options: &RunOptions, source_root: &P
     candidates.into_iter().filter(|(_, fits)| *fits).map(|(hint, _)| hint).collect()
 }
 
+/// Whether some failure speaks of a file that is missing.
+pub(crate) fn lacks_a_file(outcome: &Outcome, source_root: &Path) -> bool {
+    let failures = outcome.rows().iter().filter(|row| row.result().status() == Status::Failed);
+    failures.take(MOST_FAILURES).any(|row| evidence_of(row, source_root).contains("no such file"))
+}
+
 /// The failure's text and the code at its place, in lower case.
 fn evidence_of(row: &Row, source_root: &Path) -> String {
     let result = row.result();

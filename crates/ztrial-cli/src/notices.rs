@@ -6,7 +6,19 @@ use crate::pipeline::{Pipeline, Request};
 use crate::project::NEXTEST_FILE;
 use crate::terminal;
 
-/// Speaks of nextest's file, and of its ways to choose a profile.
+/// The variables that stand for nextest's flags.
+const NEXTEST_VARIABLES: [(&str, &str); 8] = [
+    ("NEXTEST_RETRIES", "--retries"),
+    ("NEXTEST_TEST_THREADS", "-j"),
+    ("NEXTEST_FLAKY_RESULT", "--flaky-result"),
+    ("NEXTEST_NO_TESTS", "--no-tests"),
+    ("NEXTEST_FAILURE_OUTPUT", "--failure-output"),
+    ("NEXTEST_SUCCESS_OUTPUT", "--success-output"),
+    ("NEXTEST_STATUS_LEVEL", "--status-level"),
+    ("NEXTEST_FINAL_STATUS_LEVEL", "--final-status-level"),
+];
+
+/// Speaks of nextest's file, and of its other ways to be configured.
 pub(crate) fn tell_of_nextest(request: &Request, pipeline: &Pipeline<'_>) {
     let (flags, project) = (&request.selection, &pipeline.project);
     if project.has_only_nextests_file() {
@@ -25,6 +37,13 @@ pub(crate) fn tell_of_nextest(request: &Request, pipeline: &Pipeline<'_>) {
         terminal::warning(&format!(
             "NEXTEST_PROFILE chooses nothing here; set ZTRIAL_PROFILE={name}"
         ));
+    }
+    // nextest sets some of them for its own tests.
+    let is_within_nextest = std::env::var_os("NEXTEST").is_some();
+    for (variable, flag) in NEXTEST_VARIABLES.iter().filter(|_| !is_within_nextest) {
+        if std::env::var_os(variable).is_some() {
+            terminal::warning(&format!("{variable} changes nothing here; use {flag}"));
+        }
     }
 }
 
@@ -46,7 +65,7 @@ pub(crate) fn tell_of_beaten_flags(request: &Request, pipeline: &Pipeline<'_>, p
     check("--timeout", flags.timeout.is_some(), &|test| Some(test.timeout()) != options.timeout);
     check("--retries", flags.retries.is_some(), &|test| Some(test.retries()) != options.retries);
     check("--isolate", flags.isolate.is_some(), &|test| test.isolation() != options.isolation);
-    let flaky_flag = if options.fail_flaky { "--fail-flaky" } else { "--flaky-result" };
+    let flaky_flag = if flags.fail_flaky { "--fail-flaky" } else { "--flaky-result" };
     check(flaky_flag, flags.fails_flaky().is_some() && options.repeat.is_none(), &|test| {
         test.fails_flaky() != options.fail_flaky
     });

@@ -10,8 +10,9 @@ use ztrial_engine::{
 };
 
 use crate::config::{
-    Backoff, CommandLine, Config, DEFAULT_PROFILE, Doctests, FilePattern, Harness, Isolation, Jobs,
-    MaxFail, NoTests, Override, RetryDelay, RunIgnored, Setup, TestSettings, When,
+    Backoff, CommandLine, Config, DEFAULT_PROFILE, Doctests, FilePattern, Filter, Harness,
+    Isolation, Jobs, MaxFail, NoTests, Override, Platform, ProgramBase, RetryDelay, RunIgnored,
+    Setup, TestSettings, When,
 };
 use crate::error::Fault;
 use crate::flags::{RunFlags, SelectionFlags};
@@ -177,8 +178,14 @@ fn override_of(configured: &Override) -> engine::Override {
 fn setup_of(configured: &Setup, profile: &str) -> engine::Setup {
     let mut setup = engine::Setup::new(&configured.name, configured.command.0.clone());
     setup.teardown = configured.teardown.clone().map(|command| command.0).unwrap_or_default();
-    setup.filter = configured.filter.as_ref().map(|filter| filter.0.clone());
-    setup.platform = configured.platform.as_ref().map(|it| it.0.clone()).unwrap_or_default();
+    setup.base = match configured.relative_to {
+        ProgramBase::Workspace => engine::ProgramBase::Workspace,
+        ProgramBase::Target => engine::ProgramBase::Target,
+    };
+    setup.needs.push(need_of(configured.filter.as_ref(), configured.platform.as_ref()));
+    for also in &configured.also_for {
+        setup.needs.push(need_of(also.filter.as_ref(), also.platform.as_ref()));
+    }
     setup.timeout = configured.timeout_ms.map(|limit| limit.duration());
     // Scripts that were written for nextest use the second.
     for name in ["ZTRIAL_PROFILE", "NEXTEST_PROFILE"] {
@@ -186,6 +193,13 @@ fn setup_of(configured: &Setup, profile: &str) -> engine::Setup {
     }
     setup.variables.extend(configured.env.clone());
     setup
+}
+
+fn need_of(filter: Option<&Filter>, platform: Option<&Platform>) -> engine::Need {
+    let mut need = engine::Need::default();
+    need.filter = filter.map(|filter| filter.0.clone());
+    need.platform = platform.map(|platform| platform.0.clone()).unwrap_or_default();
+    need
 }
 
 /// A test runs in its package's directory, where a relative path would mean another.

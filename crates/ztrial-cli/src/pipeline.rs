@@ -14,6 +14,7 @@ use crate::flags::{ArchiveFlags, RunFlags, SelectionFlags};
 use crate::narrowing::narrow;
 use crate::options;
 use crate::project::{ConfigChoice, Project};
+use crate::terminal;
 
 /// What a command line asks for.
 pub(crate) struct Request {
@@ -112,10 +113,16 @@ impl<'a> Pipeline<'a> {
         observer: &mut dyn FnMut(Event),
     ) -> Result<Plan, Error> {
         let catalog = self.engine.list(manifest, &self.selection, &self.options, &mut *observer)?;
-        self.engine.select(&catalog, &self.selection, &self.options, |event| match event {
-            Event::Warning(Warning::NothingToRun) if self.no_tests == NoTests::Pass => {}
-            _ => observer(event),
-        })
+        let plan =
+            self.engine.select(&catalog, &self.selection, &self.options, |event| match event {
+                Event::Warning(Warning::NothingToRun) if self.no_tests == NoTests::Pass => {}
+                _ => observer(event),
+            });
+        let is_by_configuration = self.selection.no_doctests && self.project.config.no_doc;
+        if is_by_configuration && matches!(plan, Err(Error::NothingSelected | Error::NoTests)) {
+            terminal::hint("`noDoc` in the configuration leaves out the doctests; --doc runs them");
+        }
+        plan
     }
 
     /// `preview` sees the plan before it runs. A run that is interrupted before its tests start

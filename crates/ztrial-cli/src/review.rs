@@ -4,7 +4,7 @@ use ztrial_engine::{Diagnosis, Outcome, Row, Timing};
 use ztrial_schema::{Millis, RunSummary, Status, TestError, TestResult};
 
 use crate::config::FinalStatusLevel;
-use crate::hints::hints_for;
+use crate::hints::{hints_for, lacks_a_file};
 use crate::pipeline::{Pipeline, Request};
 use crate::rerun::Reruns;
 use crate::terminal::{Conclusion, Hint, LeakedProgram, Mention, Story};
@@ -13,6 +13,8 @@ pub(crate) struct Review<'a> {
     pipeline: &'a Pipeline<'a>,
     outcome: &'a Outcome,
     reruns: Reruns<'a>,
+    /// The tests come from an archive that was unpacked into a temporary directory.
+    has_moved: bool,
 }
 
 impl<'a> Review<'a> {
@@ -21,7 +23,9 @@ impl<'a> Review<'a> {
         pipeline: &'a Pipeline<'a>,
         outcome: &'a Outcome,
     ) -> Self {
-        Self { pipeline, outcome, reruns: Reruns::new(request, pipeline, outcome) }
+        let archive = &request.archive;
+        let has_moved = archive.archive_file.is_some() && archive.extract_to.is_none();
+        Self { pipeline, outcome, reruns: Reruns::new(request, pipeline, outcome), has_moved }
     }
 
     pub(crate) fn summary(&self) -> RunSummary {
@@ -36,6 +40,7 @@ impl<'a> Review<'a> {
         let leaked = |leak: &ztrial_engine::Leak| LeakedProgram {
             suite: leak.suite().to_owned(),
             program: leak.program().to_owned(),
+            test: leak.test().map(str::to_owned),
         };
         let is_listed = |_: &&TestResult| level >= FinalStatusLevel::Fail;
         let failed_setups =
@@ -92,7 +97,12 @@ impl<'a> Review<'a> {
     fn hints(&self) -> Vec<Hint> {
         let Pipeline { project, selection, options, .. } = self.pipeline;
         if !self.outcome.rows().is_empty() {
-            return hints_for(self.outcome, options, project.workspace.root());
+            let root = project.workspace.root();
+            let mut hints = hints_for(self.outcome, options, root);
+            if self.has_moved && lacks_a_file(self.outcome, root) {
+                hints.insert(0, Hint::CompiledInPath);
+            }
+            return hints;
         }
         let nothing_failed = selection.failed.then_some(Hint::NothingFailed);
         Vec::from_iter(self.outcome.shard().map(Hint::EmptyShard).or(nothing_failed))

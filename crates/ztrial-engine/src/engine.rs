@@ -345,7 +345,7 @@ fn learn_facts(
     options: &RunOptions,
 ) -> Result<(), Error> {
     let of_overrides = options.overrides.iter().map(|entry| &entry.platform);
-    let conditions = of_overrides.chain(options.setups.iter().map(|setup| &setup.platform));
+    let conditions = of_overrides.chain(options.needs().map(|need| &need.platform));
     build::learn_for_conditions(workspace, targets, conditions.flat_map(PlatformCondition::parts))?;
     let mut expressions =
         select::configured_expressions(selection, options).chain(&selection.expressions);

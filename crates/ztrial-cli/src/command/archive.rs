@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ztrial_engine::{ArchiveOptions, Cancellation, Engine};
+use ztrial_engine::{ArchiveOptions, Cancellation, Engine, Ignored};
 
 use super::exit::{Exit, Refusal};
 use crate::error::{Doing, Fault};
@@ -26,6 +26,10 @@ pub(super) struct ArchiveCommand {
 impl ArchiveCommand {
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
         let Self { archive_file, mut selection, mut display } = self;
+        if let Some(flag) = selection.harness_args().foreign().next() {
+            let why = format!("an archive holds no arguments; give `{flag}` where the tests run");
+            return Err(Fault::Usage(why).into());
+        }
         // The profile that the tests run under decides that.
         selection.ignore_default_filter = true;
         let mut running = RunFlags::without_cache();
@@ -59,5 +63,8 @@ fn archive(request: &Request, file: &Path, mut live: Live) -> Result<Exit, Fault
         "Archived",
         &format!("{} in {}", terminal::counted(suites, "suite"), file.display()),
     );
+    if pipeline.selection.ignored != Ignored::Skip || request.selection.passes_ignored_on() {
+        terminal::hint("ignored tests run from it only if they are asked for there too");
+    }
     Ok(Exit::Green)
 }

@@ -14,7 +14,7 @@ mod values;
 pub(crate) use amounts::{Jobs, MaxFail, Timeout};
 pub(crate) use keys::{Config, Override, TestSettings};
 pub(crate) use load::FILE_NAMES;
-pub(crate) use parts::{Backoff, CommandLine, RetryDelay, Setup};
+pub(crate) use parts::{Backoff, CommandLine, Filter, Platform, ProgramBase, RetryDelay, Setup};
 pub(crate) use pattern::FilePattern;
 pub(crate) use profiles::DEFAULT_PROFILE;
 pub(crate) use source::{ConfigError, Source};

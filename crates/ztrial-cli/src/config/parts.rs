@@ -87,7 +87,13 @@ pub(crate) struct Setup {
     /// The tests that need it. With none, all do.
     pub(crate) filter: Option<Filter>,
     pub(crate) platform: Option<Platform>,
+    /// Further tests that need it, for platforms of their own.
+    #[serde(default)]
+    pub(crate) also_for: Vec<Need>,
     pub(crate) command: CommandLine,
+    /// What the paths of its programs start from.
+    #[serde(default)]
+    pub(crate) relative_to: ProgramBase,
     /// It runs after the tests, also after a failure or Ctrl-C.
     pub(crate) teardown: Option<CommandLine>,
     /// The time limit of each of the two.
@@ -95,6 +101,22 @@ pub(crate) struct Setup {
     /// Variables for both.
     #[serde(default)]
     pub(crate) env: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "a table with `filter` or `platform`")]
+pub(crate) struct Need {
+    pub(crate) filter: Option<Filter>,
+    pub(crate) platform: Option<Platform>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum ProgramBase {
+    #[default]
+    Workspace,
+    /// Cargo's target directory.
+    Target,
 }
 
 impl TryFrom<String> for Filter {

@@ -21,7 +21,7 @@ pub(crate) struct RunFlags {
 
     /// Fail a test that passes only on a retry
     #[arg(long)]
-    fail_flaky: bool,
+    pub(crate) fail_flaky: bool,
     /// The same in nextest's words; `pass` undoes the configuration's `failFlaky`
     #[arg(long, value_name = "RESULT", conflicts_with = "fail_flaky")]
     flaky_result: Option<FlakyResult>,

@@ -39,13 +39,17 @@ impl Profile {
         for mut entry in section.sections("overrides")? {
             overrides.push(override_of(&mut entry, parts)?);
         }
+        let stores_failures = junit.take("store-failure-output")?;
+        if stores_failures == Some(false) && keys.has("showOutput") {
+            junit.leave_out("store-success-output", "a report has all output or none");
+        }
         Ok(Self {
             inherits: section.take("inherits")?,
             keys,
             overrides,
             rules: rules(section, scripts)?,
             junit_path: junit.take("path")?,
-            stores_failures: junit.take("store-failure-output")?,
+            stores_failures,
         })
     }
 

@@ -91,23 +91,27 @@ pub(super) fn setup_blocks(scripts: &[Script], rules: &[Rule]) -> Vec<Block> {
     for script in scripts {
         let mut its_rules: Vec<&Rule> =
             rules.iter().filter(|rule| rule.scripts.contains(&script.name)).collect();
-        // A table has one platform, so a script whose rules differ in that needs several.
-        for number in 1.. {
-            let Some(platform) = its_rules.first().map(|rule| rule.platform.clone()) else { break };
+        let mut needs = Vec::new();
+        while let Some(platform) = its_rules.first().map(|rule| rule.platform.clone()) {
             let alike = its_rules.extract_if(.., |rule| rule.platform == platform);
             let filters: Vec<Option<&str>> = alike.map(|rule| rule.filter.as_deref()).collect();
-
-            let mut block = Block::default();
-            let name = &script.name;
-            block
-                .set("name", if number == 1 { name.clone() } else { format!("{name} ({number})") });
-            // `|` binds least, so no filter needs parentheses.
             let filters: Option<Vec<&str>> = filters.into_iter().collect();
-            block.set_some("filter", filters.map(|filters| filters.join(" | ")));
-            block.set_some("platform", platform);
-            block.absorb(script.keys.clone());
-            blocks.push(block);
+            let mut need = Table::new();
+            // `|` binds least, so no filter needs parentheses.
+            need.extend(filters.map(|filters| ("filter".into(), filters.join(" | ").into())));
+            need.extend(platform.map(|platform| ("platform".into(), platform)));
+            needs.push(need);
         }
+        let Some((first, others)) = needs.split_first() else { continue };
+
+        let mut block = Block::default();
+        block.set("name", script.name.as_str());
+        for key in ["filter", "platform"] {
+            block.set_some(key, first.get(key).cloned());
+        }
+        block.set_some("alsoFor", (!others.is_empty()).then(|| others.to_vec()));
+        block.absorb(script.keys.clone());
+        blocks.push(block);
     }
     blocks
 }
@@ -117,20 +121,21 @@ fn keys_of(script: &mut Section<'_>) -> Converting<Block> {
     if script.has_table("command") {
         let mut command = script.section("command")?;
         let CommandLine(mut words) = command.require("command-line")?;
-        let base = match command.take::<String>("relative-to")?.as_deref() {
-            Some("workspace-root") => "./",
-            Some("target") => "target/",
-            _ => "",
-        };
-        if !words[0].starts_with('/') {
-            words[0].insert_str(0, base);
+        let base = command.take::<String>("relative-to")?;
+        if base.as_deref() == Some("workspace-root") && !words[0].starts_with('/') {
+            words[0].insert_str(0, "./");
         }
         block.set("command", words);
+        block.set_some("relativeTo", base.filter(|base| base == "target"));
         block.set_some("env", command.take::<Table>("env")?);
     } else {
         block.set("command", script.require::<CommandLine>("command")?.0);
     }
-    block.set("timeoutMs", slow_timeout(script)?.map_or("none".into(), |timeout| timeout.limit));
+    let timeout = slow_timeout(script)?;
+    if timeout.as_ref().is_some_and(|timeout| timeout.grace_period.is_some()) {
+        script.leave_out("slow-timeout.grace-period", "a script has the run's `gracePeriodMs`");
+    }
+    block.set("timeoutMs", timeout.map_or("none".into(), |timeout| timeout.limit));
     for key in ["capture-stdout", "capture-stderr"] {
         script.expect(key, true, "a script's output is shown if it fails, or under --no-capture");
     }

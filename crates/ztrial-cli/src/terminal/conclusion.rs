@@ -18,7 +18,7 @@ const MAX_RECAP: usize = 30;
 pub(crate) struct Conclusion {
     pub(crate) mentions: Vec<Mention>,
     pub(crate) stories: Vec<Story>,
-    /// Equal ones stand together.
+    /// Those of one suite and program stand together.
     pub(crate) leaks: Vec<LeakedProgram>,
     pub(crate) counts: Counts,
     pub(crate) flaky: usize,
@@ -45,10 +45,10 @@ pub(crate) struct Story {
     pub(crate) rerun_with_batch: Option<String>,
 }
 
-#[derive(Clone, PartialEq, Eq)]
 pub(crate) struct LeakedProgram {
     pub(crate) suite: String,
     pub(crate) program: String,
+    pub(crate) test: Option<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,6 +61,7 @@ pub(crate) enum Hint {
     Overlap,
     Arguments,
     SetUpOnce,
+    CompiledInPath,
 }
 
 pub(crate) fn conclude(conclusion: &Conclusion) {
@@ -89,9 +90,10 @@ impl Conclusion {
         if !red.is_empty() {
             out(String::new());
         }
-        for equals in self.leaks.chunk_by(|one, next| one == next) {
-            out(leak_line(&equals[0], equals.len()));
-        }
+        let are_alike = |one: &LeakedProgram, next: &LeakedProgram| {
+            one.suite == next.suite && one.program == next.program
+        };
+        self.leaks.chunk_by(are_alike).map(leak_line).for_each(&mut *out);
         if red.len() > 1 && red.iter().any(|story| story.is_full) {
             for story in red.iter().take(MAX_RECAP) {
                 out(row_line(&story.result));
@@ -171,14 +173,31 @@ impl Hint {
                 "if a set-up must happen only once, `--isolate none` runs the whole binary in one \
                  process"
             }
+            Self::CompiledInPath => {
+                "a path from `env!` still leads to where the tests were built; `--extract-to .` in \
+                 a checkout at that path puts the files there"
+            }
         };
         text.to_owned()
     }
 }
 
-fn leak_line(leak: &LeakedProgram, count: usize) -> String {
-    let suite = plain(&leak.suite);
-    let program = plain(&leak.program);
-    let copies = if count > 1 { format!(" ({count} of them)") } else { String::new() };
-    headed(WARY, "LEAK", &format!("{suite} leaked a running `{program}`{copies}, which was killed"))
+/// `alike` are not empty.
+fn leak_line(alike: &[LeakedProgram]) -> String {
+    let (suite, program) = (plain(&alike[0].suite), plain(&alike[0].program));
+    let mut text = format!("{suite} leaked a running `{program}`");
+    if alike.len() > 1 {
+        text += &format!(" ({} of them)", alike.len());
+    }
+    text += ", which was killed";
+
+    let mut tests: Vec<&str> = alike.iter().filter_map(|leak| leak.test.as_deref()).collect();
+    tests.dedup();
+    if let Some(first) = tests.first() {
+        text += &format!("; from {}", plain(first));
+    }
+    if tests.len() > 1 {
+        text += &format!(" and {} more", tests.len() - 1);
+    }
+    headed(WARY, "LEAK", &text)
 }

@@ -1,6 +1,7 @@
 //! Chooses the line, if any, that tells of each event of a run. It prints nothing.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use ztrial_engine::{Cause, Event, Warning};
 use ztrial_schema::{Counts, Status, TestResult};
@@ -46,15 +47,13 @@ impl Narrator {
                 in_full(result)
             }
             Event::SettingUp(name) => headed(INFO, "Setting up", &plain(name)),
+            Event::SlowScript { title, elapsed } if self.reaches(StatusLevel::Slow) => {
+                slow_line(&plain(title), *elapsed)
+            }
             Event::SetupFailed(result) => in_full(result),
             Event::TearingDown(name) => headed(INFO, "Tearing down", &plain(name)),
             Event::Slow { suite, name, elapsed } if self.reaches(StatusLevel::Slow) => {
-                let test = title(Some(suite), name);
-                headed(
-                    WARY,
-                    "SLOW",
-                    &format!("{test} is still running after {}", duration(*elapsed)),
-                )
+                slow_line(&title(Some(suite), name), *elapsed)
             }
             Event::Retrying(result) if self.reaches(StatusLevel::Retry) => {
                 let text = format!("{} failed attempt {}", title_of(result), result.attempts());
@@ -123,6 +122,10 @@ impl Narrator {
     fn reaches(&self, level: StatusLevel) -> bool {
         self.level.is_none_or(|chosen| chosen >= level)
     }
+}
+
+fn slow_line(title: &str, elapsed: Duration) -> String {
+    headed(WARY, "SLOW", &format!("{title} is still running after {}", duration(elapsed)))
 }
 
 /// The engine knows no flags and no keys, so its warnings get those here.

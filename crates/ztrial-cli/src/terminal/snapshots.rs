@@ -133,7 +133,11 @@ fn many_failures_are_cut_short() {
 
 #[test]
 fn the_end_of_a_red_run() {
-    let leak = LeakedProgram { suite: "shop".into(), program: "sleep".into() };
+    let leak = |test: &str| LeakedProgram {
+        suite: "shop".into(),
+        program: "sleep".into(),
+        test: Some(test.into()),
+    };
     let conclusion = Conclusion {
         mentions: vec![Mention::Slow(result("cart::sums", Status::Passed))],
         stories: vec![
@@ -145,7 +149,7 @@ fn the_end_of_a_red_run() {
             Story::of(crash()),
             Story { earlier_failure: Some(panic()), ..Story::of(flaky()) },
         ],
-        leaks: vec![leak; 2],
+        leaks: vec![leak("cart::pays"), leak("cart::ships")],
         cached: 1,
         counts: [Status::Passed, Status::Failed, Status::Failed].into_iter().collect(),
         flaky: 1,

@@ -19,6 +19,8 @@ const BUILD_SCRIPT: &str = r##"fn main() {
     }
     println!("cargo::rustc-link-search=native={out}\ncargo::rustc-link-lib=native\ncargo::rustc-env=FROM_SCRIPT=script");
     println!("cargo::rustc-env=LOGIN=me:{}", std::env::var("DEPLOY_TOKEN").unwrap_or_default());
+    println!("cargo::rustc-env=PASSED_ON={}", std::env::var("ANYTHING").unwrap_or_default());
+    println!("cargo::rustc-env=PLACES=/usr{out}:file://{out}");
 }"##;
 
 const LIBRARY: &str = r#"
@@ -52,6 +54,7 @@ pub fn seven() -> i32 {
 #[cfg(test)] fn read(directory: &str, name: &str) -> String { std::fs::read_to_string(format!("{directory}/{name}")).unwrap() }
 #[test] fn links() { assert_eq!(seven(), 7) }
 #[test] fn reads_what_was_made() { assert_eq!(read(&variable("OUT_DIR"), "made.txt"), "made") }
+#[test] fn has_its_paths_moved() { assert!(variable("PLACES").ends_with(&format!(":file://{}", variable("OUT_DIR")))) }
 #[test] fn reads_the_checkout() { assert_eq!(read(&variable("CARGO_MANIFEST_DIR"), "data.txt") + &read(&variable("HERE"), "data.txt"), "datadata") }
 #[test] fn has_its_variables() { assert_eq!(["FROM_SCRIPT", "DECLARED", "CARGO_PKG_NAME"].map(variable), ["script", "declared", "shop"]) }
 #[test] fn fails() { panic!() }
@@ -173,7 +176,7 @@ fn an_archive_holds_only_the_selection_and_none_of_the_builders_secrets() {
         .env("LD_LIBRARY_PATH", "/hunter2");
     Run::of(&mut archive)
         .exits(0)
-        .says("lacks FROM_FLAG, FROM_HOME, LOGIN")
+        .says("lacks FROM_FLAG, FROM_HOME, LOGIN, PASSED_ON")
         .says("out/link, which is missing or leads out");
 
     assert!(!decompressed(&builder).windows(7).any(|bytes| bytes == b"hunter2"));
@@ -200,9 +203,33 @@ fn unpacked_where_it_was_built_even_compiled_in_paths_hold() {
         .exits(2)
         .says("--extract-overwrite replaces it");
     project.shell("rm -r target");
+    without_rust(&project, FROM_ARCHIVE).exits(1).says("a path from `env!` still leads");
+    project.shell("rm -r target; mkdir elsewhere; ln -s elsewhere target");
     without_rust(&project, &format!("{FROM_ARCHIVE} --extract-to ."))
         .exits(0)
         .has(&["reads: passed", "starts_it: passed"]);
+}
+
+#[test]
+fn what_an_archive_cannot_carry_makes_no_run_green() {
+    let project = Project::new("#[test] fn usual() {} #[test] #[ignore] fn rare() { panic!() }");
+    let archive = "archive --archive-file tests.tar.gz --lib";
+    project
+        .run(&format!("{archive} -- --strict"))
+        .exits(2)
+        .says("give `--strict` where the tests run");
+    project.run(&format!("{archive} --ignored")).exits(0).says("asked for there too");
+    without_rust(&project, FROM_ARCHIVE).exits(2).says("is ignored");
+    without_rust(&project, &format!("{FROM_ARCHIVE} --ignored")).exits(1).has(&["rare: failed"]);
+}
+
+#[test]
+fn an_archive_that_is_refused_leaves_no_file() {
+    let project = sample();
+    let sound = std::fs::read(project.path("tests.tar.gz")).unwrap();
+    let project = project.file("tests.tar.gz", &sound[..sound.len() - 1]);
+    without_rust(&project, &format!("{FROM_ARCHIVE} --extract-to out")).exits(2);
+    assert_eq!(std::fs::read_dir(project.path("out/target")).unwrap().count(), 0);
 }
 
 fn compressed(tar: &[u8]) -> Vec<u8> {
@@ -282,6 +309,7 @@ fn a_damaged_archive_or_one_with_a_path_that_leaves_its_folder_is_refused() {
         ),
         (changed_sample("{\"target\":", "{\"..\":", None), ".. leaves its folder"),
         (with_entry("target/../../escaped", tar::EntryType::Regular), "leaves its folder"),
+        (with_entry("marker", tar::EntryType::Regular), "marker leaves its folder"),
         (with_entry(&absolute, tar::EntryType::Regular), "leaves its folder"),
         (with_entry("target", tar::EntryType::Symlink), "is not a plain file"),
         (with_entry("target", tar::EntryType::Link), "is not a plain file"),

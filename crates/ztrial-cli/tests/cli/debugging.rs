@@ -49,6 +49,64 @@ fn the_verdict_under_a_debugger_is_the_tests_own() {
     assert!(!project.path("target/ztrial/history.json").exists());
 }
 
+const DOCTESTS: &str = r#"
+
+
+
+
+/// ```
+/// assert_eq!(1, 2);
+/// ```
+pub fn fails() {}
+/// ```
+/// #![deny(warnings)]
+/// fn main() -> Result<(), u8> { Err(7) }
+/// ```
+pub fn returns_an_error() {}
+/// ```should_panic
+/// panic!();
+/// ```
+pub fn panics() {}
+/// ```should_panic
+/// std::process::exit(3);
+/// ```
+pub fn exits() {}
+/// ```should_panic
+/// let _ = ();
+/// ```
+pub fn stays_calm() {}"#;
+
+#[test]
+fn a_debuggers_own_exit_status_passes_no_test() {
+    let project =
+        project().file("src/lib.rs", DOCTESTS).file("tests/plain.rs", "fn main() { panic!() }");
+    project.shell("printf '\n[[test]]\nname = \"plain\"\nharness = false' >>Cargo.toml");
+    debug(&project, "--doc fails", "run").exits(1).says("panicked at src/lib.rs:7:");
+    debug(&project, "--doc returns_an_error", "run").exits(1).says("Error: 7");
+    debug(&project, "--doc panics", "run").exits(0);
+    debug(&project, "--doc stays_calm", "run").exits(1).says("did not panic as expected");
+    debug(&project, "--doc panics", "quit").exits(2).says("did not run it to its end");
+    debug(&project, "--test plain", "run").exits(2).says("only the debugger has seen how it ended");
+}
+
+#[test]
+fn ctrl_c_is_left_to_the_debugger() {
+    let project =
+        project().script("tools/debugger", "#!/bin/sh\nshift; kill -INT $PPID; \"$@\"; exit 0");
+    debug(&project, "--exact good", "").exits(0).never_says("Interrupted");
+}
+
+#[test]
+fn a_wrappers_complaint_is_not_the_panic_that_a_doctest_hopes_for() {
+    let project = Project::new(DOCTESTS);
+    let statuses = |wrapper: &str| {
+        let run = project.json(&format!("--doc --wrapper {wrapper} panics exits stays_calm"));
+        run.rows().iter().map(|row| row.status().as_str()).collect::<Vec<_>>()
+    };
+    assert_eq!(statuses("env"), ["passed", "passed", "failed"]);
+    assert_eq!(statuses("false"), ["failed"; 3]);
+}
+
 #[test]
 fn a_wrapper_starts_each_test_and_can_fail_it() {
     let wrapper = "#!/bin/sh\nword=$1; shift; echo \"$*\" >>.wrapped; \"$@\" || exit; case \"$*\" in *$word) exit 9;; esac";

@@ -72,3 +72,12 @@ fn a_test_that_passes_alone_suggests_a_process_for_each() {
     let broken = Project::new("#[test] fn a() {} #[test] fn b() { panic!() }");
     broken.run("-j1 --diagnose").exits(1).never_says("hint");
 }
+
+#[test]
+fn a_pass_under_other_variables_from_cargo_clears_no_failure() {
+    let project = Project::new("#[test] fn a() { assert!(std::env::var(\"LOUD\").is_err()) }");
+    let loud = r#"--lib --cargo-config 'env.LOUD="1"'"#;
+    project.json(loud).exits(1);
+    project.json("--lib").exits(0);
+    project.json(&format!("{loud} --failed")).exits(1).has(&["a: failed"]);
+}

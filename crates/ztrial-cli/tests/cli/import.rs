@@ -48,6 +48,9 @@ fn nothing_is_overwritten_unasked_and_a_wrong_file_writes_nothing() {
     assert_eq!(project.read("ztrial.toml"), "# mine");
     project.run("import nextest --overwrite").exits(0);
     project.run("-P ci").exits(0);
+    project.run("-E 'kind(doc)'").exits(2).says("`noDoc` in the configuration leaves out");
+    Run::of(project.ztrial("").env_remove("NEXTEST").env("NEXTEST_RETRIES", "2"))
+        .says("NEXTEST_RETRIES changes nothing here; use --retries");
     project
         .file("ztrial.config.json", "{}")
         .run("import nextest --overwrite")
@@ -79,7 +82,7 @@ const TESTS: &str = r#"
 const NEXTEST_FILE: &str = r#"
     experimental = ["setup-scripts"]
     [scripts.setup.z-first]
-    command = ["sh", "-c", "echo DB=first >>$NEXTEST_ENV"]
+    command = ["sh", "-c", "mkdir target/tries-first && echo DB=first >>$NEXTEST_ENV"]
     [scripts.setup.a-second]
     command = "sh -c 'echo DB=second >>$NEXTEST_ENV'"
 
@@ -100,6 +103,9 @@ const NEXTEST_FILE: &str = r#"
     retries = { count = 1, backoff = "fixed", delay = "10ms" }
     [[profile.ci.scripts]]
     platform = "cfg(unix)"
+    setup = "z-first"
+    [[profile.ci.scripts]]
+    filter = "test(=db)"
     setup = "z-first"
     [[profile.ci.overrides]]
     filter = "test(third)"
@@ -135,10 +141,10 @@ fn each_profile_gives_nextests_verdicts_in_nextests_report_file() {
             passes,
             "{expected:?}"
         );
-        project.shell(&format!("rm target/tries-* {report}"));
+        project.shell(&format!("rm -r target/tries-* {report}"));
 
         project.run(&format!("-P {profile}")).exits(1);
         assert_eq!(passes_in(&project, &report), expected, "{profile}");
-        project.shell("rm target/tries-*");
+        project.shell("rm -r target/tries-*");
     }
 }

@@ -164,6 +164,7 @@ fn a_leak_fails_the_test_that_left_it() {
     );
     let project = Project::new(&source);
     project.json("-j1 --cache").exits(0).says("LEAK");
+    project.json("--isolate test a_ b_").exits(0).says("which was killed; from a_leaks");
 
     let lenient = "[[overrides]]\nname = 'd_*'\nleakTimeoutMs = 600000";
     let project = project.file("ztrial.toml", format!("failLeak = true\n{lenient}"));

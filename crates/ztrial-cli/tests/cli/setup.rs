@@ -146,3 +146,45 @@ fn scripts_run_in_order_and_a_teardown_that_fails_is_not_green() {
         .has(&["t: passed", "(teardown `b`): environment-unavailable (teardown `b` failed)"]);
     assert_eq!(project.read(".steps"), "a ci\nb 1 me ci\nunb\nuna\n");
 }
+
+#[test]
+fn a_binary_that_runs_whole_does_not_start_without_a_script_that_it_needs() {
+    project("exit 3").json("--lib --isolate none").exits(2).has(&[
+        "db_one: environment-unavailable (set-up `db` failed)",
+        "db_two: environment-unavailable (set-up `db` failed)",
+        "db_waits: skipped (declared-skip)",
+        "plain: environment-unavailable (set-up `db` failed)",
+    ]);
+}
+
+#[test]
+fn a_script_gets_cargos_variables_but_none_of_a_package() {
+    let script = "#!/bin/sh -eu\n\"$CARGO\" -V; echo $DECLARED ${CARGO_PKG_NAME:-none} >>.steps";
+    let config = "[[setup]]
+        name = 'built'
+        filter = 'test(=a)'
+        alsoFor = [{ filter = 'test(=b)', platform = 'cfg(unix)' }]
+        command = 'script'
+        relativeTo = 'target'";
+    let project = Project::new("#[test] fn a() {} #[test] fn b() {} #[test] fn c() {}")
+        .file(".cargo/config.toml", "env.DECLARED = 'declared'\nbuild.target-dir = 'out'")
+        .script("out/script", script)
+        .file("ztrial.toml", config);
+    for filter in ["", "b", "c"] {
+        let mut ztrial = project.ztrial(filter);
+        Run::of(ztrial.env_remove("CARGO_TARGET_DIR").env_remove("CARGO_PKG_NAME")).exits(0);
+    }
+    assert_eq!(project.read(".steps"), "declared none\n".repeat(2));
+}
+
+#[test]
+fn a_script_that_is_slow_or_that_no_test_needs_is_named() {
+    let config = "slowMs = 100
+        [[setup]]\nname = 'slow'\ncommand = ['sh', '-c', 'until grep -q SLOW .log; do sleep 0.1; done']
+        [[setup]]\nname = 'idle'\nfilter = 'test(typo)'\ncommand = 'false'";
+    let project = Project::new("#[test] fn a() {}").file("ztrial.toml", config);
+    Run::from(project.start("--no-doc").wait_with_output().unwrap()).exits(0);
+    let log = project.read(".log");
+    assert!(log.contains("SLOW set-up `slow` is still running"), "{log}");
+    assert!(log.contains("`test(typo)` of set-up `idle` fits no test"), "{log}");
+}

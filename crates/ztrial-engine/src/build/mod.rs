@@ -26,5 +26,6 @@ pub(crate) use facts::{learn_for_conditions, learn_reach};
 pub(crate) use freshness::Freshness;
 pub(crate) use harness_keys::has_own_harness;
 pub(crate) use probe::probe;
+pub(crate) use recording::is_about_the_package;
 pub use under_way::Build;
 pub(crate) use workspace::locate;

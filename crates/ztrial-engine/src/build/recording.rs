@@ -188,7 +188,7 @@ impl Recording {
 }
 
 /// Whether it is one of the variables in which Cargo describes a package and its programs.
-pub(super) fn is_about_the_package(name: &OsStr) -> bool {
+pub(crate) fn is_about_the_package(name: &OsStr) -> bool {
     let beginnings = ["CARGO_PKG_", "CARGO_MANIFEST_", "CARGO_BIN_EXE_"];
     beginnings.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
 }

@@ -89,7 +89,7 @@ impl<'a> Built<'a> {
                 source: artifact.target.src_path.clone().into(),
                 is_proc_macro,
                 platform: (!is_for_host).then(|| run.platform.clone()),
-                build: BuildId { program: hash_of_program(&run), options: options.hash() },
+                build: BuildId { program: hash_of_program(&run, options), options: options.hash() },
                 uses_libtest: uses_libtest(manifest, kind, name),
                 files: self.files_of(&run),
                 has_runner: run.has_runner,
@@ -178,10 +178,12 @@ fn package_directory(artifact: &Artifact) -> &Path {
 }
 
 /// Cargo puts a hash of all features and dependencies into the name of each file that it builds.
-fn hash_of_program(run: &Run) -> u32 {
+/// The variables that `--config` gives a test are not in that.
+fn hash_of_program(run: &Run, options: &BuildOptions) -> u32 {
     let words: Vec<&OsStr> = match &run.executable {
         Some(executable) => executable.file_name().into_iter().collect(),
         None => run.invocation.args.iter().map(AsRef::as_ref).collect(),
     };
-    Digester::default().add_all(words.iter().map(|word| word.as_encoded_bytes())).finish().short()
+    let words = words.iter().map(|word| word.as_encoded_bytes());
+    Digester::default().add_all(words).add_all(&options.config).finish().short()
 }

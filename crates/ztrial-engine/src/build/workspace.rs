@@ -22,6 +22,7 @@ pub(crate) fn locate(options: &BuildOptions) -> Result<Workspace, Error> {
         .map_err(|error| Error::Project(error.to_string()))?;
     let given_target_directory = options.target_dir.as_ref().map(|path| directory.join(path));
     Ok(Workspace {
+        unpacked_directory: None,
         root: metadata.workspace_root.into(),
         target_directory: given_target_directory.unwrap_or(metadata.target_directory.into()),
         members: metadata.packages.into_iter().map(member).collect(),

@@ -1,7 +1,7 @@
 //! Runs one test under a debugger, which gets the terminal.
 //!
-//! A debugger's exit status says little of the test. So the verdict comes from the harness where
-//! that can write it to a file.
+//! A debugger's exit status says little of the test. So only a verdict that the test's own process
+//! has written to a file can be a pass.
 
 use std::fs;
 use std::io;
@@ -39,9 +39,8 @@ fn debug(job: &Job<'_>, test: TestId) -> io::Result<Attempt> {
     let under_debugger = |invocation: Invocation| {
         job.command_for(&invocation.behind(&job.policy().options.debugger))
     };
-    let by_exit = |command| Attempt::by_debuggers_exit(name, &attend(job, command));
     let Some(executable) = &target.files.executable else {
-        return Ok(doctest::with_program_of(job, test, |program| by_exit(under_debugger(program))));
+        return doctest::run_debugged(job, test, |program| attend(job, under_debugger(program)));
     };
 
     // The debugger takes the place of a target runner.
@@ -54,7 +53,7 @@ fn debug(job: &Job<'_>, test: TestId) -> io::Result<Attempt> {
         HarnessKind::Plain => command.args(job.policy().plain_args()),
         _ => command.arg("--nocapture").args(job.policy().batch_args()).args(["--exact", name]),
     };
-    Ok(by_exit(command))
+    Ok(Attempt::seen_only_by_debugger(name, &attend(job, command)))
 }
 
 /// libtest starts its log anew each time that the debugger starts it.
@@ -72,7 +71,7 @@ fn by_log(job: &Job<'_>, name: &str, mut command: Command) -> io::Result<Attempt
     } else if record.starts_with(b"failed") {
         Attempt::failed(name, None, String::new())
     } else {
-        return Ok(without_verdict(name, &ending));
+        return Ok(Attempt::unfinished_in_debugger(name, &ending));
     };
     notes.refresh(None);
     Ok(notes.apply(&(), attempt))
@@ -91,16 +90,12 @@ fn by_events(job: &Job<'_>, name: &str, mut command: Command) -> io::Result<Atte
         EventKind::Finished { result } if result.name() == name => Some(*result),
         _ => None,
     });
-    Ok(last_row.map_or_else(|| without_verdict(name, &ending), |row| Attempt::of_suite(row, false)))
+    Ok(last_row.map_or_else(
+        || Attempt::unfinished_in_debugger(name, &ending),
+        |row| Attempt::of_suite(row, false),
+    ))
 }
 
 fn attend(job: &Job<'_>, command: Command) -> Ending {
     job.launcher.supervisor.attend(command, &job.suite.target.suite, job.launcher.stop)
-}
-
-fn without_verdict(name: &str, ending: &Ending) -> Attempt {
-    match ending {
-        Ending::Exited(_) => Attempt::unrunnable(name, "the debugger did not run it to its end"),
-        _ => Attempt::died(name, ending, String::new()),
-    }
 }

@@ -177,6 +177,9 @@ impl<'a> Job<'a> {
 
     /// Waits for the run to learn of all that the job has reported, which may make it bail.
     pub(super) fn catch_up(&self) {
+        if self.policy().options.failure_limit().is_none() {
+            return;
+        }
         let (sender, receiver) = mpsc::channel();
         self.send(Report::Waiting(sender));
         let _ = receiver.recv();
@@ -283,6 +286,10 @@ impl<'a> Job<'a> {
             grace: handlings().filter_map(|handling| handling.grace_period).max(),
             leak_timeout: handlings().filter_map(|handling| handling.leak_timeout).max(),
             leaks: handlings().any(Handling::fails_on_leak).then_some(&self.leaks),
+            only_test: match self.tests {
+                [only] if !self.suite.is_unisolated() => Some(self.name(*only)),
+                _ => None,
+            },
         }
     }
 

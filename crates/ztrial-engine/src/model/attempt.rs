@@ -114,14 +114,21 @@ impl Attempt {
         Self { result, cause: Cause::Unrunnable }
     }
 
-    /// A test whose verdict only the debugger has seen.
-    pub(crate) fn by_debuggers_exit(name: &str, ending: &Ending) -> Self {
-        let attempt = match ending {
-            Ending::Exited(0) => Self::passed(name, String::new()),
+    /// A test that writes no verdict. A debugger may exit with 0 whatever its program did.
+    pub(crate) fn seen_only_by_debugger(name: &str, ending: &Ending) -> Self {
+        match ending {
+            Ending::Exited(0) => Self::unrunnable(name, "only the debugger has seen how it ended"),
             Ending::Exited(_) => Self::process_fault(ending, "", String::new()).named(name),
-            _ => return Self::died(name, ending, String::new()),
-        };
-        attempt.map(|result| result.with_reason("by the debugger's exit status alone".to_owned()))
+            _ => Self::died(name, ending, String::new()),
+        }
+    }
+
+    /// A test that had not written its verdict when the debugger ended.
+    pub(crate) fn unfinished_in_debugger(name: &str, ending: &Ending) -> Self {
+        match ending {
+            Ending::Exited(_) => Self::unrunnable(name, "the debugger did not run it to its end"),
+            _ => Self::died(name, ending, String::new()),
+        }
     }
 
     /// The row that keeps a cancelled run from being green when no test was cut short.
@@ -191,6 +198,12 @@ impl Attempt {
     pub(crate) fn flaky(self) -> Self {
         let reason = self.result.reason().unwrap_or("flaky").to_owned();
         self.map(|result| result.with_flaky(true).with_reason(reason))
+    }
+
+    /// For a failure whose retry was due when the run stopped.
+    pub(crate) fn denied_its_retry(self) -> Self {
+        let reason = self.result.reason().unwrap_or("the run stopped before its retry").to_owned();
+        self.map(|result| result.with_reason(reason))
     }
 
     pub(crate) fn lasting(self, duration: Duration) -> Self {

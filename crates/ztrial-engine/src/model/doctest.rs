@@ -41,7 +41,7 @@ pub(crate) struct Recipe {
     pub(crate) can_rename_files: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Doctest {
     pub(crate) name: Arc<str>,
@@ -75,7 +75,7 @@ pub(crate) enum Built {
 }
 
 /// What makes a doctest pass.
-#[derive(Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Expectation {
     Succeeds,

@@ -54,7 +54,14 @@ pub enum Event {
     Showing(Box<TestResult>),
     /// The set-up script of this name starts.
     SettingUp(String),
-    /// That script has failed, so the tests that need it will be unavailable.
+    /// A script is still running. This is sent when [`Event::Slow`] would be.
+    SlowScript {
+        /// What it is, with its name.
+        title: String,
+        /// How long it has run.
+        elapsed: Duration,
+    },
+    /// A set-up script has failed, so the tests that need it will be unavailable.
     SetupFailed(Box<TestResult>),
     /// The teardown of the script of this name starts.
     TearingDown(String),
@@ -135,6 +142,13 @@ pub enum Warning {
     UnmatchedName(ExpressionError),
     /// The override with these conditions fits no test.
     IdleOverride(String),
+    /// A filter of a set-up script fits no test.
+    IdleSetup {
+        /// The script's name.
+        name: String,
+        /// The filter, in quotes.
+        conditions: String,
+    },
     /// The selection leaves nothing to run, and that is allowed.
     NothingToRun,
     /// An archive lacks these variables, since they come from the builder's own configuration of
@@ -197,6 +211,9 @@ impl fmt::Display for Warning {
             Self::UnmatchedName(error) => error.fmt(f),
             Self::IdleOverride(conditions) => {
                 write!(f, "the override for {conditions} fits no test of this build")
+            }
+            Self::IdleSetup { name, conditions } => {
+                write!(f, "the filter {conditions} of set-up `{name}` fits no test of this build")
             }
             Self::VariablesNotArchived(names) => write!(
                 f,

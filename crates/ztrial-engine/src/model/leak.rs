@@ -5,6 +5,7 @@
 pub struct Leak {
     pub(crate) suite: String,
     pub(crate) program: String,
+    pub(crate) test: Option<String>,
 }
 
 impl Leak {
@@ -16,5 +17,10 @@ impl Leak {
     /// The name of its program.
     pub fn program(&self) -> &str {
         &self.program
+    }
+
+    /// The test that started it. That is known where a test had its process to itself.
+    pub fn test(&self) -> Option<&str> {
+        self.test.as_deref()
     }
 }

@@ -78,7 +78,7 @@ pub use run_options::{DoctestMode, HarnessKind, Isolation, Jobs, Override, RunOp
 pub(crate) use secret::looks_secret;
 pub use selection::Selection;
 pub(crate) use settings::{GroupId, Settings};
-pub use setup::Setup;
+pub use setup::{Need, ProgramBase, Setup};
 pub(crate) use target::{Archived, BuildFiles, BuildId, Invocation, Stamp};
 pub use target::{Target, TargetKind};
 pub(crate) use testimony::Testimony;

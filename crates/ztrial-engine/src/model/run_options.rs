@@ -13,7 +13,7 @@ use super::expression::Expression;
 use super::handling::Handling;
 use super::pattern::Pattern;
 use super::platform::PlatformCondition;
-use super::setup::Setup;
+use super::setup::{Need, Setup};
 use super::target::Target;
 
 /// How tests are run. The default runs each test once, with a process for each core.
@@ -79,6 +79,10 @@ impl RunOptions {
         let wants_output = self.no_capture || self.show_output || self.is_debugged();
         let must_run = is_instrumented || self.repeat.is_some() || self.diagnose || wants_output;
         self.cache.as_ref().filter(|_| !must_run)
+    }
+
+    pub(crate) fn needs(&self) -> impl Iterator<Item = &Need> {
+        self.setups.iter().flat_map(|setup| &setup.needs)
     }
 
     pub(crate) fn is_debugged(&self) -> bool {

@@ -19,14 +19,35 @@ pub struct Setup {
     pub command: Vec<String>,
     /// A command that runs after the tests, however they or the first command ended. It may be empty.
     pub teardown: Vec<String>,
-    /// The tests that need it. With none, all do.
-    pub filter: Option<Expression>,
-    /// The platforms on which they do.
-    pub platform: PlatformCondition,
+    /// What the path of each command's program starts from.
+    pub base: ProgramBase,
+    /// A test needs it if it fits any of these. With none, all do.
+    pub needs: Vec<Need>,
     /// The time limit of each of the two commands. The default is ten minutes.
     pub timeout: Option<Duration>,
     /// Further variables for both commands.
     pub variables: BTreeMap<String, String>,
+}
+
+/// Some tests that need a script.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Need {
+    /// Which tests. With none, all.
+    pub filter: Option<Expression>,
+    /// On which platforms.
+    pub platform: PlatformCondition,
+}
+
+/// Where a script's program is looked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ProgramBase {
+    /// In the workspace's root, or on the path if it is a bare name.
+    #[default]
+    Workspace,
+    /// In Cargo's target directory, or in what an archive holds of that.
+    Target,
 }
 
 impl Setup {
@@ -36,8 +57,8 @@ impl Setup {
             name: name.into(),
             command,
             teardown: Vec::new(),
-            filter: None,
-            platform: PlatformCondition::default(),
+            base: ProgramBase::default(),
+            needs: Vec::new(),
             timeout: None,
             variables: BTreeMap::new(),
         }

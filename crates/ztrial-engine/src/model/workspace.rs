@@ -17,6 +17,8 @@ pub struct Workspace {
     pub(crate) directory: PathBuf,
     pub(crate) root: PathBuf,
     pub(crate) target_directory: PathBuf,
+    /// Where an archive's part of that directory is, if the tests come from one.
+    pub(crate) unpacked_directory: Option<PathBuf>,
     pub(crate) members: Vec<Member>,
     pub(crate) facts: Arc<Facts>,
 }

@@ -61,7 +61,7 @@ mod system {
     use rustix::io::retry_on_intr;
     use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
-    use super::Rule;
+    use crate::process::brake::Rule;
 
     /// It is the same on every architecture that Rust supports, but `libc` lacks it.
     const F_SETSIG: libc::c_int = 10;
@@ -116,7 +116,7 @@ mod system {
     use std::io;
     use std::path::Path;
 
-    pub(super) fn fit(_: u32, _: &Path, _: super::Rule) -> io::Result<()> {
+    pub(super) fn fit(_: u32, _: &Path, _: crate::process::brake::Rule) -> io::Result<()> {
         Err(io::ErrorKind::Unsupported.into())
     }
 }

@@ -18,14 +18,15 @@ pub struct Cancellation(Arc<Requests>);
 #[derive(Debug, Default)]
 struct Requests {
     count: AtomicU32,
-    /// One of them was not SIGINT, which a debugger takes for itself.
-    has_more_than_interrupts: AtomicBool,
+    /// A debugger is running, and takes SIGINT for itself.
+    ignores_interrupts: AtomicBool,
 }
 
 impl Requests {
     fn add(&self, signal: i32) {
-        self.has_more_than_interrupts.fetch_or(signal != SIGINT, Ordering::Relaxed);
-        self.count.fetch_add(1, Ordering::Relaxed);
+        if signal != SIGINT || !self.ignores_interrupts.load(Ordering::Relaxed) {
+            self.count.fetch_add(1, Ordering::Relaxed);
+        }
     }
 
     fn count(&self) -> u32 {
@@ -116,8 +117,13 @@ impl Stop {
         self.cancellation.0.count() > 1
     }
 
-    pub(super) fn is_more_than_interrupted(&self) -> bool {
-        self.cancellation.0.has_more_than_interrupts.load(Ordering::Relaxed)
+    /// Does `work`, during which SIGINT cancels nothing.
+    pub(super) fn ignoring_interrupts<T>(&self, work: impl FnOnce() -> T) -> T {
+        let is_ignoring = &self.cancellation.0.ignores_interrupts;
+        is_ignoring.store(true, Ordering::Relaxed);
+        let result = work();
+        is_ignoring.store(false, Ordering::Relaxed);
+        result
     }
 
     /// Cancels this run alone.

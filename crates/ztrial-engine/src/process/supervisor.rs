@@ -4,8 +4,9 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io;
 use std::ops::ControlFlow;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -69,6 +70,8 @@ pub(crate) struct Parting<'a> {
     pub(crate) leak_timeout: Option<Duration>,
     /// Gets the names of its leaks, if a verdict depends on them.
     pub(crate) leaks: Option<&'a RefCell<Vec<String>>>,
+    /// The test that its leaks are blamed on, if it runs only one.
+    pub(crate) only_test: Option<&'a str>,
 }
 
 impl<'a> Supervisor<'a> {
@@ -114,7 +117,7 @@ impl<'a> Supervisor<'a> {
             Ok(started) => started,
             Err(ending) => return ending,
         };
-        let Parting { grace, leak_timeout, leaks } = order.parting;
+        let Parting { grace, leak_timeout, leaks, only_test } = order.parting;
         let ending = watch(&mut group, &mut output, order.limit, grace, stop, watcher)
             .unwrap_or_else(unwatchable);
         drop(output);
@@ -135,7 +138,11 @@ impl<'a> Supervisor<'a> {
             leaked.extend(escaped.into_iter().map(|leak| leak.program));
             leaks.replace(leaked.clone());
         }
-        let leak = |program| Leak { suite: order.suite.to_owned(), program };
+        let leak = |program| Leak {
+            suite: order.suite.to_owned(),
+            program,
+            test: only_test.map(str::to_owned),
+        };
         self.aftermath().leaks.extend(leaked.into_iter().map(leak));
         ending
     }
@@ -165,25 +172,17 @@ impl<'a> Supervisor<'a> {
     pub(crate) fn attend(&self, mut command: Command, suite: &str, stop: &Stop) -> Ending {
         command.env(RUN_VARIABLE, &self.mark).env(SUITE_VARIABLE, suite).stdin(Stdio::inherit());
         announce(&command, &format!("debug a test of {suite}"));
-        let mut debugger = match command.spawn() {
-            Ok(debugger) => debugger,
-            Err(error) => return unrunnable(&command, &error),
-        };
-        let id = Pid::from_child(&debugger);
-        self.guardian.guard(Ward::Tree(id));
-        let ending = loop {
-            match debugger.try_wait() {
-                Ok(Some(status)) => break child::ending_of(status),
-                Err(error) => break unwatchable(error),
-                Ok(None) if stop.is_more_than_interrupted() => {
-                    table::kill_tree(id);
-                    break debugger.wait().map_or_else(unwatchable, |_| Ending::Stopped);
-                }
-                Ok(None) => sleep(TICK),
-            }
-        };
-        self.guardian.release(id);
-        ending
+        stop.ignoring_interrupts(|| {
+            let mut debugger = match command.spawn() {
+                Ok(debugger) => debugger,
+                Err(error) => return unrunnable(&command, &error),
+            };
+            let id = Pid::from_child(&debugger);
+            self.guardian.guard(Ward::Tree(id));
+            let ending = wait_for_debugger(&mut debugger, stop);
+            self.guardian.release(id);
+            ending
+        })
     }
 
     /// Ends the leaks that left their process group, and returns all leaks.
@@ -243,6 +242,25 @@ impl<'a> Supervisor<'a> {
         };
         output.watch_flags(writer, group.id());
         Ok((group, output))
+    }
+}
+
+fn wait_for_debugger(debugger: &mut Child, stop: &Stop) -> Ending {
+    loop {
+        match debugger.try_wait() {
+            Ok(Some(status)) if status.signal() == Some(libc::SIGINT) => {
+                // This debugger has no use for Ctrl-C, so that was meant for the run.
+                stop.abandon();
+                return Ending::Stopped;
+            }
+            Ok(Some(status)) => return child::ending_of(status),
+            Err(error) => return unwatchable(error),
+            Ok(None) if stop.is_cancelled() => {
+                table::kill_tree(Pid::from_child(debugger));
+                return debugger.wait().map_or_else(unwatchable, |_| Ending::Stopped);
+            }
+            Ok(None) => sleep(TICK),
+        }
     }
 }
 

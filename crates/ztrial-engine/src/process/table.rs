@@ -88,7 +88,7 @@ impl Census {
                 let Some((suite, entry)) = marked(pid, run) else { continue };
                 let is_new = kill_process(pid, Signal::KILL).is_ok() && killed.insert(pid);
                 if is_new && !ended_groups.contains(&entry.group) {
-                    leaks.push(Leak { suite, program: entry.name });
+                    leaks.push(Leak { suite, program: entry.name, test: None });
                 }
             }
             if killed.len() == before {

@@ -131,10 +131,11 @@ impl<'a> Ledger<'a> {
         for (id, suite) in plan.suites() {
             for &test in &suite.selected {
                 if self.settled[test.0].is_none() {
-                    let row = self.retrying.remove(&test).unwrap_or_else(|| {
-                        let not_run = Row::new(Attempt::not_run(&plan[test].name, cause));
-                        self.complete(not_run, id, Some(test))
-                    });
+                    let row =
+                        self.retrying.remove(&test).map(without_its_retry).unwrap_or_else(|| {
+                            let not_run = Row::new(Attempt::not_run(&plan[test].name, cause));
+                            self.complete(not_run, id, Some(test))
+                        });
                     self.settle(test, row, audience);
                 }
                 let lost_counts = self.lost_counts.contains(&test);
@@ -187,6 +188,11 @@ impl<'a> Ledger<'a> {
         }
         fate
     }
+}
+
+fn without_its_retry(row: Row) -> Row {
+    let attempt = Attempt { result: row.result, cause: row.cause }.denied_its_retry();
+    Row { result: attempt.result, ..row }
 }
 
 /// Joins a retry with the failure before it.

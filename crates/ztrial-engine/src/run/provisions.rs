@@ -3,8 +3,9 @@
 use crate::model::{Attempt, Plan, TestId};
 
 /// A test would lose its verdict if a script could change these.
-const RESERVED: [&str; 6] = [
+const RESERVED: [&str; 7] = [
     "ZTRIAL_DOCTEST",
+    "ZTRIAL_DOCTEST_END",
     "ZTRIAL_EVENTS",
     "ZTRIAL_LIBTEST_LOG",
     "ZTRIAL_RUN",

@@ -1,6 +1,7 @@
 //! Runs the set-up scripts that a plan's tests need, and afterwards their teardowns.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -9,12 +10,16 @@ use std::time::{Duration, Instant};
 use ztrial_schema::TestResult;
 
 use super::provisions::{Provision, Variables, parse_variables};
+use crate::build::is_about_the_package;
 use crate::harness::{Capture, Launcher};
-use crate::model::{Attempt, Ending, Event, Plan, Row, Setup};
-use crate::process::{Order, OutputRoute, Parting, Remnant, ScratchFile, Stop};
+use crate::model::{Attempt, Ending, Event, Invocation, Plan, ProgramBase, Row, Setup};
+use crate::process::{self, Order, OutputRoute, Parting, Remnant, ScratchFile, Stop};
 
 /// Both name the file for the tests' variables. Scripts that were written for nextest use the second.
 const FILE_VARIABLES: [&str; 2] = ["ZTRIAL_ENV", "NEXTEST_ENV"];
+const NEXTESTS_ROOT_VARIABLE: &str = "NEXTEST_WORKSPACE_ROOT";
+/// Cargo sets these for one target.
+const TARGET_VARIABLES: [&str; 3] = ["OUT_DIR", "CARGO_CRATE_NAME", "CARGO_PRIMARY_PACKAGE"];
 const MAX_FILE_BYTES: u64 = 1 << 20;
 /// A script that times out gets this long to clean up, unless the run has a grace period.
 const GRACE: Duration = Duration::from_secs(1);
@@ -140,15 +145,36 @@ impl<'a> Scripts<'a> {
 
     /// `words` are not empty.
     fn command(&self, setup: &Setup, words: &[String], file: &Path) -> Command {
-        let root = &self.plan.workspace.root;
+        let workspace = &self.plan.workspace;
+        let built = workspace.unpacked_directory.as_ref().unwrap_or(&workspace.target_directory);
         let program = words.first().map_or("", String::as_str);
-        // A bare name is looked for on the path.
-        let mut command =
-            Command::new(if program.contains('/') { root.join(program) } else { program.into() });
-        command.args(words.iter().skip(1)).current_dir(root).stdin(Stdio::null());
+        let program = match setup.base {
+            ProgramBase::Target => built.join(program),
+            ProgramBase::Workspace if program.contains('/') => workspace.root.join(program),
+            // A bare name is looked for on the path.
+            ProgramBase::Workspace => program.into(),
+        };
+        let mut command = process::command_for(&Invocation {
+            program: program.into(),
+            args: words.iter().skip(1).map(Into::into).collect(),
+            directory: workspace.root.clone(),
+            variables: self.cargos_variables(),
+        });
+        command.stdin(Stdio::null()).env(NEXTESTS_ROOT_VARIABLE, &workspace.root);
         command.envs(self.written.iter().cloned()).envs(&setup.variables);
         command.envs(FILE_VARIABLES.map(|name| (name, file)));
         command
+    }
+
+    /// Those that Cargo gives the tests, such as its `[env]`. A script that calls Cargo would have
+    /// it build again if it got those of some package too.
+    fn cargos_variables(&self) -> BTreeMap<OsString, Option<OsString>> {
+        let first = self.plan.suites.first().map(|suite| &suite.target.invocation);
+        let mut variables = first.map(|first| first.variables.clone()).unwrap_or_default();
+        variables.retain(|name, _| {
+            !is_about_the_package(name) && !TARGET_VARIABLES.iter().any(|other| name == other)
+        });
+        variables
     }
 
     fn run(
@@ -171,11 +197,17 @@ impl<'a> Scripts<'a> {
             parting: Parting { grace, ..Parting::default() },
         };
         let (mut output, started) = (Capture::default(), Instant::now());
+        let mut next_notice = policy.options.handling.slow_after();
         let (ending, remnant) =
             self.launcher.supervisor.supervise_script(order, stop, |bytes, _| {
                 output.push(bytes);
                 if policy.options.no_capture && !bytes.is_empty() {
                     observer(Event::Output(bytes.to_vec()));
+                }
+                let elapsed = started.elapsed();
+                if elapsed >= next_notice {
+                    observer(Event::SlowScript { title: title.to_owned(), elapsed });
+                    next_notice = elapsed * 2;
                 }
                 ControlFlow::Continue(())
             });

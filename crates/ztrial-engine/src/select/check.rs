@@ -48,7 +48,7 @@ pub(crate) fn configured_expressions<'a>(
     options: &'a RunOptions,
 ) -> impl Iterator<Item = &'a Expression> {
     let of_overrides = options.overrides.iter().flat_map(|entry| &entry.filter);
-    let of_setups = options.setups.iter().flat_map(|setup| &setup.filter);
+    let of_setups = options.needs().flat_map(|need| &need.filter);
     default_expressions(selection, options).chain(of_overrides).chain(of_setups)
 }
 

@@ -2,7 +2,7 @@
 
 use super::binary::Binary;
 use crate::model::{
-    Expression, Matcher, Node, Override, Pattern, PlatformCondition, Predicate, RunOptions,
+    Expression, Matcher, Need, Node, Override, Pattern, PlatformCondition, Predicate, RunOptions,
     Selection, Setup, Subject, Workspace,
 };
 
@@ -110,8 +110,14 @@ impl<'a> Scope<'a> {
     }
 
     pub(super) fn of_setup(&self, setup: &'a Setup) -> Condition<'a> {
-        let platform = Condition::Fixed(self.is_on(&setup.platform));
-        Condition::all([platform, self.of_expression(setup.filter.as_ref())])
+        let of_need = |need: &'a Need| {
+            let platform = Condition::Fixed(self.is_on(&need.platform));
+            Condition::all([platform, self.of_expression(need.filter.as_ref())])
+        };
+        match setup.needs.as_slice() {
+            [] => Condition::Fixed(true),
+            needs => Condition::any(needs.iter().map(of_need)),
+        }
     }
 
     pub(super) fn is_on(&self, wanted: &PlatformCondition) -> bool {

@@ -1,5 +1,6 @@
 //! The steps of selection, in their order.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::binary::Binary;
@@ -8,11 +9,11 @@ use super::condition::Scope;
 use super::names::NameFilter;
 use super::settings::{SuiteSettings, group_name};
 use super::shard;
-use super::unmatched::{idle_overrides, unmatched_name};
+use super::unmatched::{idle_among, unmatched_name};
 use crate::error::{Error, OptionsError};
 use crate::model::{
-    Catalog, HarnessKind, Ignored, Plan, PlannedTest, Policy, RunOptions, Selection, Sharing,
-    Suite, Target, TestId, Warning,
+    Catalog, HarnessKind, Ignored, Need, Override, Plan, PlannedTest, Policy, RunOptions,
+    Selection, Sharing, Suite, Target, TestId, Warning,
 };
 use crate::store::History;
 
@@ -57,13 +58,18 @@ pub(crate) fn select(
     if tests + suites > 0 {
         warn(Warning::DefaultLeavesOut { tests, suites });
     }
-    let is_narrowed = selection.narrows() || tests + suites > 0;
+    let is_part_of_its_target = |suite: &Suite| {
+        suite.target.archived.as_ref().is_some_and(|archived| archived.only.is_some())
+    };
+    let is_narrowed =
+        selection.narrows() || tests + suites > 0 || plan.suites.iter().any(is_part_of_its_target);
     if plan.is_empty() && !selection.allow_empty {
         return Err(if is_narrowed { Error::NothingSelected } else { Error::NoTests });
     }
     if plan.is_empty() {
         warn(Warning::NothingToRun);
     }
+    share_setups_within_whole_binaries(&mut plan);
     add_pasts(&mut plan, history);
     for suite in plan.suites.iter_mut().filter(|_| !options.wrapper.is_empty()) {
         wrap(suite, options);
@@ -99,8 +105,19 @@ fn warn_of_what_fits_nothing(
             warn(Warning::UnmatchedName(error));
         }
     }
-    for conditions in idle_overrides(catalog, selection, options) {
+    for conditions in idle_among(&options.overrides, catalog, selection, options) {
         warn(Warning::IdleOverride(conditions));
+    }
+    for setup in &options.setups {
+        let as_override = |need: &Need| Override {
+            filter: need.filter.clone(),
+            platform: need.platform.clone(),
+            ..Override::default()
+        };
+        let needs: Vec<Override> = setup.needs.iter().map(as_override).collect();
+        for conditions in idle_among(&needs, catalog, selection, options) {
+            warn(Warning::IdleSetup { name: setup.name.clone(), conditions });
+        }
     }
 }
 
@@ -140,6 +157,19 @@ fn apply_expressions_and_settings(plan: &mut Plan, selection: &Selection) -> usi
     left_out_by_default
 }
 
+/// Such a binary runs all its tests or none, so it must not start without a script that one needs.
+fn share_setups_within_whole_binaries(plan: &mut Plan) {
+    for suite in plan.suites.iter().filter(|suite| suite.is_unisolated()) {
+        let to_run = suite.selected.iter().filter(|&&test| !plan.will_ignore(test));
+        let needed: BTreeSet<usize> =
+            to_run.flat_map(|&test| &plan[test].settings.setups).copied().collect();
+        for &TestId(at) in suite.selected.iter().filter(|_| !needed.is_empty()) {
+            let settings = &mut Arc::make_mut(&mut plan.listed)[at].settings;
+            Arc::make_mut(settings).setups = needed.iter().copied().collect();
+        }
+    }
+}
+
 fn add_pasts(plan: &mut Plan, history: &History) {
     let tests = Arc::make_mut(&mut plan.listed);
     for suite in &mut plan.suites {
@@ -173,7 +203,7 @@ mod tests {
     use ztrial_schema::Shard;
 
     use super::*;
-    use crate::model::{HarnessArgs, Isolation, Override, Pattern, samples};
+    use crate::model::{HarnessArgs, Isolation, Pattern, samples};
 
     fn catalog() -> Catalog {
         samples::catalog(&[

@@ -49,12 +49,13 @@ pub(super) fn unmatched_name(
 }
 
 /// The conditions of each override that fits no listed test, and could fit none that was not listed.
-pub(super) fn idle_overrides(
+pub(super) fn idle_among(
+    overrides: &[Override],
     catalog: &Catalog,
     selection: &Selection,
     options: &RunOptions,
 ) -> Vec<String> {
-    if options.overrides.is_empty() || catalog.suites.iter().any(|suite| suite.fault.is_some()) {
+    if overrides.is_empty() || catalog.suites.iter().any(|suite| suite.fault.is_some()) {
         return Vec::new();
     }
     let workspace = &catalog.workspace;
@@ -89,7 +90,7 @@ pub(super) fn idle_overrides(
         let is_for_here = listed.iter().any(|scope| scope.is_on(&entry.platform));
         is_for_here && !has_wrong_name && !is_about_others && !fits_a_listed_test()
     };
-    options.overrides.iter().filter(is_idle).filter_map(conditions_of).collect()
+    overrides.iter().filter(is_idle).filter_map(conditions_of).collect()
 }
 
 fn conditions_of(entry: &Override) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Says where the builder's paths are on this machine.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::contents::moved;
@@ -26,7 +27,7 @@ impl Relocation<'_> {
         }
     }
 
-    /// What was neither built nor in the workspace stays as it is, and so does what is no path.
+    /// What was neither built nor in the workspace stays as it is.
     pub(super) fn path(&self, original: &Path) -> PathBuf {
         if let Some(place) = moved(&self.index.folders, original) {
             return self.directory.join(place);
@@ -35,6 +36,31 @@ impl Relocation<'_> {
             Ok(rest) => self.root.iter().chain(rest).collect(),
             Err(_) => original.to_owned(),
         }
+    }
+
+    /// A variable's value, with each path in it moved. It may be a list, a URL or a flag.
+    pub(super) fn text(&self, original: &str) -> OsString {
+        let origins = self.index.folders.values().chain([&self.index.workspace_root]);
+        let origins: Vec<&str> = origins.filter_map(|origin| origin.to_str()).collect();
+        let is_in_a_name = |letter: char| letter.is_alphanumeric() || "._-".contains(letter);
+
+        let mut moved = OsString::new();
+        let mut copied = 0;
+        for (at, _) in original.match_indices('/') {
+            let (before, rest) = original.split_at(at);
+            let starts_there = |origin: &&&str| {
+                rest.strip_prefix(**origin).is_some_and(|after| !after.starts_with(is_in_a_name))
+            };
+            let innermost = origins.iter().filter(starts_there).max_by_key(|origin| origin.len());
+            let begins_a_path = at >= copied && !before.ends_with(is_in_a_name);
+            if let Some(origin) = innermost.filter(|_| begins_a_path) {
+                moved.push(&original[copied..at]);
+                moved.push(self.path(Path::new(origin)));
+                copied = at + origin.len();
+            }
+        }
+        moved.push(&original[copied..]);
+        moved
     }
 }
 

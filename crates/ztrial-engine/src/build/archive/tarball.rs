@@ -1,6 +1,6 @@
 //! Writes and unpacks the archive's file, and lets no path of it leave its folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Permissions};
 use std::io::{self, BufReader, BufWriter, Read};
 use std::os::unix::fs::PermissionsExt;
@@ -11,6 +11,7 @@ use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 use tar::{EntryType, Header, HeaderMode};
 
+use super::contents::TARGET_FOLDER;
 use super::index::{FILE_NAME, Index};
 use crate::error::{ArchiveError, Doing, Error};
 use crate::process::Cancellation;
@@ -82,7 +83,11 @@ pub(super) fn unpack(
     { first }.read_to_end(&mut json).map_err(explain)?;
     let index = Index::from_json(&json)?;
 
-    fs::create_dir_all(directory)?;
+    // No file gets its place before all are known to be sound.
+    let target = directory.join(TARGET_FOLDER);
+    fs::create_dir_all(&target)?;
+    let staging = tempfile::Builder::new().prefix(".unpacking").tempdir_in(&target)?;
+    let (mut directories, mut files) = (BTreeSet::new(), BTreeSet::new());
     for entry in entries {
         let mut entry = entry.map_err(explain)?;
         let place = entry.path().map_err(explain)?.into_owned();
@@ -91,19 +96,28 @@ pub(super) fn unpack(
             EntryType::Regular if !overwrite && destination.symlink_metadata().is_ok() => {
                 return Err(ArchiveError::InTheWay(destination));
             }
-            EntryType::Regular | EntryType::Directory => {
-                entry.unpack_in(directory).map_err(explain)?
+            EntryType::Regular => {
+                entry.unpack_in(staging.path()).map_err(explain)?;
+                directories.insert(destination.with_file_name(""));
+                files.insert(place);
             }
+            EntryType::Directory => drop(directories.insert(destination)),
             _ => return Err(ArchiveError::UnsafePath(place)),
-        };
+        }
     }
     io::copy(&mut tar.into_inner(), &mut io::sink()).map_err(explain)?;
+
+    directories.iter().try_for_each(fs::create_dir_all)?;
+    for place in files {
+        fs::rename(staging.path().join(&place), directory.join(&place))?;
+    }
     Ok(index)
 }
 
 /// Where the archive's `place` is once it is unpacked into `directory`.
 pub(super) fn inside(directory: &Path, place: &Path) -> Result<PathBuf, ArchiveError> {
-    if place.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+    let is_plain = place.components().all(|part| matches!(part, Component::Normal(_)));
+    if is_plain && place.starts_with(TARGET_FOLDER) {
         Ok(directory.join(place))
     } else {
         Err(ArchiveError::UnsafePath(place.to_owned()))

@@ -102,6 +102,7 @@ impl Opening<'_> {
             root: root.to_owned(),
             // The history and the reports outlast the unpacked files.
             target_directory: root.join(TARGET_FOLDER),
+            unpacked_directory: Some(self.places.directory.join(TARGET_FOLDER)),
             members: index.members.iter().map(|member| self.member_of(member)).collect(),
             facts: Arc::new(Facts {
                 reach: OnceLock::from(reach.collect::<BTreeMap<_, _>>()),
@@ -188,7 +189,7 @@ impl Opening<'_> {
         }
         let defaults = environment.defaults.iter().filter(|(name, _)| is_unset(name));
         for (name, value) in defaults.chain(&environment.variables) {
-            invocation.set(name, self.places.path(Path::new(value)));
+            invocation.set(name, self.places.text(value));
         }
 
         let inherited = std::env::var_os(LIBRARY_PATH_VARIABLE).filter(|value| !value.is_empty());

@@ -15,12 +15,15 @@ use crate::process::{LIBRARY_PATH_VARIABLE, variable_of};
 
 /// A shorter value is part of all sorts of text by chance.
 const SHORTEST_SECRET: usize = 6;
+/// The variables that start so describe the build, and Cargo tells build scripts the same.
+const ABOUT_THE_BUILD: [&str; 2] = ["CARGO", "RUST"];
 
 pub(super) struct Sieve<'a> {
+    workspace: &'a Workspace,
     support: &'a Support,
     /// The `[env]` of the workspace's own configuration of Cargo.
     declared: BTreeMap<String, Declared>,
-    /// The values of this process's variables that are named like secrets.
+    /// The values of this process's variables that could be secrets.
     secrets: Vec<String>,
     /// The variables that tests have here, and would lack there.
     pub(super) withheld: BTreeSet<String>,
@@ -32,7 +35,7 @@ struct Declared {
 }
 
 impl<'a> Sieve<'a> {
-    pub(super) fn new(workspace: &Workspace, support: &'a Support) -> Self {
+    pub(super) fn new(workspace: &'a Workspace, support: &'a Support) -> Self {
         let declared = declared_in(workspace);
         let mut withheld = BTreeSet::new();
         for layer in layers(&workspace.directory, &support.cargo_config) {
@@ -41,10 +44,11 @@ impl<'a> Sieve<'a> {
         }
         withheld.retain(|name| !declared.contains_key(name));
 
-        let named_like_secrets = std::env::vars_os().filter(|(name, _)| looks_secret(name));
-        let values = named_like_secrets.filter_map(|(_, value)| value.into_string().ok());
-        let secrets = values.filter(|value| value.len() >= SHORTEST_SECRET).collect();
-        Self { support, declared, secrets, withheld }
+        let inherited = std::env::vars_os();
+        let texts = inherited.filter_map(|(name, value)| Some((name, value.into_string().ok()?)));
+        let secrets = texts.filter(|(name, value)| could_be_secret(name, value));
+        let secrets = secrets.map(|(_, value)| value).collect();
+        Self { workspace, support, declared, secrets, withheld }
     }
 
     /// As yet with every directory for libraries that the invocation has.
@@ -59,7 +63,7 @@ impl<'a> Sieve<'a> {
             let Some(value) = value else { continue };
             let (text, value) = (name.to_string_lossy(), value.to_string_lossy());
             let is_from_a_script = self.support.script_variables.contains(text.as_ref());
-            if is_from_a_script && self.secrets.iter().any(|secret| value.contains(secret)) {
+            if is_from_a_script && self.has_secret(&value) {
                 self.withheld.insert(text.into_owned());
             } else if is_from_a_script || name == "OUT_DIR" || is_about_the_package(name) {
                 environment.variables.insert(text.into_owned(), value.into_owned());
@@ -70,6 +74,22 @@ impl<'a> Sieve<'a> {
         environment.insta = invocation.variables.contains_key(OsStr::new(INSTA_RUN_VARIABLE));
         environment
     }
+
+    /// The workspace's own paths often have a variable's value in them, such as the project's name.
+    fn has_secret(&self, value: &str) -> bool {
+        let own_paths = [&self.workspace.target_directory, &self.workspace.root];
+        let without = |text: String, path: &&PathBuf| text.replace(&*path.to_string_lossy(), "");
+        let rest = own_paths.iter().fold(value.to_owned(), without);
+        self.secrets.iter().any(|secret| rest.contains(secret))
+    }
+}
+
+/// A secret may have any name, so only what is known to be harmless is not taken for one.
+fn could_be_secret(name: &OsStr, value: &str) -> bool {
+    let name_starts_with = |start: &&str| name.as_encoded_bytes().starts_with(start.as_bytes());
+    let is_harmless = ABOUT_THE_BUILD.iter().any(name_starts_with)
+        || std::env::split_paths(value).all(|path| path.is_absolute() && path.exists());
+    value.len() >= SHORTEST_SECRET && (looks_secret(name) || !is_harmless)
 }
 
 /// A file nearer to where Cargo runs ranks higher.

@@ -8,6 +8,7 @@ mod ahead;
 mod alone;
 mod archived;
 mod bundle;
+mod debugged;
 mod extract;
 mod flags;
 mod hindrance;
@@ -24,14 +25,11 @@ mod workshop;
 use std::sync::Arc;
 
 pub(crate) use self::ahead::compile_ahead;
-use self::alone::Compiled;
+pub(super) use self::debugged::run_debugged;
 use self::workshop::Workshop;
 use super::job::{Harness, Job, Step};
 use super::listing::{Lister, Listing, Scope};
-use crate::model::{
-    Attempt, DoctestMode, Expectation, Extracted, HarnessKind, Invocation, Protocol, Sharing,
-    TestId, Warning,
-};
+use crate::model::{DoctestMode, Extracted, HarnessKind, Protocol, Sharing, Warning};
 
 pub(super) struct Doctests;
 
@@ -64,43 +62,6 @@ impl Harness for Doctests {
             Step::Sort => sort::sort(&workshop),
             Step::Bundle => bundle::compile(&workshop),
             Step::Alone | Step::Run => job.tests.iter().for_each(|&test| run::run(&workshop, test)),
-        }
-    }
-}
-
-/// Gives `debug` the way to start a program that is only this doctest.
-pub(super) fn with_program_of(
-    job: &Job<'_>,
-    test: TestId,
-    debug: impl FnOnce(Invocation) -> Attempt,
-) -> Attempt {
-    let Some(extracted) = &job.suite.extracted else {
-        return Attempt::unrunnable(
-            job.name(test),
-            "a doctest that rustdoc runs cannot be debugged",
-        );
-    };
-    let doctest = &extracted.doctests[test.0 - job.suite.listed.start];
-    let debug = |program| match (debug(program), &doctest.expectation) {
-        (_, Expectation::Fails) => {
-            let why = "it should panic, and a debugger's exit status does not say whether it did";
-            Attempt::unrunnable(&doctest.name, why)
-        }
-        (attempt, _) => attempt,
-    };
-    if job.suite.target.archived.is_some() {
-        return archived::with_program_of(job, extracted, test, debug);
-    }
-    if !doctest.expectation.needs_a_run() {
-        return Attempt::unrunnable(
-            &doctest.name,
-            "it is only compiled, so there is nothing to debug",
-        );
-    }
-    match alone::compile_for_debugger(&Workshop::new(job, extracted), doctest) {
-        Compiled::Decided(attempt) => *attempt,
-        Compiled::Program(program, _directory) => {
-            debug(run::invocation_of(job, &extracted.recipe, &program, None))
         }
     }
 }

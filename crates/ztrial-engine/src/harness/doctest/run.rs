@@ -106,17 +106,40 @@ pub(super) fn start(
     runner: &[OsString],
 ) -> Trial {
     let wrapper = &job.policy().options.wrapper;
-    let command = job.command_for(&program.behind(runner).behind(wrapper));
+    let program = program.behind(runner);
+    let (trial, ending) = start_once(job, test, doctest, &program.clone().behind(wrapper), runner);
+    let may_be_the_wrappers = doctest.expectation == Expectation::Fails
+        && !wrapper.is_empty()
+        && ending != Ending::PANIC
+        && trial.attempt.status() == Status::Passed;
+    // Any failure passes for a panic, so this one must not be the wrapper's own.
+    if may_be_the_wrappers && start_once(job, test, doctest, &program, runner).1 != ending {
+        let output = trial.attempt.result.output().unwrap_or_default().to_owned();
+        let fault = Attempt::process_fault(&ending, "only under the wrapper", output);
+        return Trial { attempt: fault.named(&doctest.name), ..trial };
+    }
+    trial
+}
+
+fn start_once(
+    job: &Job<'_>,
+    test: TestId,
+    doctest: &Doctest,
+    program: &Invocation,
+    runner: &[OsString],
+) -> (Trial, Ending) {
+    let command = job.command_for(program);
     let purpose = &format!("run `{}`", doctest.name);
-    let has_runner = !runner.is_empty() || !wrapper.is_empty();
-    let mut was_not_entered = false;
+    let has_runner = !runner.is_empty() || !job.policy().options.wrapper.is_empty();
+    let (mut was_not_entered, mut its_ending) = (false, Ending::Stopped);
     let attempt =
         exit::run(job, OneTest { test, command, purpose, has_runner }, |ending, output| {
             was_not_entered = output.contains(NOT_ENTERED);
+            its_ending = ending.clone();
             let root = &job.suite.target.invocation.directory;
             judge(doctest, ending, with_documented_lines(doctest, root, output))
         });
-    Trial { attempt, was_not_entered }
+    (Trial { attempt, was_not_entered }, its_ending)
 }
 
 /// How a doctest's program is started, as yet without a runner. `slot` is the doctest's place in
@@ -154,7 +177,7 @@ fn with_earlier_failure(second: Attempt, first: &Attempt) -> Attempt {
     second.map(|result| result.with_output(Some(output)))
 }
 
-fn judge(doctest: &Doctest, ending: &Ending, output: String) -> Attempt {
+pub(super) fn judge(doctest: &Doctest, ending: &Ending, output: String) -> Attempt {
     let name = &doctest.name;
     match (&doctest.expectation, ending) {
         (Expectation::Fails, &Ending::SUCCESS) => {

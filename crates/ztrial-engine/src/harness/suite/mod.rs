@@ -76,6 +76,7 @@ fn run_all(job: &Job<'_>, pending: &mut Pending, concurrency: Concurrency) -> bo
         } else if !ending.is_success() {
             job.process_fault(Attempt::process_fault(&ending, "while no test was running", output));
         }
+        job.catch_up();
     }
     has_blamed
 }

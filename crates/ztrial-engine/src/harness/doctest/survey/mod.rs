@@ -12,6 +12,7 @@ use std::collections::BTreeSet;
 
 use self::text::Text;
 use self::tokens::tokens_of;
+pub(super) use self::tokens::with_main_renamed;
 use crate::model::{Doctest, Expectation, Recipe};
 
 /// What a bundle needs to know of a doctest that it can hold.

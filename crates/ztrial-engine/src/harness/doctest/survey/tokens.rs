@@ -51,6 +51,19 @@ pub(super) fn tokens_of(source: &str) -> Option<Vec<Token>> {
     }
 }
 
+/// `None` if the source has no `main` at its root.
+pub(in crate::harness::doctest) fn with_main_renamed(source: &str, name: &str) -> Option<String> {
+    let tokens = tokens_of(source)?;
+    let is_main =
+        |pair: &&[Token]| pair[0].is_outermost && pair[0].text == "fn" && pair[1].text == "main";
+    let mut renamed = source.to_owned();
+    // There may be one for each platform.
+    for pair in tokens.windows(2).rev().filter(is_main) {
+        renamed.replace_range(pair[1].bytes.clone(), name);
+    }
+    (renamed != source).then_some(renamed)
+}
+
 fn brackets(delimiter: Delimiter) -> (&'static str, &'static str) {
     match delimiter {
         Delimiter::Brace => ("{", "}"),
