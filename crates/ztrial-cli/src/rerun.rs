@@ -124,7 +124,10 @@ impl<'a> Reruns<'a> {
         words.values("-p", &options.packages);
         words.switch("--workspace", options.workspace);
         words.values("--exclude", &options.exclude);
-        words.values("-E", [format!("package(={package})")]);
+        // An expression can name only a member.
+        if self.pipeline.project.workspace.has_member(package) {
+            words.values("-E", [format!("package(={package})")]);
+        }
     }
 
     /// Such a process was given the user's arguments and no others, so it must get the same again.

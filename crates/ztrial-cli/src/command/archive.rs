@@ -46,6 +46,13 @@ fn archive(request: &Request, file: &Path, mut live: Live) -> Result<Exit, Fault
     notices::tell_of_nextest(request, &pipeline);
     pipeline.options.wrapper.clear();
     pipeline.selection.default_filter = None;
+    let is_configured = request.selection.run_ignored().is_none();
+    if is_configured && pipeline.selection.ignored == Ignored::Only {
+        pipeline.selection.ignored = Ignored::Include;
+    }
+    if pipeline.selection.no_doctests && !request.selection.no_doc {
+        terminal::warning("`noDoc` in the configuration leaves the doctests out of the archive");
+    }
 
     let observer = &mut |event| live.observe(&event);
     let manifest = pipeline.manifest(supply, observer)?;
@@ -63,7 +70,8 @@ fn archive(request: &Request, file: &Path, mut live: Live) -> Result<Exit, Fault
         "Archived",
         &format!("{} in {}", terminal::counted(suites, "suite"), file.display()),
     );
-    if pipeline.selection.ignored != Ignored::Skip || request.selection.passes_ignored_on() {
+    let has_ignored = pipeline.selection.ignored != Ignored::Skip;
+    if (has_ignored && !is_configured) || request.selection.passes_ignored_on() {
         terminal::hint("ignored tests run from it only if they are asked for there too");
     }
     Ok(Exit::Green)

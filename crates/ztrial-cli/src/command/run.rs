@@ -156,9 +156,9 @@ impl Runner {
             }
 
             let inputs = self.inputs.get_or_insert_default();
-            let Aftermath { changed, newly_restless } =
+            let Aftermath { changed, restless } =
                 watcher.review(inputs, &self.written, have_tests_run);
-            if let Some(path) = newly_restless {
+            if let Some(path) = restless {
                 terminal::warning(&format!(
                     "{} changes during run after run, so it counts as written by the tests; if you \
                      saved it, press Enter",

@@ -45,6 +45,10 @@ impl Block {
         self.0.iter().any(|line| line.key == key)
     }
 
+    pub(super) fn is_on(&self, key: &str) -> bool {
+        self.0.iter().any(|line| line.key == key && line.value.as_bool() == Some(true))
+    }
+
     pub(super) fn remove(&mut self, key: &str) {
         self.0.retain(|line| line.key != key);
     }

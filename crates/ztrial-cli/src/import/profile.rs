@@ -40,7 +40,7 @@ impl Profile {
             overrides.push(override_of(&mut entry, parts)?);
         }
         let stores_failures = junit.take("store-failure-output")?;
-        if stores_failures == Some(false) && keys.has("showOutput") {
+        if stores_failures == Some(false) && keys.is_on("showOutput") {
             junit.leave_out("store-success-output", "a report has all output or none");
         }
         Ok(Self {

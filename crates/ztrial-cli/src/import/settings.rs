@@ -71,10 +71,7 @@ pub(super) fn test_settings(
     block.set_some("threads", section.take("threads-required")?.map(all_or_itself));
     block.set_some("failureOutput", section.take::<String>("failure-output")?);
     block.set_some("successOutput", section.take::<String>("success-output")?);
-    block.set_some(
-        "showOutput",
-        junit.take::<bool>("store-success-output")?.filter(|&stores| stores),
-    );
+    block.set_some("showOutput", junit.take::<bool>("store-success-output")?);
 
     section.expect("run-extra-args", Vec::<String>::new(), "give such arguments after `--`");
     junit.expect(

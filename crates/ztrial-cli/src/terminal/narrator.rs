@@ -76,6 +76,7 @@ impl Narrator {
                 headed(INFO, if is_reused { "Reused" } else { "Ran" }, &text)
             }
             Event::Repeated { round, rounds, counts } => {
+                self.has_shown_next = false;
                 headed(INFO, "Ran", &format!("round {round} of {rounds}: {}", tally(*counts)))
             }
             Event::Diagnosing(result) => headed(INFO, "Diagnosing", &title_of(result)),

@@ -31,8 +31,8 @@ struct Change {
 pub(crate) struct Aftermath {
     /// A file for whose sake the tests must run again.
     pub(crate) changed: Option<PathBuf>,
-    /// A file that from this run on no longer counts.
-    pub(crate) newly_restless: Option<PathBuf>,
+    /// A file whose change does not count, since one comes with every run.
+    pub(crate) restless: Option<PathBuf>,
 }
 
 impl Suspicion {
@@ -62,8 +62,8 @@ impl Suspicion {
                 .map_or(runs_in_a_row, |&runs| runs.max(runs_in_a_row));
             if !is_the_same && (is_source(&path) || runs <= MOST_RUNS_IN_A_ROW) {
                 aftermath.changed.get_or_insert_with(|| path.clone());
-            } else if !is_the_same && runs == MOST_RUNS_IN_A_ROW + 1 {
-                aftermath.newly_restless.get_or_insert_with(|| path.clone());
+            } else if !is_the_same {
+                aftermath.restless.get_or_insert_with(|| path.clone());
             }
             self.changed.insert(path, Change { runs_in_a_row, content });
         }

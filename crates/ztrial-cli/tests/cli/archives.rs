@@ -224,6 +224,34 @@ fn what_an_archive_cannot_carry_makes_no_run_green() {
 }
 
 #[test]
+fn tests_that_are_lost_or_cannot_be_loaded_where_an_archive_runs_are_not_green() {
+    let changed = |changes| Project::empty().file("tests.tar.gz", changed_sample(changes, None));
+    let shrunk = changed(&[(r#""suite":"app::smoke""#, r#""listed":3,"suite":"app::smoke""#)]);
+    without_rust(&shrunk, FROM_ARCHIVE).exits(1).says("it lists 1 of the 3 tests");
+
+    let unloadable = changed(&[
+        (r#""shouldPanic":false"#, r#""shouldPanic":true"#),
+        ("#!/bin/sh\n", "#!/bin/sh\necho $0: no library; exit 127\n"),
+    ]);
+    without_rust(&unloadable, &format!("{FROM_ARCHIVE} 'line 1)'")).exits(2).has(&[
+        "src/lib.rs - add (line 1): environment-unavailable (the system could not load it)",
+    ]);
+}
+
+#[test]
+fn a_wrapper_takes_the_place_of_the_builders_runner_also_for_the_listing() {
+    let project = Project::new("#[test] fn a() {}")
+        .file(".cargo/config.toml", "target.'cfg(all())'.runner = 'env'")
+        .script("tools/runner", "#!/bin/sh\necho \"$*\" >>.started; exec \"$@\"");
+    project
+        .run("archive --archive-file tests.tar.gz --lib")
+        .exits(0)
+        .says("lacks the target runner");
+    without_rust(&project, &format!("{FROM_ARCHIVE} --wrapper tools/runner")).has(&["a: passed"]);
+    assert!(project.read(".started").contains("--list"));
+}
+
+#[test]
 fn an_archive_that_is_refused_leaves_no_file() {
     let project = sample();
     let sound = std::fs::read(project.path("tests.tar.gz")).unwrap();
@@ -254,15 +282,16 @@ fn the_version_1_sample_opens() {
     ]);
 }
 
-/// The sample with other text in its index, and with a further entry before the others.
-fn changed_sample(old: &str, new: &str, entry: Option<(&str, tar::EntryType)>) -> Vec<u8> {
+/// The sample with other text in its files, and with a further entry before the others.
+fn changed_sample(changes: &[(&str, &str)], entry: Option<(&str, tar::EntryType)>) -> Vec<u8> {
     let original = decompressed(&sample());
     let mut changed = tar::Builder::new(Vec::new());
     let mut further = entry;
     for file in tar::Archive::new(original.as_slice()).entries().unwrap() {
         let (mut file, mut text) = (file.unwrap(), String::new());
         file.read_to_string(&mut text).unwrap();
-        let (text, mut header) = (text.replace(old, new), file.header().clone());
+        let text = changes.iter().fold(text, |text, (old, new)| text.replace(old, new));
+        let mut header = file.header().clone();
         header.set_size(text.len() as u64);
         header.set_cksum();
         changed.append(&header, text.as_bytes()).unwrap();
@@ -289,7 +318,7 @@ fn a_damaged_archive_or_one_with_a_path_that_leaves_its_folder_is_refused() {
     // That is in gzip's checksum, which comes after the last file.
     flipped[sound.len() - 6] ^= 1;
     let absolute = project.path("../escaped").display().to_string();
-    let with_entry = |name, kind| changed_sample("?", "?", Some((name, kind)));
+    let with_entry = |name, kind| changed_sample(&[], Some((name, kind)));
 
     for (bytes, message) in [
         (b"hello".to_vec(), "not made by `ztrial archive`"),
@@ -299,15 +328,15 @@ fn a_damaged_archive_or_one_with_a_path_that_leaves_its_folder_is_refused() {
         (sound[..sound.len() - 1].to_vec(), "it is damaged"),
         (flipped, "it is damaged"),
         (
-            changed_sample("\"version\":1", "\"version\":2", None),
+            changed_sample(&[("\"version\":1", "\"version\":2")], None),
             "format version 2 is not supported",
         ),
-        (changed_sample("deps/smoke", "deps/gone", None), "it lacks target/debug/deps/gone"),
+        (changed_sample(&[("deps/smoke", "deps/gone")], None), "it lacks target/debug/deps/gone"),
         (
-            changed_sample("target/debug/deps/smoke", "/bin/true", None),
+            changed_sample(&[("target/debug/deps/smoke", "/bin/true")], None),
             "/bin/true leaves its folder",
         ),
-        (changed_sample("{\"target\":", "{\"..\":", None), ".. leaves its folder"),
+        (changed_sample(&[("{\"target\":", "{\"..\":")], None), ".. leaves its folder"),
         (with_entry("target/../../escaped", tar::EntryType::Regular), "leaves its folder"),
         (with_entry("marker", tar::EntryType::Regular), "marker leaves its folder"),
         (with_entry(&absolute, tar::EntryType::Regular), "leaves its folder"),

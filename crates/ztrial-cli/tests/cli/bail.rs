@@ -84,10 +84,23 @@ fn it_takes_so_many_failures_and_one_that_a_retry_mends_is_none() {
 }
 
 #[test]
-fn a_retry_comes_before_the_rest_of_its_batch_and_one_that_is_dropped_is_named() {
+fn a_retry_that_is_dropped_is_named() {
     let project = Project::new("#[test] fn a() { panic!() } #[test] fn b() { panic!() }");
-    project.json("-j1 --bail --retries 1").exits(1).has(&["a: failed", "b: skipped (bail)"]);
     let config = "[[overrides]]\nname = 'a'\nretries = 1\nretryDelay.ms = 600000";
     let run = project.file("ztrial.toml", config).json("-j1 --bail").exits(1);
     run.has(&["a: failed (the run stopped before its retry)", "b: failed"]);
+}
+
+#[test]
+fn a_failure_that_a_retry_mends_hides_no_fault_at_the_exit() {
+    let project = Project::new(&format!(
+        "#[test] fn a() {{
+             unsafe extern \"C\" {{ safe fn atexit(handler: extern \"C\" fn()) -> i32; }}
+             extern \"C\" fn abort() {{ std::process::abort() }}
+             atexit(abort);
+         }}
+         #[test] fn b() {{ {FLAKY} }} #[test] fn c() {{}}"
+    ));
+    let run = project.json("-j1 --bail --retries 1").exits(1);
+    assert_eq!(run.row("(process)").reason(), Some("killed by SIGABRT"));
 }

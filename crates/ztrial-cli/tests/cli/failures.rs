@@ -15,6 +15,14 @@ fn a_failures_text_is_there_even_if_the_run_is_killed() {
     }
 }
 
+#[test]
+fn a_repeated_run_shows_a_tests_first_failure_at_once_and_only_that() {
+    let project = Project::new("#[test] fn a() { panic!(\"the {}\", \"cause\") }");
+    let stderr = project.run("--lib --repeat 3").exits(1).stderr;
+    assert_eq!(stderr.matches("| the cause").count(), 1, "{stderr}");
+    assert!(stderr.find("| the cause") < stderr.find("round 1 of 3"), "{stderr}");
+}
+
 /// The test of `a` fails only with the feature that `b` asks of their common dependency.
 fn unified() -> Project {
     Project::empty()

@@ -94,7 +94,7 @@ fn an_interrupt_does_not_wait_for_a_retry() {
         .file("ztrial.toml", "retries = 1\nretryDelay.ms = 3600000");
     let ztrial = project.start("--reporter json");
     project.await_log("RETRY", 1);
-    interrupt(ztrial).exits(130).has(&["a: failed"]);
+    interrupt(ztrial).exits(130).has(&["a: failed (the run stopped before its retry)"]);
 }
 
 #[test]

@@ -43,5 +43,6 @@ fn files_that_tests_write_start_no_loop_and_enter_runs_them_again() {
     ztrial.stdin.as_mut().unwrap().write_all(b"\n").unwrap();
     project.await_log("Watching", 2);
     assert_eq!(runs(), 4);
+    assert_eq!(project.read(".log").matches("changes during run after run").count(), 2);
     interrupt(ztrial).exits(130);
 }

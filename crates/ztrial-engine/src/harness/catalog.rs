@@ -8,7 +8,7 @@ use super::launch::Launcher;
 use super::listing::{Lister, Listing, Scope};
 use super::{debugger, detect, doctest, libtest, mimic, plain, suite, whole};
 use crate::error::Error;
-use crate::model::{Basis, HarnessKind, Ignored, ListedSuite, ListedTest, Policy, Target};
+use crate::model::{Attempt, Basis, HarnessKind, Ignored, ListedSuite, ListedTest, Policy, Target};
 use crate::process::side_by_side;
 
 /// Which harnesses are asked for their ignored tests. libtest always is, and so is rustdoc if
@@ -124,6 +124,7 @@ fn listed_suite(target: &Arc<Target>, all: Listing, ignored: Option<Listing>) ->
         Some(listing) => (listing.names, listing.fault, listing.basis),
         None => (Vec::new(), None, Some(Basis::default())),
     };
+    let loss = loss_since_archiving(target, all.names.len());
     let ignored_names: HashSet<Arc<str>> = ignored_names.into_iter().collect();
     let listed = |(at, name): (usize, Arc<str>)| {
         let is_ignored = match &all.extracted {
@@ -137,13 +138,21 @@ fn listed_suite(target: &Arc<Target>, all: Listing, ignored: Option<Listing>) ->
         protocol: all.protocol,
         tests: all.names.into_iter().enumerate().map(listed).collect(),
         extracted: all.extracted,
-        fault: all.fault.or(ignored_fault),
+        fault: all.fault.or(ignored_fault).or(loss),
         warning: all.warning,
         basis: all
             .basis
             .zip(ignored_basis)
             .map(|(all, ignored)| Basis([all.0, ignored.0].concat())),
     }
+}
+
+/// A harness may make its tests from files, which this machine may lack.
+fn loss_since_archiving(target: &Target, listed: usize) -> Option<Attempt> {
+    let before = target.archived.as_ref()?.listed;
+    let message =
+        format!("it lists {listed} of the {before} tests that it had when it was archived");
+    (listed < before).then(|| Attempt::protocol_fault(message, String::new()))
 }
 
 fn answer(requests: Vec<&Request<'_>>, launcher: &Launcher<'_>, width: usize) {

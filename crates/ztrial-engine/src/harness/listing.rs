@@ -89,7 +89,10 @@ impl<'a> Lister<'a> {
     }
 
     pub(super) fn command(&self) -> Command {
-        let mut command = self.launcher.command(self.target);
+        let had_runner = self.target.archived.as_ref().is_some_and(|it| it.had_runner);
+        let in_its_place = if had_runner { &self.launcher.policy.options.wrapper[..] } else { &[] };
+        let mut command =
+            self.launcher.command_for(&self.target.invocation.clone().behind(in_its_place));
         command.args(self.args());
         command
     }

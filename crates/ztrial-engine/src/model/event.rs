@@ -36,8 +36,8 @@ pub enum Event {
         /// How long it has run.
         elapsed: Duration,
     },
-    /// A test is still running after [`Handling::slow_after`](crate::Handling::slow_after), or
-    /// after twice as long as when this was last sent.
+    /// A test is still running after [`Handling::slow_after`](field@crate::Handling::slow_after),
+    /// or after twice as long as when this was last sent.
     Slow {
         /// Its suite.
         suite: String,
@@ -50,7 +50,8 @@ pub enum Event {
     Output(Vec<u8>),
     /// An attempt failed, and another will follow.
     Retrying(Box<TestResult>),
-    /// The output and the error of the row that comes next are to be shown now.
+    /// The output and the error of the row that comes next are to be shown now. In a repeated run,
+    /// a test's first failure is shown long before its row.
     Showing(Box<TestResult>),
     /// The set-up script of this name starts.
     SettingUp(String),

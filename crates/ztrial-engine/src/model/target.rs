@@ -39,6 +39,10 @@ pub struct Target {
 pub(crate) struct Archived {
     /// The tests that were selected when it was made, if not all.
     pub(crate) only: Option<BTreeSet<String>>,
+    /// How many tests it listed then.
+    pub(crate) listed: usize,
+    /// It had a target runner, without which it may not start at all.
+    pub(crate) had_runner: bool,
     pub(crate) doctests: Option<Arc<Extracted>>,
 }
 

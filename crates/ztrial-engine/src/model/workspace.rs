@@ -59,6 +59,11 @@ pub(crate) struct Dependency {
 }
 
 impl Workspace {
+    /// Whether a package of this name is one of its members.
+    pub fn has_member(&self, package: &str) -> bool {
+        self.members.iter().any(|member| member.name == package)
+    }
+
     /// The directory in which Cargo is run.
     pub fn directory(&self) -> &Path {
         &self.directory

@@ -19,16 +19,17 @@ struct State {
 
 impl Brake {
     /// Fits one to a process that has yet to write its first line to `log`, and will write `lines`
-    /// in all. It ends the process after a line that `is_final` says so of. `None` if the system
-    /// cannot do this.
+    /// in all. It ends the process after a line that `is_final` says so of, given its number from 0
+    /// and its text. `None` if the system cannot do this.
     pub(crate) fn fit(
         pid: u32,
         log: &Path,
         lines: usize,
-        is_final: fn(&[u8]) -> bool,
+        is_final: impl Fn(usize, &[u8]) -> bool + Send + 'static,
     ) -> Option<Self> {
         let state = Arc::new(State::default());
-        let fitted = system::fit(pid, log, Rule { state: Arc::clone(&state), lines, is_final });
+        let rule = Rule { state: Arc::clone(&state), lines, is_final: Box::new(is_final) };
+        let fitted = system::fit(pid, log, rule);
         fitted.inspect_err(|error| log::debug!("a bail may cut a test short: {error}")).ok()?;
         Some(Self(state))
     }
@@ -46,8 +47,10 @@ impl Brake {
 struct Rule {
     state: Arc<State>,
     lines: usize,
-    is_final: fn(&[u8]) -> bool,
+    is_final: Box<IsFinal>,
 }
+
+type IsFinal = dyn Fn(usize, &[u8]) -> bool + Send;
 
 #[cfg(target_os = "linux")]
 mod system {
@@ -88,7 +91,7 @@ mod system {
     /// It returns once the process has ended.
     fn follow(pid: Pid, notices: &OwnedFd, mut log: File, rule: &Rule) {
         let mut line = Vec::new();
-        let mut lines_left = rule.lines;
+        let mut lines_read = 0;
         while retry_on_intr(|| waitid(WaitId::Pid(pid), WaitIdOptions::STOPPED)).is_ok() {
             if rustix::io::read(notices, &mut [0; 256]).is_err() {
                 // Somebody else has stopped it.
@@ -96,10 +99,10 @@ mod system {
             }
             // A line may come in several writes.
             if log.read_to_end(&mut line).is_ok() && line.ends_with(b"\n") {
-                lines_left = lines_left.saturating_sub(1);
-                let is_final =
-                    rule.state.is_pulled.load(Ordering::SeqCst) || (rule.is_final)(&line);
-                if is_final && lines_left > 0 {
+                let is_pulled = rule.state.is_pulled.load(Ordering::SeqCst);
+                let is_final = is_pulled || (rule.is_final)(lines_read, &line);
+                lines_read += 1;
+                if is_final && lines_read < rule.lines {
                     rule.state.has_ended_process.store(true, Ordering::SeqCst);
                     let _ = kill_process(pid, Signal::KILL);
                     return;

@@ -316,8 +316,9 @@ impl<'a> Dispatcher<'a, '_, '_> {
     }
 
     fn add_fault(&mut self, suite: SuiteId, fault: Attempt) {
-        self.ledger.add_fault(suite, fault, &mut self.audience);
-        self.count_failure();
+        if self.ledger.add_fault(suite, fault, &mut self.audience) {
+            self.count_failure();
+        }
     }
 
     fn count_failure(&self) {

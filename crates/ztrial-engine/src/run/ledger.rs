@@ -87,16 +87,23 @@ impl<'a> Ledger<'a> {
         self.spoilt.insert(test, testimony);
     }
 
-    pub(super) fn add_fault(&mut self, suite: SuiteId, fault: Attempt, audience: &mut Audience) {
+    /// Returns whether it got a row.
+    pub(super) fn add_fault(
+        &mut self,
+        suite: SuiteId,
+        fault: Attempt,
+        audience: &mut Audience,
+    ) -> bool {
         let is_the_same = |known: &Row| known.result.name() == fault.result.name();
         if self.suites[suite.0].faults.iter().any(is_the_same) {
-            return;
+            return false;
         }
         let row = self.complete(Row::new(fault), suite, None);
         audience.announce(&row);
         let account = &mut self.suites[suite.0];
         account.counts.add(row.status());
         account.faults.push(row);
+        true
     }
 
     pub(super) fn add_attempt(

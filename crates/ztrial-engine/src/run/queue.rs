@@ -85,9 +85,10 @@ impl<'a> Queue<'a> {
         let is_owed_threads = |(other, at): (Rank, usize)| {
             let claim = &self.lanes[at].claim;
             let is_heavy = claim.weight.get() > 1;
+            let has_higher_priority = other.priority.0 > rank.priority.0;
             is_heavy
                 && other < rank
-                && other.priority < rank.priority
+                && has_higher_priority
                 && (claim.room == Room::WholeRun || claim.has_room_beside(&running))
         };
         if fronts.into_iter().any(is_owed_threads) {

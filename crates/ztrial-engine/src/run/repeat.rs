@@ -1,9 +1,9 @@
 //! Runs a plan several times, and gives each test one row with its rate of failure.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use ztrial_schema::Status;
+use ztrial_schema::{Status, TestResult};
 
 use super::dispatch::{self, Context};
 use super::ledger::Audience;
@@ -15,6 +15,9 @@ enum Subject {
     Test(TestId),
     Process(String),
 }
+
+/// The suites and names of the tests whose first failure has been shown.
+type Shown = BTreeSet<(String, String)>;
 
 struct Tally {
     /// The first of its worst rows.
@@ -32,10 +35,11 @@ pub(super) fn run(
 ) -> Vec<Row> {
     let stop = context.launcher.stop;
     let mut tallies: BTreeMap<(Option<SuiteId>, Subject), Tally> = BTreeMap::new();
+    let mut shown = Shown::new();
     let mut round = 0;
     while round < rounds && (round == 0 || !stop.is_requested()) {
         round += 1;
-        let rows = run_round(plan, context, &mut audience);
+        let rows = run_round(plan, context, &mut audience, &mut shown);
         let counts = rows.iter().map(Row::status).collect();
         audience.tell(Event::Repeated { round, rounds, counts });
         for row in rows {
@@ -52,18 +56,35 @@ pub(super) fn run(
     }
     let rows: Vec<Row> = tallies.into_values().map(|tally| tally.into_row(round)).collect();
     for row in &rows {
-        row.announce(audience.observer);
+        row.announce(&mut |event| match &event {
+            Event::Showing(result) if shown.contains(&key_of(result)) => {}
+            _ => audience.tell(event),
+        });
     }
     rows
 }
 
-fn run_round(plan: &Plan, context: Context<'_>, audience: &mut Audience<'_, '_>) -> Vec<Row> {
+fn run_round(
+    plan: &Plan,
+    context: Context<'_>,
+    audience: &mut Audience<'_, '_>,
+    shown: &mut Shown,
+) -> Vec<Row> {
     let observer = &mut |event| {
-        if matches!(event, Event::Output(_) | Event::Slow { .. } | Event::Waiting { .. }) {
+        let is_passed_on = match &event {
+            Event::Output(_) | Event::Slow { .. } | Event::Waiting { .. } => true,
+            Event::Showing(result) => !result.status().is_green() && shown.insert(key_of(result)),
+            _ => false,
+        };
+        if is_passed_on {
             (audience.observer)(event);
         }
     };
     dispatch::run(plan, context, Audience { observer, history: audience.history.as_deref_mut() })
+}
+
+fn key_of(result: &TestResult) -> (String, String) {
+    (result.suite().unwrap_or_default().to_owned(), result.name().to_owned())
 }
 
 impl Tally {

@@ -71,6 +71,12 @@ pub(super) struct Suite {
     /// `None` for doctests.
     pub(super) executable: Option<PathBuf>,
     pub(super) doctests: Vec<Doctest>,
+    /// How many tests it listed on the builder.
+    #[serde(default)]
+    pub(super) listed: usize,
+    /// It had a target runner there.
+    #[serde(default)]
+    pub(super) runner: bool,
     /// The tests that were selected, if not all.
     pub(super) only: Option<BTreeSet<String>>,
 }

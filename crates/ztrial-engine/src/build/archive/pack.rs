@@ -114,6 +114,8 @@ impl Packing<'_> {
             environment,
             executable: target.files.executable.as_ref().map(|file| contents.add_file(&file.path)),
             doctests: self.doctests_of(suite, contents),
+            listed: suite.listed.len(),
+            runner: has_runner(suite),
             only: (!suite.is_wholly_selected()).then(|| selected_names.collect()),
         }
     }

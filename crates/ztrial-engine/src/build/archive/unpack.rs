@@ -171,7 +171,12 @@ impl Opening<'_> {
             },
             has_runner: false,
             has_static_locks: suite.static_locks,
-            archived: Some(Archived { only: suite.only.clone(), doctests }),
+            archived: Some(Archived {
+                only: suite.only.clone(),
+                listed: suite.listed,
+                had_runner: suite.runner,
+                doctests,
+            }),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::run::{self, Trial};
 use crate::harness::job::{Job, Step};
-use crate::model::{Attempt, Built, Cause, Extracted, Invocation, TestId};
+use crate::model::{Attempt, Built, Cause, Expectation, Extracted, Invocation, TestId};
 
 pub(super) fn run(job: &Job<'_>, extracted: &Extracted) {
     if job.step == Step::Sort {
@@ -11,14 +11,28 @@ pub(super) fn run(job: &Job<'_>, extracted: &Extracted) {
     for &test in job.tests {
         job.running(test);
         let doctest = &extracted.doctests[test.0 - job.suite.listed.start];
-        let start = |program| match run::start(job, test, doctest, program, &[]) {
-            Trial { was_not_entered: true, .. } => {
+        let start = |program: Invocation| {
+            let path = program.program.to_string_lossy().into_owned();
+            let Trial { attempt, was_not_entered } = run::start(job, test, doctest, program, &[]);
+            if was_not_entered {
                 Attempt::unrunnable(&doctest.name, "the wrapper did not pass its variables on")
+            } else if doctest.expectation == Expectation::Fails && was_not_loaded(&attempt, &path) {
+                let fault = Attempt::unrunnable(&doctest.name, "the system could not load it");
+                let output = attempt.result.output().map(str::to_owned);
+                fault.map(|result| result.with_output(output))
+            } else {
+                attempt
             }
-            trial => trial.attempt,
         };
         run::report(job, test, doctest, with_program_of(job, extracted, test, start));
     }
+}
+
+/// Any failure passes for a panic, also that of a loader which lacks a library. Such a loader names
+/// the program.
+fn was_not_loaded(attempt: &Attempt, program: &str) -> bool {
+    let output = attempt.result.output().unwrap_or_default();
+    output.contains(program) && !output.contains("panicked at")
 }
 
 /// Gives `start` the way to start the doctest, if it has a program and is to run.

@@ -181,7 +181,7 @@ impl<'a> Batch<'a> {
         if watch.is_overdue {
             return self.follow_overdue();
         }
-        self.halt.fit(watch.pid, self.log_file.path(), self.tests.len());
+        self.halt.fit(watch.pid, self.log_file.path(), self.job, &self.tests);
         self.may_have_refused_output = watch.may_have_refused_output;
         let logged_before_read = self.logged.len();
         self.is_garbled = !self.read_log();

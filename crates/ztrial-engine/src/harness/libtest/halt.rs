@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use crate::harness::job::Job;
+use crate::model::TestId;
 use crate::process::Brake;
 
 pub(super) enum Halt {
@@ -10,7 +11,7 @@ pub(super) enum Halt {
     Needless,
     /// The process has yet to start.
     Unfitted,
-    /// This also ends the process at each failure of its own, before the run knows whether to bail.
+    /// This also ends the process at each final failure of its own, before the run knows whether to bail.
     Exact(Brake),
     /// Without a brake, the next test may have begun. This is the position of the last one that may end.
     Late(Option<usize>),
@@ -24,9 +25,15 @@ impl Halt {
     }
 
     /// Call this before the process may open its log.
-    pub(super) fn fit(&mut self, pid: u32, log: &Path, tests: usize) {
+    pub(super) fn fit(&mut self, pid: u32, log: &Path, job: &Job<'_>, tests: &[TestId]) {
         if matches!(self, Self::Unfitted) {
-            let brake = Brake::fit(pid, log, tests, |record| record.starts_with(b"failed"));
+            // A retry may yet make the run green, and then the process must have ended by itself.
+            let has_no_retry = |&test: &TestId| job.plan[test].settings.retries == 0;
+            let is_decisive: Vec<bool> = tests.iter().map(has_no_retry).collect();
+            let is_final = move |position: usize, record: &[u8]| {
+                record.starts_with(b"failed") && is_decisive.get(position) == Some(&true)
+            };
+            let brake = Brake::fit(pid, log, tests.len(), is_final);
             *self = brake.map_or(Self::Late(None), Self::Exact);
         }
     }

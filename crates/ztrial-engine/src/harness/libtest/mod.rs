@@ -16,12 +16,12 @@ pub(super) use self::batch::ONE_AT_A_TIME;
 use self::batch::{Batch, Interruption};
 use self::filters::Filters;
 pub(crate) use self::filters::shared_length;
-use super::job::{Harness, Job, Step};
+use super::job::{Harness, Job};
 use super::listing::{Lister, Listing};
 use crate::model::{HarnessKind, Protocol, Sharing, TestId};
 use crate::process::OutputRoute;
 
-/// After a crash, a process gets only this many tests, and then twice as many each time that one
+/// After a crash or a halt, a process gets only this many tests, and then twice as many each time that one
 /// ends well. To name all that are left after each of many crashes would take quadratic time.
 const AFTER_A_CRASH: usize = 200;
 
@@ -69,28 +69,24 @@ fn run_in_batches(job: &Job<'_>, filters: &Filters<'_>, mut waiting: &[TestId]) 
     while !waiting.is_empty() && !job.should_stop() {
         let tests = &waiting[..batch_size.min(waiting.len())];
         let remains = Batch::run(job, filters, tests, OutputRoute::Pipe);
-        let was_interrupted = remains.interruption.is_some();
         let dealt_with = match &remains.interruption {
             Some(Interruption::Death(death)) => {
                 batch_size = AFTER_A_CRASH;
                 death.position + 1
             }
-            Some(Interruption::Halted(position)) => *position,
+            Some(Interruption::Halted(position)) => {
+                batch_size = AFTER_A_CRASH;
+                *position
+            }
             _ => {
                 batch_size = batch_size.saturating_mul(2);
                 tests.len()
             }
         };
         recovery::settle(job, filters, tests, remains);
-        let (done, rest) = waiting.split_at(dealt_with);
-        waiting = rest;
+        waiting = &waiting[dealt_with..];
         if !waiting.is_empty() {
             job.catch_up();
-        }
-        // Whether the run bails depends on a retry, and that waits for the end of this job.
-        let may_be_retried = done.last().is_some_and(|&last| job.plan[last].settings.retries > 0);
-        if was_interrupted && may_be_retried && job.policy().options.failure_limit().is_some() {
-            return job.hand_on(Step::Run, waiting.to_vec());
         }
     }
 }
