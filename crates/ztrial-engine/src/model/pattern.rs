@@ -65,6 +65,10 @@ impl Pattern {
         self.regex.is_match(text.as_bytes())
     }
 
+    pub(crate) fn as_regex(&self) -> &str {
+        self.regex.as_str()
+    }
+
     fn compile(text: &str, to_regex: impl Fn(&str) -> String) -> Result<Self, PatternError> {
         if !(1..=Self::MAX_LENGTH).contains(&text.encode_utf16().count()) {
             return Err(PatternError);

@@ -7,6 +7,7 @@ mod names;
 mod pipeline;
 mod settings;
 mod shard;
+mod shortlist;
 mod targets;
 mod unmatched;
 

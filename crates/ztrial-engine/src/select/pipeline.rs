@@ -136,7 +136,8 @@ fn apply_expressions_and_settings(plan: &mut Plan, selection: &Selection) -> usi
     for suite in &mut plan.suites {
         let scope = Scope::new(&plan.workspace, selection, options, Binary::of(&suite.target));
         let (asked_for, allowed) = (scope.asked_for(), scope.allowed());
-        let mut settings = SuiteSettings::new(&plan.policy, &suite.target, &scope);
+        let mut settings =
+            SuiteSettings::new(&plan.policy, &suite.target, &scope, suite.selected.len());
         suite.selected.retain(|&TestId(at)| {
             let test = &mut tests[at];
             test.settings = settings.of(&test.name);

@@ -3,16 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::condition::{Condition, Scope};
+use super::condition::Scope;
+use super::shortlist::Shortlist;
 use crate::model::{GroupId, Handling, Isolation, Override, Policy, RunOptions, Settings, Target};
 
 /// The overrides and the scripts that may apply to one target's tests.
 pub(super) struct SuiteSettings<'a> {
     policy: &'a Policy,
     target: &'a Target,
-    /// Each with its place among all.
-    overrides: Vec<(usize, Condition<'a>)>,
-    setups: Vec<(usize, Condition<'a>)>,
+    overrides: Shortlist<'a>,
+    setups: Shortlist<'a>,
     known: HashMap<Fitting, Arc<Settings>>,
 }
 
@@ -24,25 +24,27 @@ struct Fitting {
 }
 
 impl<'a> SuiteSettings<'a> {
-    pub(super) fn new(policy: &'a Policy, target: &'a Target, scope: &Scope<'a>) -> Self {
+    /// `tests` is how many will be asked about.
+    pub(super) fn new(
+        policy: &'a Policy,
+        target: &'a Target,
+        scope: &Scope<'a>,
+        tests: usize,
+    ) -> Self {
         let overrides = policy.options.overrides.iter().map(|entry| scope.of_override(entry));
         let setups = policy.options.setups.iter().map(|setup| scope.of_setup(setup));
-        let may_hold = |(_, condition): &(usize, Condition<'_>)| condition.may_hold();
         Self {
             policy,
             target,
-            overrides: overrides.enumerate().filter(may_hold).collect(),
-            setups: setups.enumerate().filter(may_hold).collect(),
+            overrides: Shortlist::new(overrides, tests),
+            setups: Shortlist::new(setups, tests),
             known: HashMap::new(),
         }
     }
 
     pub(super) fn of(&mut self, name: &str) -> Arc<Settings> {
-        let places = |conditions: &[(usize, Condition<'_>)]| {
-            let fitting = conditions.iter().filter(|(_, it)| it.holds(name, Override::NO_GROUP));
-            fitting.map(|(place, _)| *place).collect()
-        };
-        let fitting = Fitting { overrides: places(&self.overrides), setups: places(&self.setups) };
+        let fitting =
+            Fitting { overrides: self.overrides.fitting(name), setups: self.setups.fitting(name) };
         let rank = |fitting: &Fitting| Arc::new(ranked(self.policy, self.target, fitting));
         Arc::clone(self.known.entry(fitting).or_insert_with_key(rank))
     }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::binary::Binary;
-use super::condition::Scope;
+use super::condition::{Condition, Scope};
+use super::shortlist::Shortlist;
 use crate::model::{
     Catalog, Expression, ExpressionError, Override, Predicate, RunOptions, Selection, Subject,
     TargetKind, Workspace,
@@ -72,15 +73,10 @@ pub(super) fn idle_among(
         }
     }
 
+    let in_use = fitting_a_listed_test(overrides, catalog, &listed);
     let is_idle = |entry: &&Override| {
         let may_fit = |scopes: &[Scope<'_>]| {
             scopes.iter().any(|scope| scope.of_override_anywhere(entry).may_hold())
-        };
-        let fits_a_listed_test = || {
-            listed.iter().zip(&catalog.suites).any(|(scope, suite)| {
-                let condition = scope.of_override(entry);
-                suite.tests.iter().any(|test| condition.holds(&test.name, Override::NO_GROUP))
-            })
         };
         // That has a warning of its own.
         let has_wrong_name =
@@ -88,9 +84,30 @@ pub(super) fn idle_among(
         // Any name could be an example's, so those count only for an override that is about them.
         let is_about_others = may_fit(&usual) || (may_fit(&unusual) && !may_fit(&listed));
         let is_for_here = listed.iter().any(|scope| scope.is_on(&entry.platform));
-        is_for_here && !has_wrong_name && !is_about_others && !fits_a_listed_test()
+        is_for_here && !has_wrong_name && !is_about_others
     };
-    overrides.iter().filter(is_idle).filter_map(conditions_of).collect()
+    let unused = overrides.iter().zip(in_use).filter(|(_, is_in_use)| !is_in_use);
+    unused.map(|(entry, _)| entry).filter(is_idle).filter_map(conditions_of).collect()
+}
+
+/// For each override, whether it does. `scopes` are those of the catalog's suites.
+fn fitting_a_listed_test<'a>(
+    overrides: &'a [Override],
+    catalog: &Catalog,
+    scopes: &[Scope<'a>],
+) -> Vec<bool> {
+    let mut fits = vec![false; overrides.len()];
+    for (scope, suite) in scopes.iter().zip(&catalog.suites) {
+        let if_undecided = |(entry, &is_known): (&'a Override, &bool)| {
+            if is_known { Condition::Fixed(false) } else { scope.of_override(entry) }
+        };
+        let undecided = overrides.iter().zip(&fits).map(if_undecided);
+        let shortlist = Shortlist::new(undecided, suite.tests.len());
+        for place in suite.tests.iter().flat_map(|test| shortlist.fitting(&test.name)) {
+            fits[place] = true;
+        }
+    }
+    fits
 }
 
 fn conditions_of(entry: &Override) -> Option<String> {
