@@ -54,7 +54,8 @@ pub(super) fn variables_for(provisions: &[Provision], plan: &Plan, tests: &[Test
 /// since a line may hold a secret.
 pub(super) fn parse_variables(text: &str) -> Result<Variables, String> {
     let mut variables = Variables::new();
-    for (line, number) in text.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..) {
+    let lines = text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r'));
+    for (line, number) in lines.map(str::trim).zip(1..) {
         if line.is_empty() || line.starts_with('#') {
             continue;
         }
@@ -86,6 +87,7 @@ mod tests {
         );
         let untidy = "\u{feff}# a note\r\n\r\n  URL = pg://h/db?a=b \r\nEMPTY=";
         assert_eq!(parse_variables(untidy).unwrap(), clean);
+        assert_eq!(parse_variables("URL=pg://h/db?a=b\rEMPTY=\r").unwrap(), clean);
     }
 
     #[test]

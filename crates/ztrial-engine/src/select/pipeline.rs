@@ -38,7 +38,6 @@ pub(crate) fn select(
     if needs_ignored(selection) && !catalog.knows_ignored {
         return Err(OptionsError::IgnoredNotListed.into());
     }
-    warn_of_what_fits_nothing(catalog, selection, options, warn);
 
     let mut plan = Plan::of_everything(catalog);
     plan.policy = Arc::new(Policy::new(selection, options));
@@ -53,7 +52,9 @@ pub(crate) fn select(
             && !plan.suite_of(test).target.lacks(&plan[test].name)
     });
 
-    let tests = apply_expressions_and_settings(&mut plan, selection);
+    let Applied { left_out_by_default: tests, overrides_in_use } =
+        apply_expressions_and_settings(&mut plan, selection);
+    warn_of_what_fits_nothing(catalog, selection, options, &overrides_in_use, warn);
     let suites = catalog.unlisted_by_default;
     if tests + suites > 0 {
         warn(Warning::DefaultLeavesOut { tests, suites });
@@ -98,6 +99,7 @@ fn warn_of_what_fits_nothing(
     catalog: &Catalog,
     selection: &Selection,
     options: &RunOptions,
+    overrides_in_use: &BTreeSet<usize>,
     warn: &mut dyn FnMut(Warning),
 ) {
     for expression in configured_expressions(selection, options) {
@@ -105,7 +107,10 @@ fn warn_of_what_fits_nothing(
             warn(Warning::UnmatchedName(error));
         }
     }
-    for conditions in idle_among(&options.overrides, catalog, selection, options) {
+    let placed = options.overrides.iter().enumerate();
+    let unused = placed.filter(|(place, _)| !overrides_in_use.contains(place));
+    let unused: Vec<Override> = unused.map(|(_, entry)| entry.clone()).collect();
+    for conditions in idle_among(&unused, catalog, selection, options) {
         warn(Warning::IdleOverride(conditions));
     }
     for setup in &options.setups {
@@ -127,12 +132,19 @@ fn fits_ignored_mode(plan: &Plan, test: TestId) -> bool {
     plan.policy.ignored != Ignored::Only || plan[test].is_ignored || decides_for_itself
 }
 
-/// The two go together, since an expression can ask for a test's group. This returns how many tests
-/// only the default expression leaves out.
-fn apply_expressions_and_settings(plan: &mut Plan, selection: &Selection) -> usize {
+struct Applied {
+    /// How many tests only the default expression leaves out.
+    left_out_by_default: usize,
+    /// By their places.
+    overrides_in_use: BTreeSet<usize>,
+}
+
+/// The two go together, since an expression can ask for a test's group.
+fn apply_expressions_and_settings(plan: &mut Plan, selection: &Selection) -> Applied {
     let options = &plan.policy.options;
     let tests = Arc::make_mut(&mut plan.listed);
     let mut left_out_by_default = 0;
+    let mut overrides_in_use = BTreeSet::new();
     for suite in &mut plan.suites {
         let scope = Scope::new(&plan.workspace, selection, options, Binary::of(&suite.target));
         let (asked_for, allowed) = (scope.asked_for(), scope.allowed());
@@ -147,6 +159,7 @@ fn apply_expressions_and_settings(plan: &mut Plan, selection: &Selection) -> usi
             left_out_by_default += usize::from(is_asked_for && !is_selected);
             is_selected
         });
+        overrides_in_use.extend(settings.overrides_in_use());
 
         // Under Cargo too, each of those has a process of its own.
         let has_its_own = suite.is_doctests() || suite.protocol.harness == HarnessKind::Plain;
@@ -155,7 +168,7 @@ fn apply_expressions_and_settings(plan: &mut Plan, selection: &Selection) -> usi
             suite.protocol.sharing = Sharing::Whole;
         }
     }
-    left_out_by_default
+    Applied { left_out_by_default, overrides_in_use }
 }
 
 /// Such a binary runs all its tests or none, so it must not start without a script that one needs.

@@ -48,6 +48,11 @@ impl<'a> SuiteSettings<'a> {
         let rank = |fitting: &Fitting| Arc::new(ranked(self.policy, self.target, fitting));
         Arc::clone(self.known.entry(fitting).or_insert_with_key(rank))
     }
+
+    /// The places of the overrides that have fitted some test so far.
+    pub(super) fn overrides_in_use(&self) -> impl Iterator<Item = usize> {
+        self.known.keys().flat_map(|fitting| fitting.overrides.iter().copied())
+    }
 }
 
 /// What `group(...)` compares.
