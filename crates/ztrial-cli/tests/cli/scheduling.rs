@@ -53,7 +53,7 @@ fn auto_starts_more_processes_than_cores_while_tests_wait() {
         (0..count).map(|n| format!("#[test] fn t{n}() {{ meet(\"t\", {count}) }}\n")).collect();
     let project = Project::new(&format!("{HELPERS}{tests}")).file("ztrial.toml", "jobs = 'auto'");
     project.json("--lib").exits(0).says("or more at a time");
-    project.json("-j automatic").exits(2).says("or auto");
+    project.json("-j automatic").exits(2).says("above 0, auto, num-cpus");
 }
 
 #[test]
