@@ -137,7 +137,7 @@ fn max_failures(flags: &RunFlags, config: &Config) -> Option<NonZeroU32> {
 /// To say when the output of a pass is shown is to ask for it.
 fn keeps_output(settings: TestSettings) -> Option<bool> {
     let is_shown = settings.success_output.is_some_and(|when| when != When::Never);
-    is_shown.then_some(true).or(settings.show_output)
+    if is_shown { Some(true) } else { settings.show_output }
 }
 
 fn handling(settings: TestSettings) -> Handling {

@@ -46,8 +46,8 @@ fn archive(request: &Request, file: &Path, mut live: Live) -> Result<Exit, Fault
     notices::tell_of_nextest(request, &pipeline);
     pipeline.options.wrapper.clear();
     pipeline.selection.default_filter = None;
-    let is_configured = request.selection.run_ignored().is_none();
-    if is_configured && pipeline.selection.ignored == Ignored::Only {
+    let has_ignored_flag = request.selection.run_ignored().is_some();
+    if !has_ignored_flag && pipeline.selection.ignored == Ignored::Only {
         pipeline.selection.ignored = Ignored::Include;
     }
     if pipeline.selection.no_doctests && !request.selection.no_doc {
@@ -71,7 +71,7 @@ fn archive(request: &Request, file: &Path, mut live: Live) -> Result<Exit, Fault
         &format!("{} in {}", terminal::counted(suites, "suite"), file.display()),
     );
     let has_ignored = pipeline.selection.ignored != Ignored::Skip;
-    if (has_ignored && !is_configured) || request.selection.passes_ignored_on() {
+    if (has_ignored && has_ignored_flag) || request.selection.passes_ignored_on() {
         terminal::hint("ignored tests run from it only if they are asked for there too");
     }
     Ok(Exit::Green)

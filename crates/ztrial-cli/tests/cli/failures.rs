@@ -27,18 +27,18 @@ fn a_repeated_run_shows_a_tests_first_failure_at_once_and_only_that() {
 fn unified() -> Project {
     Project::empty()
         .member(
-            "shared",
+            "common",
             "[features]\nloud = []",
             "pub const LOUD: bool = cfg!(feature = \"loud\");",
         )
         .member(
             "a",
-            "[dependencies]\nshared.path = '../shared'",
-            "#[test] fn is_quiet() { assert!(!shared::LOUD) }",
+            "[dependencies]\ncommon.path = '../common'",
+            "#[test] fn is_quiet() { assert!(!common::LOUD) }",
         )
         .member(
             "b",
-            "[dependencies]\nshared = { path = '../shared', features = ['loud'] }",
+            "[dependencies]\ncommon = { path = '../common', features = ['loud'] }",
             "#[test] fn is_quiet() {}",
         )
 }
@@ -61,7 +61,7 @@ fn a_pass_with_other_features_does_not_clear_a_failure() {
     project.json("--workspace --failed").exits(1).has(&["is_quiet: failed"]);
 
     // The mended manifest gives another program, but the command is the same.
-    let project = project.member("b", "[dependencies]\nshared.path = '../shared'", "");
+    let project = project.member("b", "[dependencies]\ncommon.path = '../common'", "");
     project.json("--workspace --failed").exits(0).has(&["is_quiet: passed"]);
     assert!(!project.read("target/ztrial/history.json").contains("\"red\":true"));
 }

@@ -138,11 +138,13 @@ impl<'a> Ledger<'a> {
         for (id, suite) in plan.suites() {
             for &test in &suite.selected {
                 if self.settled[test.0].is_none() {
-                    let row =
-                        self.retrying.remove(&test).map(without_its_retry).unwrap_or_else(|| {
+                    let row = match self.retrying.remove(&test) {
+                        Some(failure) => without_its_retry(failure),
+                        None => {
                             let not_run = Row::new(Attempt::not_run(&plan[test].name, cause));
                             self.complete(not_run, id, Some(test))
-                        });
+                        }
+                    };
                     self.settle(test, row, audience);
                 }
                 let lost_counts = self.lost_counts.contains(&test);

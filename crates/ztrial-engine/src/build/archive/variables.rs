@@ -15,7 +15,7 @@ use crate::process::{LIBRARY_PATH_VARIABLE, variable_of};
 
 /// A shorter value is part of all sorts of text by chance.
 const SHORTEST_SECRET: usize = 6;
-/// The variables that start so describe the build, and Cargo tells build scripts the same.
+/// Variables whose names start with these describe the build, which is no secret.
 const ABOUT_THE_BUILD: [&str; 2] = ["CARGO", "RUST"];
 
 pub(super) struct Sieve<'a> {

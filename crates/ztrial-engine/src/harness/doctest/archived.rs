@@ -13,7 +13,8 @@ pub(super) fn run(job: &Job<'_>, extracted: &Extracted) {
         let doctest = &extracted.doctests[test.0 - job.suite.listed.start];
         let start = |program: Invocation| {
             let path = program.program.to_string_lossy().into_owned();
-            let Trial { attempt, was_not_entered } = run::start(job, test, doctest, program, &[]);
+            let Trial { attempt, was_not_entered, .. } =
+                run::start(job, test, doctest, program, &[]);
             if was_not_entered {
                 Attempt::unrunnable(&doctest.name, "the wrapper did not pass its variables on")
             } else if doctest.expectation == Expectation::Fails && was_not_loaded(&attempt, &path) {

@@ -31,12 +31,12 @@ pub(in crate::harness) fn run_debugged(
         let start = |program| Attempt::seen_only_by_debugger(name, &debug(program));
         return Ok(archived::with_program_of(job, extracted, test, start));
     }
-    let doctest = &extracted.doctests[test.0 - job.suite.listed.start];
+    let workshop = Workshop::new(job, extracted);
+    let doctest = workshop.doctest(test);
     if !doctest.expectation.needs_a_run() {
         return Ok(Attempt::unrunnable(name, "it is only compiled, so there is nothing to debug"));
     }
 
-    let workshop = Workshop::new(job, extracted);
     let (program, _directory) = match alone::compile_for_debugger(&workshop, &adapted(doctest)) {
         Compiled::Decided(attempt) => return Ok(*attempt),
         Compiled::Program(program, directory) => (program, directory),

@@ -55,6 +55,7 @@ pub(super) struct Trial {
     pub(super) attempt: Attempt,
     /// A runner has dropped the variable that names the doctest.
     pub(super) was_not_entered: bool,
+    ending: Ending,
 }
 
 impl Subject<'_> {
@@ -106,16 +107,19 @@ pub(super) fn start(
     runner: &[OsString],
 ) -> Trial {
     let wrapper = &job.policy().options.wrapper;
-    let program = program.behind(runner);
-    let (trial, ending) = start_once(job, test, doctest, &program.clone().behind(wrapper), runner);
+    let has_runner = !runner.is_empty() || !wrapper.is_empty();
+    let run = |program: &Invocation| start_once(job, test, doctest, program, has_runner);
+    let unwrapped = program.behind(runner);
+    let trial = run(&unwrapped.clone().behind(wrapper));
+
     let may_be_the_wrappers = doctest.expectation == Expectation::Fails
         && !wrapper.is_empty()
-        && ending != Ending::PANIC
+        && trial.ending != Ending::PANIC
         && trial.attempt.status() == Status::Passed;
     // Any failure passes for a panic, so this one must not be the wrapper's own.
-    if may_be_the_wrappers && start_once(job, test, doctest, &program, runner).1 != ending {
+    if may_be_the_wrappers && run(&unwrapped).ending != trial.ending {
         let output = trial.attempt.result.output().unwrap_or_default().to_owned();
-        let fault = Attempt::process_fault(&ending, "only under the wrapper", output);
+        let fault = Attempt::process_fault(&trial.ending, "only under the wrapper", output);
         return Trial { attempt: fault.named(&doctest.name), ..trial };
     }
     trial
@@ -126,12 +130,12 @@ fn start_once(
     test: TestId,
     doctest: &Doctest,
     program: &Invocation,
-    runner: &[OsString],
-) -> (Trial, Ending) {
+    has_runner: bool,
+) -> Trial {
     let command = job.command_for(program);
     let purpose = &format!("run `{}`", doctest.name);
-    let has_runner = !runner.is_empty() || !job.policy().options.wrapper.is_empty();
-    let (mut was_not_entered, mut its_ending) = (false, Ending::Stopped);
+    let mut was_not_entered = false;
+    let mut its_ending = Ending::Stopped;
     let attempt =
         exit::run(job, OneTest { test, command, purpose, has_runner }, |ending, output| {
             was_not_entered = output.contains(NOT_ENTERED);
@@ -139,7 +143,7 @@ fn start_once(
             let root = &job.suite.target.invocation.directory;
             judge(doctest, ending, with_documented_lines(doctest, root, output))
         });
-    (Trial { attempt, was_not_entered }, its_ending)
+    Trial { attempt, was_not_entered, ending: its_ending }
 }
 
 /// How a doctest's program is started, as yet without a runner. `slot` is the doctest's place in

@@ -11,7 +11,8 @@ pub(super) enum Halt {
     Needless,
     /// The process has yet to start.
     Unfitted,
-    /// This also ends the process at each final failure of its own, before the run knows whether to bail.
+    /// This also ends the process at each failure that has no retry, before the run knows whether
+    /// to bail.
     Exact(Brake),
     /// Without a brake, the next test may have begun. This is the position of the last one that may end.
     Late(Option<usize>),

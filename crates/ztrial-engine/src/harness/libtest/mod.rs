@@ -21,8 +21,8 @@ use super::listing::{Lister, Listing};
 use crate::model::{HarnessKind, Protocol, Sharing, TestId};
 use crate::process::OutputRoute;
 
-/// After a crash or a halt, a process gets only this many tests, and then twice as many each time that one
-/// ends well. To name all that are left after each of many crashes would take quadratic time.
+/// After a crash or a halt, a process gets only this many tests, and then twice as many each time
+/// that one ends well. To name all that are left after each of many would take quadratic time.
 const AFTER_A_CRASH: usize = 200;
 
 pub(super) struct Libtest;
