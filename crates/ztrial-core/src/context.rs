@@ -6,7 +6,9 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use tokio_util::sync::CancellationToken;
-use ztrial_schema::{BoxFuture, Cleanup, CleanupStack, EarlyEnd, Scope, ScopeClosed, Skip};
+use ztrial_schema::{
+    BoxFuture, Cleanup, CleanupStack, Deadline, EarlyEnd, Scope, ScopeClosed, Skip,
+};
 
 use crate::execution::{self, panics};
 use crate::fixture::{Fixture, FixtureId};
@@ -40,6 +42,7 @@ impl Context {
         attempt: u32,
         around: &[TestScope],
         after_error: bool,
+        deadline: Deadline,
     ) -> Self {
         let mut fixtures = Vec::new();
         for scope in around {
@@ -49,7 +52,7 @@ impl Context {
                 in_use: OnceLock::new(),
             }));
         }
-        let own = TestScope::new();
+        let own = TestScope(Arc::new(State { deadline: Some(deadline), ..State::default() }));
         let lasting = around.last().unwrap_or(&own).clone();
         Self { name, attempt, own, lasting, fixtures, after_error }
     }
@@ -134,6 +137,10 @@ impl Scope for Context {
     fn test_name(&self) -> Option<String> {
         Some(self.name().into())
     }
+
+    fn deadline(&self) -> Option<Deadline> {
+        self.own.deadline()
+    }
 }
 
 impl fmt::Debug for Context {
@@ -153,6 +160,8 @@ pub struct TestScope(Arc<State>);
 struct State {
     cleanups: CleanupStack,
     cancellation: CancellationToken,
+    /// Only the scope of one call has one.
+    deadline: Option<Deadline>,
     fixtures: Mutex<Vec<(FixtureId, Weak<Value>)>>,
 }
 
@@ -212,5 +221,9 @@ impl Scope for TestScope {
 
     fn cancelled(&self) -> BoxFuture<()> {
         self.cancelled()
+    }
+
+    fn deadline(&self) -> Option<Deadline> {
+        self.0.deadline.clone()
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use ztrial_schema::{BoxError, EarlyEnd, Location, Status, TestError, TestResult};
+use ztrial_schema::{BoxError, Deadline, EarlyEnd, Location, Status, TestError, TestResult};
 
 /// What a fallible test, hook or cleanup returns.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -24,7 +24,7 @@ enum Kind {
     Early(EarlyEnd),
     Returned(String),
     Panic(String),
-    Timeout { what: String, limit: Duration },
+    Timeout { what: String, limit: Duration, notes: Vec<String> },
     Several { heading: &'static str, members: Vec<Error> },
 }
 
@@ -73,8 +73,9 @@ impl Error {
         Self::new(Kind::Panic(message), location)
     }
 
-    pub(crate) fn timeout(what: &str, limit: Duration, location: Option<Location>) -> Self {
-        Self::new(Kind::Timeout { what: what.to_owned(), limit }, location)
+    pub(crate) fn timeout(what: &str, deadline: &Deadline, location: Option<Location>) -> Self {
+        let (limit, notes) = (deadline.limit(), deadline.notes());
+        Self::new(Kind::Timeout { what: what.to_owned(), limit, notes }, location)
     }
 
     pub(crate) fn is_panic(&self) -> bool {
@@ -118,10 +119,11 @@ impl Error {
             Kind::Early(end) => TestError::new("EnvironmentUnavailableError", end.to_string()),
             Kind::Returned(message) => TestError::new("Error", message),
             Kind::Panic(message) => TestError::new("Panic", message),
-            Kind::Timeout { what, limit } => TestError::new(
-                "Timeout",
-                format!("Test timeout: {what} (limit {} ms)", limit.as_millis()),
-            ),
+            Kind::Timeout { what, limit, notes } => {
+                let notes: String = notes.iter().map(|note| format!("\n{note}")).collect();
+                let limit = limit.as_millis();
+                TestError::new("Timeout", format!("Test timeout: {what} (limit {limit} ms){notes}"))
+            }
             Kind::Several { heading, members } => {
                 let item = |member: &Self| {
                     let text = format!("{}: {member:?}", member.describe().name());

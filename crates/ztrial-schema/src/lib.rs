@@ -2,6 +2,7 @@
 
 mod artifact;
 mod coverage;
+mod deadline;
 mod document;
 mod event;
 mod json;
@@ -18,6 +19,7 @@ pub mod v8;
 
 pub use artifact::{Artifact, ArtifactKind};
 pub use coverage::{CoverageFormat, CoverageRange, CoverageRecord, Instrumentation, SourceHash};
+pub use deadline::{Deadline, DeadlineNote};
 pub use document::{Document, Shard};
 pub use event::{Event, EventKind, EventWriter};
 pub use millis::Millis;

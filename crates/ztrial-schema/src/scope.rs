@@ -4,6 +4,8 @@ use std::fmt;
 use std::pin::Pin;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::Deadline;
+
 /// Any error that can cross threads.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
@@ -24,6 +26,11 @@ pub trait Scope: Send + Sync {
     /// The test that the scope belongs to, where several run side by side. Events are given
     /// [to that test](crate::EventWriter::for_test).
     fn test_name(&self) -> Option<String> {
+        None
+    }
+
+    /// The limit at which the scope is cancelled, if it has one.
+    fn deadline(&self) -> Option<Deadline> {
         None
     }
 }

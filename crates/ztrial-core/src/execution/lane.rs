@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use ztrial_schema::{Millis, Status, TestResult};
+use ztrial_schema::{Deadline, Millis, Status, TestResult};
 
 use super::ledger::{Ledger, Turn};
 use super::runtime::Clock;
@@ -192,7 +192,8 @@ impl<'a> Lane<'a> {
         after_error: bool,
     ) -> Result {
         let Position { name, attempt, .. } = &self.position;
-        let context = Context::new(Arc::clone(name), *attempt, around, after_error);
+        let deadline = Deadline::new(limit);
+        let context = Context::new(Arc::clone(name), *attempt, around, after_error, deadline);
         let scope = context.scope();
         let error = self.perform(Task::Call(callback.clone(), context), what, limit).err();
         self.close(&scope, limit, error).map_or(Ok(()), Err)

@@ -5,7 +5,7 @@ use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
-use ztrial_schema::Cleanup;
+use ztrial_schema::{Cleanup, Deadline, Scope};
 
 use super::callback::Started;
 use super::runtime::Clock;
@@ -36,7 +36,7 @@ pub(super) struct Worker {
 }
 
 struct Thread {
-    tasks: Sender<(Task, Clock, CancellationToken)>,
+    tasks: Sender<(Task, Clock, CancellationToken, Deadline)>,
     results: Receiver<Result>,
 }
 
@@ -61,8 +61,13 @@ impl Worker {
             Task::Call(callback, t) => (t.cancellation().clone(), Some(callback.declared())),
             Task::Clean(_) => (CancellationToken::new(), None),
         };
+        let deadline = match &task {
+            Task::Call(_, context) => context.deadline(),
+            Task::Clean(_) => None,
+        };
+        let deadline = deadline.unwrap_or_else(|| Deadline::new(limit));
         // If the thread is gone, the wait below says so.
-        let _ = thread.tasks.send((task, clock, cancellation.clone()));
+        let _ = thread.tasks.send((task, clock, cancellation.clone(), deadline.clone()));
         let answer =
             eagerly(&thread.results).map_or_else(|| thread.results.recv_timeout(limit), Ok);
         let (result, reusable) = match answer {
@@ -71,8 +76,9 @@ impl Worker {
                 (Err(Error::from("the test's thread ended without a result").unplaced()), false)
             }
             Err(RecvTimeoutError::Timeout) => {
+                // First, since the notes are withdrawn as the task ends.
+                let timeout = Error::timeout(what, &deadline, declared.map(Into::into));
                 cancellation.cancel();
-                let timeout = Error::timeout(what, limit, declared.map(Into::into));
                 match thread.results.recv_timeout(GRACE) {
                     Ok(Err(late)) if late.is_panic() => (Err(late.after(Some(timeout))), true),
                     late => (Err(timeout), late.is_ok()),
@@ -87,9 +93,10 @@ impl Worker {
         let ((tasks, inbox), (outbox, results)) = (mpsc::channel(), mpsc::channel());
         let silence = self.silence_panics;
         let work = move || {
-            while let Some((task, clock, cancellation)) =
+            while let Some((task, clock, cancellation, deadline)) =
                 eagerly(&inbox).or_else(|| inbox.recv().ok())
             {
+                Deadline::set_current(Some(deadline));
                 let result = panics::catch(silence, move || perform(task, &clock, &cancellation));
                 if outbox.send(result).is_err() {
                     break;

@@ -8,8 +8,8 @@ use std::io;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use ztrial_schema::EventKind;
 use ztrial_schema::suite::{Request, RequestedTest};
+use ztrial_schema::{Deadline, EventKind};
 
 use super::doctest;
 use super::job::{Job, Next};
@@ -37,7 +37,10 @@ pub(super) fn run(job: &Job<'_>) {
 fn debug(job: &Job<'_>, test: TestId) -> io::Result<Attempt> {
     let (name, target) = (job.name(test), &job.suite.target);
     let under_debugger = |invocation: Invocation| {
-        job.command_for(&invocation.behind(&job.policy().options.debugger))
+        let mut command = job.command_for(&invocation.behind(&job.policy().options.debugger));
+        command.env(Deadline::LIMIT_VARIABLE, NO_LIMIT.as_millis().to_string());
+        command.env(Deadline::DEBUGGER_VARIABLE, "1");
+        command
     };
     let Some(executable) = &target.files.executable else {
         return doctest::run_debugged(job, test, |program| attend(job, under_debugger(program)));

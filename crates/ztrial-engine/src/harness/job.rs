@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
-use ztrial_schema::Status;
+use ztrial_schema::{Deadline, Status};
 
 use super::launch::Launcher;
 use super::listing::{Lister, Listing};
@@ -172,7 +172,17 @@ impl<'a> Job<'a> {
     pub(super) fn command_for(&self, invocation: &Invocation) -> Command {
         let mut command = self.launcher.command_for(invocation);
         command.envs(self.variables.iter().map(|(name, value)| (name, value)));
+        if let Some(limit) = self.chosen_limit() {
+            command.env(Deadline::LIMIT_VARIABLE, limit.as_millis().to_string());
+        }
         command
+    }
+
+    /// The longest time limit that the user has chosen for any of its tests.
+    fn chosen_limit(&self) -> Option<Duration> {
+        let for_all = self.policy().options.timeout;
+        let limit_of = |&test: &TestId| self.plan[test].settings.overridden_timeout.or(for_all);
+        self.tests.iter().filter_map(limit_of).max()
     }
 
     /// Waits for the run to learn of all that the job has reported, which may make it bail.

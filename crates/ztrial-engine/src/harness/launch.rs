@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use ztrial_schema::EventWriter;
+use ztrial_schema::{Deadline, EventWriter};
 
 use super::shelf::Shelves;
 use crate::build::Freshness;
@@ -37,8 +37,10 @@ impl Launcher<'_> {
 
     pub(super) fn command_for(&self, invocation: &Invocation) -> Command {
         let mut command = process::command_for(invocation);
-        // When this run is itself a test of an outer one, that run's files are not for its tests.
+        // When this run is itself a test of an outer one, that run's files and limits are not for
+        // its tests.
         command.env_remove(EventWriter::EVENTS_VARIABLE).env_remove(EventWriter::LOG_VARIABLE);
+        command.env_remove(Deadline::LIMIT_VARIABLE).env_remove(Deadline::DEBUGGER_VARIABLE);
         command.env(EventWriter::ARTIFACTS_VARIABLE, self.artifacts);
         command
     }
