@@ -1,15 +1,14 @@
-//! A running browser, and where a case gets one from.
+//! A running browser.
 
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use tokio::sync::Mutex;
+use crate::driver::Host;
+use crate::error::Result;
+use crate::io;
 
-use crate::engine::{self, Host};
-use crate::{ErrorKind, Options, Result, io};
-
-/// A browser that many cases may [borrow](Options::browser), from any thread or runtime. It ends
+/// A browser that many cases may [borrow](crate::Options::browser), from any thread or runtime. It ends
 /// when it is closed, when its last clone is dropped, or when this process ends in any way.
 #[derive(Clone)]
 pub struct Browser {
@@ -19,15 +18,13 @@ pub struct Browser {
 }
 
 impl Browser {
-    /// Starts the browser that `options` describe.
-    ///
-    /// # Errors
-    /// A setting is invalid, or the browser is [unavailable](ErrorKind::Unavailable).
-    pub async fn launch(options: &Options) -> crate::Result<Self> {
-        options.validate()?;
-        let options = options.clone();
-        let host = io::run(async move { engine::launch(&options).await }).await?;
-        Ok(Self { host, tainted: Arc::default() })
+    pub(crate) fn new(host: Arc<dyn Host>) -> Self {
+        Self { host, tainted: Arc::default() }
+    }
+
+    /// Its driver, for a [driver of your own](crate::driver) to wrap.
+    pub fn host(&self) -> Arc<dyn Host> {
+        Arc::clone(&self.host)
     }
 
     /// The ID of the process that was started, which leads the browser's process group. WebKit and
@@ -40,7 +37,7 @@ impl Browser {
     ///
     /// # Errors
     /// They could not be removed.
-    pub async fn close(&self) -> crate::Result {
+    pub async fn close(&self) -> Result {
         let host = Arc::clone(&self.host);
         io::run(async move { host.close().await }).await
     }
@@ -48,33 +45,14 @@ impl Browser {
     pub(crate) fn taint(&self) {
         self.tainted.store(true, Ordering::Relaxed);
     }
+
+    pub(crate) fn is_tainted(&self) -> bool {
+        self.tainted.load(Ordering::Relaxed)
+    }
 }
 
 impl fmt::Debug for Browser {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Browser").field("process_id", &self.process_id()).finish_non_exhaustive()
-    }
-}
-
-/// The browser that a runner's cases share. One that is replaced ends with its last case.
-#[derive(Default)]
-pub(crate) struct Pool(Mutex<Option<Result<Browser>>>);
-
-impl Pool {
-    /// A browser that would not start is not tried again for every case.
-    pub(crate) async fn get(&self, options: &Options) -> Result<Browser> {
-        let mut current = self.0.lock().await;
-        match &*current {
-            Some(Ok(browser)) if !browser.host.is_alive() => browser.close().await?,
-            Some(Ok(browser)) if browser.tainted.load(Ordering::Relaxed) => {}
-            Some(usable) => return usable.clone(),
-            None => {}
-        }
-        current.insert(Browser::launch(options).await).clone()
-    }
-
-    pub(crate) async fn close(&self) -> Result {
-        let Some(Ok(browser)) = self.0.lock().await.take() else { return Ok(()) };
-        browser.close().await.map_err(|error| ErrorKind::Closed.because(error.message()))
     }
 }

@@ -5,6 +5,8 @@ use std::panic::Location;
 
 use ztrial_schema::Unavailable;
 
+pub(crate) type Result<T = ()> = std::result::Result<T, Error>;
+
 /// A step that failed. It says what it waited for, what it saw, and where it was called.
 #[derive(Clone)]
 pub struct Error {
@@ -12,6 +14,8 @@ pub struct Error {
     message: String,
     unavailable: Option<Unavailable>,
     location: Option<&'static Location<'static>>,
+    /// What went wrong on the page, a line each.
+    troubles: Vec<String>,
 }
 
 /// The kind of an [`Error`].
@@ -20,7 +24,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// A deadline passed.
     Timeout,
-    /// An assertion on a [`Dom`](crate::dom::Dom) does not hold.
+    /// An assertion on a [`Dom`](crate::dom::Dom) does not hold, or a screenshot is not like its
+    /// baseline.
     Mismatch,
     /// A locator matches several elements where one is needed.
     Ambiguous,
@@ -44,17 +49,24 @@ pub enum ErrorKind {
     Capture,
     /// The scope was cancelled.
     Cancelled,
+    /// A request or a download that the test waited for has failed.
+    Network,
 }
 
 impl ErrorKind {
     pub(crate) fn because(self, message: impl fmt::Display) -> Error {
         let message = message.to_string();
         let unavailable = (self == Self::Unavailable).then(|| Unavailable::new(&message));
-        Error { kind: self, message, unavailable, location: None }
+        Error { kind: self, message, unavailable, location: None, troubles: Vec::new() }
     }
 }
 
 impl Error {
+    /// An error of a driver that you have written.
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        kind.because(message)
+    }
+
     /// The kind of fault.
     pub fn kind(&self) -> ErrorKind {
         self.kind
@@ -67,6 +79,11 @@ impl Error {
 
     pub(crate) fn at(self, location: &'static Location<'static>) -> Self {
         Self { location: self.location.or(Some(location)), ..self }
+    }
+
+    #[cfg(feature = "chromium")]
+    pub(crate) fn with_troubles(self, troubles: Vec<String>) -> Self {
+        Self { troubles, ..self }
     }
 
     /// The text alone. Unlike `Display`, it does not tell a runner that the test is unavailable.
@@ -82,7 +99,10 @@ impl fmt::Display for Error {
             Some(unavailable) => unavailable.fmt(f)?,
             None => f.write_str(&self.message)?,
         }
-        self.location.map_or(Ok(()), |location| write!(f, " (at {location})"))
+        if let Some(location) = self.location {
+            write!(f, " (at {location})")?;
+        }
+        self.troubles.iter().try_for_each(|line| write!(f, "\n{line}"))
     }
 }
 

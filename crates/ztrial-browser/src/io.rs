@@ -10,7 +10,7 @@ use std::time::Duration;
 use tokio::runtime::{Builder, Runtime};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 
 pub(crate) fn runtime() -> Result<&'static Runtime> {
     static RUNTIME: LazyLock<io::Result<Runtime>> = LazyLock::new(|| {
@@ -38,6 +38,17 @@ pub(crate) async fn within<T>(limit: Duration, work: impl Future<Output = T>) ->
         tokio::time::sleep(limit)
     })?;
     tokio::select!(biased; done = work => Some(done), () = timer => None)
+}
+
+/// As [`within`], if there is a limit.
+pub(crate) async fn within_any<T>(
+    limit: Option<Duration>,
+    work: impl Future<Output = T>,
+) -> Option<T> {
+    match limit {
+        Some(limit) => within(limit, work).await,
+        None => Some(work.await),
+    }
 }
 
 /// As [`within`], where `what` completes "timed out ...".

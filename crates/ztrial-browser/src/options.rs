@@ -2,9 +2,27 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::{Browser, ErrorKind, Result};
+use ztrial_schema::Deadline;
+
+use crate::browser::Browser;
+use crate::driver::{Launcher, Profile};
+#[cfg(feature = "webdriver")]
+use crate::engine::classic::Remote;
+use crate::engine::program::Launch;
+use crate::error::{ErrorKind, Result};
+use crate::model::device::{ColorScheme, Device};
+use crate::model::network::{Headers, validate_headers};
+use crate::model::storage::StorageState;
+
+const CASE_LIMIT: Duration = Duration::from_secs(5);
+const CLEANUP_LIMIT: Duration = Duration::from_secs(1);
+const LAUNCH_LIMIT: Duration = Duration::from_secs(60);
+/// The least that each of the browser's own steps of a teardown gets. On a busy machine they take
+/// seconds.
+const TEARDOWN_LIMIT: Duration = Duration::from_secs(20);
 
 /// A browser engine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,6 +37,18 @@ pub enum Engine {
     /// WebKitGTK, through WebDriver.
     #[cfg(feature = "webdriver")]
     WebKit,
+}
+
+impl Engine {
+    /// Whether its windows take the focus from one another, so that cases at once would disturb
+    /// each other in one browser.
+    pub(crate) fn has_one_focus(self) -> bool {
+        #[cfg(feature = "webdriver")]
+        if self == Self::Firefox {
+            return true;
+        }
+        false
+    }
 }
 
 impl fmt::Display for Engine {
@@ -55,14 +85,19 @@ pub struct Options {
     pub(crate) args: Vec<String>,
     pub(crate) headless: bool,
     #[cfg(feature = "webdriver")]
-    pub(crate) remote: Option<crate::engine::Remote>,
+    pub(crate) remote: Option<Remote>,
     pub(crate) borrowed: Option<Browser>,
-    pub(crate) viewport: (u32, u32),
+    pub(crate) launcher: Option<Arc<dyn Launcher>>,
+    pub(crate) profile: Profile,
+    pub(crate) headers: Headers,
+    pub(crate) storage: Option<Arc<StorageState>>,
     pub(crate) base_url: String,
-    pub(crate) timeout: Duration,
+    timeout: Option<Duration>,
     pub(crate) action_timeout: Option<Duration>,
-    pub(crate) cleanup_timeout: Duration,
-    pub(crate) launch_timeout: Duration,
+    cleanup_timeout: Option<Duration>,
+    launch_timeout: Option<Duration>,
+    /// That of the test, once it is known which test that is.
+    deadline: Option<Deadline>,
     pub(crate) artifacts: Option<PathBuf>,
     pub(crate) screenshot: Keep,
     pub(crate) video: Keep,
@@ -71,7 +106,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// Headless Chromium, with 5 s for a case and no recordings.
+    /// Headless Chromium, with no recordings.
     pub fn new() -> Self {
         Self {
             engine: Engine::default(),
@@ -81,12 +116,21 @@ impl Options {
             #[cfg(feature = "webdriver")]
             remote: None,
             borrowed: None,
-            viewport: (1280, 720),
+            launcher: None,
+            profile: Profile {
+                device: Device::new(1280, 720),
+                locale: None,
+                time_zone: None,
+                color_scheme: None,
+            },
+            headers: Vec::new(),
+            storage: None,
             base_url: String::new(),
-            timeout: Duration::from_secs(5),
+            timeout: None,
             action_timeout: None,
-            cleanup_timeout: Duration::from_secs(1),
-            launch_timeout: Duration::from_secs(60),
+            cleanup_timeout: None,
+            launch_timeout: None,
+            deadline: None,
             artifacts: None,
             screenshot: Keep::Never,
             video: Keep::Never,
@@ -121,7 +165,7 @@ impl Options {
     /// is a JSON object, such as `{"browserName": "firefox"}`.
     #[cfg(feature = "webdriver")]
     pub fn remote(self, url: impl Into<String>, capabilities: serde_json::Value) -> Self {
-        Self { remote: Some(crate::engine::Remote { url: url.into(), capabilities }), ..self }
+        Self { remote: Some(Remote { url: url.into(), capabilities }), ..self }
     }
 
     /// Runs cases in `browser`, which stays open. Each still gets a context of its own.
@@ -129,9 +173,50 @@ impl Options {
         Self { borrowed: Some(browser.clone()), ..self }
     }
 
+    /// Takes browsers from a [driver of your own](crate::driver), whatever the engine.
+    pub fn driver(self, launcher: impl Launcher + 'static) -> Self {
+        Self { launcher: Some(Arc::new(launcher)), ..self }
+    }
+
     /// Sets the size of a page. The default is 1280 by 720.
-    pub fn viewport(self, width: u32, height: u32) -> Self {
-        Self { viewport: (width, height), ..self }
+    pub fn viewport(mut self, width: u32, height: u32) -> Self {
+        self.profile.device = Device { width, height, ..self.profile.device };
+        self
+    }
+
+    /// Sets the size of a page, and the rest of what makes a device.
+    pub fn device(mut self, device: Device) -> Self {
+        self.profile.device = device;
+        self
+    }
+
+    /// Sets the language, such as `de-CH`, for `Accept-Language`, `navigator.language` and `Intl`.
+    pub fn locale(mut self, locale: impl Into<String>) -> Self {
+        self.profile.locale = Some(locale.into());
+        self
+    }
+
+    /// Sets the time zone, such as `Europe/Zurich`.
+    pub fn time_zone(mut self, zone: impl Into<String>) -> Self {
+        self.profile.time_zone = Some(zone.into());
+        self
+    }
+
+    /// Sets what `prefers-color-scheme` says.
+    pub fn color_scheme(mut self, scheme: ColorScheme) -> Self {
+        self.profile.color_scheme = Some(scheme);
+        self
+    }
+
+    /// Adds a header to every request, to any site.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Starts each case with these cookies and this `localStorage`.
+    pub fn storage(self, state: &StorageState) -> Self {
+        Self { storage: Some(Arc::new(state.clone())), ..self }
     }
 
     /// Goes before each URL that starts with `/`.
@@ -139,9 +224,10 @@ impl Options {
         Self { base_url: url.into().trim_end_matches('/').into(), ..self }
     }
 
-    /// Limits a case with its `before_each` hooks.
+    /// Limits a case with its `before_each` hooks. By default the test's own limit does, in a
+    /// ztrial suite or under `ztrial run --timeout`. Where there is none, the default is 5 s.
     pub fn timeout(self, timeout: Duration) -> Self {
-        Self { timeout, ..self }
+        Self { timeout: Some(timeout), ..self }
     }
 
     /// Limits each action and assertion. By default only the case's limit does.
@@ -149,14 +235,15 @@ impl Options {
         Self { action_timeout: Some(limit), ..self }
     }
 
-    /// Limits each `after_each` hook and cleanup. The default is 1 s.
+    /// Limits each `after_each` hook and cleanup. The default is 1 s, or the test's limit.
     pub fn cleanup_timeout(self, cleanup_timeout: Duration) -> Self {
-        Self { cleanup_timeout, ..self }
+        Self { cleanup_timeout: Some(cleanup_timeout), ..self }
     }
 
-    /// Limits starting the browser, and again opening a case's page. The default is 60 s.
+    /// Limits starting the browser, and again opening a case's page. The default is 60 s, or the
+    /// test's limit if that is longer.
     pub fn launch_timeout(self, launch_timeout: Duration) -> Self {
-        Self { launch_timeout, ..self }
+        Self { launch_timeout: Some(launch_timeout), ..self }
     }
 
     /// Puts recordings in `directory`, which must exist and have no symlink or `..` in its path.
@@ -192,19 +279,61 @@ impl Options {
         self.coverage.as_ref().map(|urls| urls.iter().map(|url| self.resolve(url)).collect())
     }
 
+    pub(crate) fn launch(&self) -> Launch {
+        let (executable, args) = (self.executable.clone(), self.args.clone());
+        Launch { executable, args, headless: self.headless, limit: self.launch_limit() }
+    }
+
+    /// Ties the limits to `deadline`, or else to that of the test on this thread, so that they are
+    /// the same on any other.
+    pub(crate) fn under(self, deadline: Option<Deadline>) -> Self {
+        Self { deadline: deadline.or(self.deadline()), ..self }
+    }
+
+    pub(crate) fn deadline(&self) -> Option<Deadline> {
+        self.deadline.clone().or_else(Deadline::current)
+    }
+
+    /// `None` if the test's own limit ends the case.
+    pub(crate) fn case_limit(&self) -> Option<Duration> {
+        let chosen = self.timeout.filter(|_| !Deadline::is_lifted());
+        chosen.or(self.deadline().is_none().then_some(CASE_LIMIT))
+    }
+
+    pub(crate) fn cleanup_limit(&self) -> Duration {
+        self.limit(self.cleanup_timeout, CLEANUP_LIMIT)
+    }
+
+    pub(crate) fn launch_limit(&self) -> Duration {
+        self.limit(self.launch_timeout, LAUNCH_LIMIT)
+    }
+
+    pub(crate) fn teardown_limit(&self) -> Duration {
+        self.cleanup_limit().max(self.limit(None, TEARDOWN_LIMIT))
+    }
+
+    /// A default never strikes before the test's own limit.
+    fn limit(&self, chosen: Option<Duration>, default: Duration) -> Duration {
+        let of_test = self.deadline().map(|deadline| deadline.limit()).unwrap_or_default();
+        chosen.filter(|_| !Deadline::is_lifted()).unwrap_or(default.max(of_test))
+    }
+
     pub(crate) fn validate(&self) -> Result {
-        let limits = [self.timeout, self.cleanup_timeout, self.launch_timeout];
+        let limits = [self.timeout, self.action_timeout, self.cleanup_timeout, self.launch_timeout];
         let allowed = Duration::from_millis(1)..=Duration::from_secs(600);
-        if let Some(limit) =
-            limits.iter().chain(&self.action_timeout).find(|it| !allowed.contains(it))
-        {
+        if let Some(limit) = limits.iter().flatten().find(|limit| !allowed.contains(limit)) {
             return Err(ErrorKind::InvalidInput
                 .because(format!("a time limit must be from 1 ms to 10 minutes, not {limit:?}")));
         }
-        if ![self.viewport.0, self.viewport.1].iter().all(|side| (1..=10_000).contains(side)) {
+        let device = &self.profile.device;
+        if ![device.width, device.height].iter().all(|side| (1..=10_000).contains(side)) {
             return Err(ErrorKind::InvalidInput
                 .because("each side of the viewport must be from 1 to 10000"));
         }
+        if !(0.1..=10.0).contains(&device.scale) {
+            return Err(ErrorKind::InvalidInput.because("a device's scale must be from 0.1 to 10"));
+        }
+        validate_headers(&self.headers)?;
         let checked =
             ztrial_schema::v8::unsupported(&[], "browser", &self.sources().unwrap_or_default());
         checked.map(drop).map_err(|fault| ErrorKind::InvalidInput.because(fault))

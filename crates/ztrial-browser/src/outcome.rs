@@ -1,6 +1,5 @@
 //! How a case ended, and how `ztrial run` hears of it.
 
-use std::any::Any;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +8,8 @@ use ztrial_schema::{
     TestError, TestResult, Unavailable,
 };
 
-use crate::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind};
+use crate::panicked::Panicked;
 
 /// What a case left behind.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,8 @@ pub(crate) struct Evidence {
     pub(crate) directory: PathBuf,
     pub(crate) artifacts: Vec<Artifact>,
     pub(crate) coverage: Option<Vec<CoverageRecord>>,
+    /// What went wrong on its pages, a line each.
+    pub(crate) troubles: Vec<String>,
 }
 
 /// A case that passed.
@@ -70,7 +72,10 @@ impl Failure {
             .iter()
             .map(|it| format!("{}: {}", it.kind(), evidence.directory.join(it.path()).display()));
         let mut text = lines.collect::<Vec<_>>().join("\nand then: ");
-        saved.for_each(|line| text.extend(["\n", &line]));
+        // The error of a step has told of those that came before it.
+        let mut untold = evidence.troubles.clone();
+        untold.retain(|trouble| !text.contains(trouble));
+        untold.into_iter().chain(saved).for_each(|line| text.extend(["\n", &line]));
         Self { errors, text, evidence: Box::new(evidence) }
     }
 
@@ -79,6 +84,17 @@ impl Failure {
     /// The case's own error first, if it had one, and then those of its teardown.
     pub fn errors(&self) -> &[BoxError] {
         &self.errors
+    }
+
+    pub(crate) fn says_more_than_its_first_error(&self) -> bool {
+        let Evidence { artifacts, troubles, .. } = &*self.evidence;
+        self.errors.len() > 1 || !artifacts.is_empty() || !troubles.is_empty()
+    }
+
+    /// Whether nothing went wrong but that its scope was cancelled, which the scope knows.
+    pub(crate) fn is_only_cancelled(&self) -> bool {
+        let own = |error: &BoxError| error.downcast_ref::<Error>().map(Error::kind);
+        self.errors.iter().all(|error| own(error) == Some(ErrorKind::Cancelled))
     }
 
     pub(crate) fn into_errors(self) -> Vec<BoxError> {
@@ -141,26 +157,6 @@ impl std::error::Error for Failure {
         self.early_end().and(self.errors.first()).map(|error| &**error as _)
     }
 }
-
-/// A panic in the user's code.
-#[derive(Debug)]
-pub(crate) struct Panicked(String);
-
-impl Panicked {
-    pub(crate) fn new(payload: &(dyn Any + Send)) -> Self {
-        let owned = || payload.downcast_ref::<String>().map(String::as_str);
-        let message = payload.downcast_ref().copied().or_else(owned);
-        Self(message.unwrap_or("a panic without a message").into())
-    }
-}
-
-impl fmt::Display for Panicked {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Panicked {}
 
 /// Puts what `rows` hold into the row of the test that ran them, if `ztrial run` is listening.
 pub(crate) fn announce(rows: &[TestResult], test: Option<String>) -> Result<(), Error> {

@@ -4,116 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-/// The role that an element has by its kind. The first selector that fits decides.
-pub(crate) const ROLES: &[(&str, &str)] = &[
-    ("a[href], area[href]", "link"),
-    (
-        "button, input[type=button], input[type=submit], input[type=reset], input[type=image]",
-        "button",
-    ),
-    ("input[type=checkbox]", "checkbox"),
-    ("input[type=radio]", "radio"),
-    ("input[type=range]", "slider"),
-    ("input[type=number]", "spinbutton"),
-    ("input[type=file]", "button"),
-    ("select[multiple], select[size]:not([size='1'])", "listbox"),
-    ("select, input[list]", "combobox"),
-    ("input[type=search]", "searchbox"),
-    ("textarea, input:not([type=hidden])", "textbox"),
-    ("h1, h2, h3, h4, h5, h6", "heading"),
-    ("img:not([alt=''])", "img"),
-    ("ul, ol, menu", "list"),
-    ("li", "listitem"),
-    ("option", "option"),
-    ("table", "table"),
-    ("thead, tbody, tfoot", "rowgroup"),
-    ("tr", "row"),
-    ("th[scope=row]", "rowheader"),
-    ("th", "columnheader"),
-    ("td", "cell"),
-    ("nav", "navigation"),
-    ("main", "main"),
-    ("aside", "complementary"),
-    ("article", "article"),
-    ("header:not(article *, aside *, main *, nav *, section *)", "banner"),
-    ("footer:not(article *, aside *, main *, nav *, section *)", "contentinfo"),
-    ("section[aria-label], section[aria-labelledby]", "region"),
-    ("form", "form"),
-    ("dialog", "dialog"),
-    ("fieldset, details, optgroup", "group"),
-    ("figure", "figure"),
-    ("output", "status"),
-    ("progress", "progressbar"),
-    ("meter", "meter"),
-    ("hr", "separator"),
-    ("p", "paragraph"),
-];
-
-/// The roles that take their name from what is inside them.
-pub(crate) const NAMED_BY_CONTENT: &[&str] = &[
-    "button",
-    "cell",
-    "checkbox",
-    "columnheader",
-    "gridcell",
-    "heading",
-    "link",
-    "menuitem",
-    "menuitemcheckbox",
-    "menuitemradio",
-    "option",
-    "radio",
-    "row",
-    "rowheader",
-    "switch",
-    "tab",
-    "tooltip",
-    "treeitem",
-];
-
-/// Text to look for. A string stands for the whole text, and [`containing`] for a part. Case counts.
-/// In what a person reads, any run of white space counts as one space.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Text {
-    text: String,
-    part: bool,
-}
-
-/// Any text that has `part` in it.
-pub fn containing(part: impl Into<String>) -> Text {
-    Text { text: part.into(), part: true }
-}
-
-impl<T: AsRef<str>> From<T> for Text {
-    fn from(text: T) -> Self {
-        Self { text: text.as_ref().into(), part: false }
-    }
-}
-
-impl Text {
-    pub(crate) fn tidied(self) -> Self {
-        Self { text: tidy(&self.text), ..self }
-    }
-
-    #[cfg(feature = "chromium")]
-    pub(crate) fn map_whole(self, change: impl FnOnce(&str) -> String) -> Self {
-        if self.part { self } else { change(&self.text).into() }
-    }
-
-    pub(crate) fn fits(&self, found: &str) -> bool {
-        if self.part { found.contains(&self.text) } else { found == self.text }
-    }
-}
-
-impl fmt::Display for Text {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{:?}", if self.part { "containing " } else { "" }, self.text)
-    }
-}
-
-pub(crate) fn tidy(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
+use crate::error::Result;
+use crate::text::Text;
 
 /// The first five look inside what was found so far. The others narrow it.
 #[derive(Clone, Debug, Serialize)]
@@ -126,6 +18,7 @@ pub(crate) enum Step {
     TestId(String),
     Named(Text),
     WithText(Text),
+    Visible,
     Nth(usize),
     Last,
 }
@@ -136,6 +29,16 @@ pub(crate) struct Query(pub(crate) Vec<Step>);
 impl Query {
     pub(crate) fn then(&self, step: Step) -> Self {
         Self(self.0.iter().cloned().chain([step]).collect())
+    }
+
+    /// Refuses a pattern that is not a regular expression.
+    pub(crate) fn validate(&self) -> Result {
+        self.0.iter().try_for_each(|step| match step {
+            Step::Text(text) | Step::Label(text) | Step::Named(text) | Step::WithText(text) => {
+                text.validate()
+            }
+            _ => Ok(()),
+        })
     }
 }
 
@@ -149,6 +52,7 @@ impl fmt::Display for Query {
             Step::TestId(id) => format!("test_id({id:?})"),
             Step::Named(text) => format!("named({text})"),
             Step::WithText(text) => format!("with_text({text})"),
+            Step::Visible => "visible()".into(),
             Step::Nth(index) => format!("nth({index})"),
             Step::Last => "last()".into(),
         };
@@ -197,6 +101,16 @@ macro_rules! filters {
         /// Only those with this text, in themselves or in what they hold.
         pub fn with_text(&self, text: impl Into<$crate::Text>) -> Self {
             self.then($crate::query::Step::WithText(text.into().tidied()))
+        }
+
+        /// Only those that are shown.
+        pub fn visible(&self) -> Self {
+            self.then($crate::query::Step::Visible)
+        }
+
+        /// Only the first.
+        pub fn first(&self) -> Self {
+            self.nth(0)
         }
 
         /// Only the one at `index`, from 0.

@@ -1,5 +1,6 @@
 //! Many cases, side by side, with hooks.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -9,10 +10,12 @@ use futures_util::future::LocalBoxFuture;
 use futures_util::{StreamExt, stream};
 use ztrial_schema::{BoxError, Millis, RunSummary, Scope, Status, TestResult};
 
-use crate::browser::Pool;
 use crate::case::{Case, Company};
-use crate::outcome::{Evidence, announce, announce_skip};
-use crate::{Error, ErrorKind, Failure, Options, Session};
+use crate::error::{Error, ErrorKind};
+use crate::launch::Pool;
+use crate::options::Options;
+use crate::outcome::{Evidence, Failure, announce, announce_skip};
+use crate::session::Session;
 
 type Callback<'a> = Box<dyn Fn(Session) -> LocalBoxFuture<'a, Result<(), BoxError>> + 'a>;
 
@@ -49,7 +52,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Sets how many cases run at once, from 1 to 8.
+    /// Sets how many cases run at once, which is at least 1.
     pub fn workers(self, workers: usize) -> Self {
         Self { workers, ..self }
     }
@@ -103,17 +106,20 @@ impl<'a> Runner<'a> {
     pub async fn run(&self) -> Result<RunSummary, Error> {
         self.options.validate()?;
         let hooks = self.before_each.len() + self.after_each.len();
-        if !(1..=8).contains(&self.workers)
-            || !(1..=1000).contains(&self.cases.len())
-            || hooks > 128
-        {
+        if self.workers == 0 || !(1..=1000).contains(&self.cases.len()) || hooks > 128 {
             return Err(ErrorKind::InvalidInput
-                .because("a runner has 1 to 8 workers, 1 to 1000 cases, and up to 128 hooks"));
+                .because("a runner has at least 1 worker, 1 to 1000 cases, and up to 128 hooks"));
         }
-        let (started, pool) = (Instant::now(), self.shares_browser.then(Arc::<Pool>::default));
+        let (started, pools) = (Instant::now(), self.pools());
+        let idle = RefCell::new(pools.clone());
         let cases = self.cases.iter().enumerate().map(async |(at, (name, plan))| {
             let row = match plan {
-                Plan::Run(body) => self.run_case(name, body, pool.clone()).await,
+                Plan::Run(body) => {
+                    let pool = idle.borrow_mut().pop();
+                    let row = self.run_case(name, body, pool.clone()).await;
+                    idle.borrow_mut().extend(pool);
+                    row
+                }
                 Plan::Skip(reason) => {
                     Evidence::default().row(name, Status::Skipped).with_reason(reason.clone())
                 }
@@ -123,10 +129,10 @@ impl<'a> Runner<'a> {
         let mut rows: Vec<_> = stream::iter(cases).buffer_unordered(self.workers).collect().await;
         rows.sort_by_key(|&(at, _)| at);
         let mut rows: Vec<_> = rows.into_iter().map(|(_, row)| row).collect();
-        if let Some(pool) = pool
-            && let Err(error) = pool.close().await
-        {
-            rows.push(Failure::new(vec![error.into()], Evidence::default()).row("(browser)"));
+        for pool in pools {
+            if let Err(error) = pool.close().await {
+                rows.push(Failure::new(vec![error.into()], Evidence::default()).row("(browser)"));
+            }
         }
         let test = self.scope.and_then(Scope::test_name);
         announce(&rows, test.clone())?;
@@ -134,6 +140,15 @@ impl<'a> Runner<'a> {
             announce_skip("every browser case was skipped", test)?;
         }
         Ok(RunSummary::new(rows, Millis::rounded(started.elapsed())))
+    }
+
+    /// One for each worker, or none if each case has its own browser.
+    fn pools(&self) -> Vec<Arc<Pool>> {
+        let workers = if self.shares_browser { self.workers.min(self.cases.len()) } else { 0 };
+        match self.options.engine.has_one_focus() {
+            true => (0..workers).map(|_| Arc::default()).collect(),
+            false => vec![Arc::default(); workers],
+        }
     }
 
     async fn run_case(

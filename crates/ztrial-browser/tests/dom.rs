@@ -33,8 +33,20 @@ fn a_miss_says_what_it_saw_and_that_no_script_ran() {
         page.css("#a").expect_value(""),
         page.css("i").expect_visible(),
         page.expect_title(""),
+        page.css("p").expect_texts(["old"]),
+        page.css("#a").not().expect_text("old"),
+        page.css("i").not().expect_text("old"),
+        page.css("i").not().expect_hidden(),
+        page.css("#a").not().expect_checked(true),
     ];
     let kinds = misses.map(|miss| miss.unwrap_err().kind());
     assert_eq!(kinds[..3], [ErrorKind::Ambiguous, ErrorKind::NotFound, ErrorKind::InvalidInput]);
-    assert_eq!(kinds[3..], [ErrorKind::Mismatch; 8]);
+    assert_eq!(kinds[3..], [ErrorKind::Mismatch; 13]);
+}
+
+#[test]
+fn a_search_inside_a_frame_is_refused() {
+    let page = Dom::parse("<iframe srcdoc='<p class=error>'></iframe>");
+    let inside = page.css("iframe").css(".error");
+    assert_eq!(inside.expect_hidden().unwrap_err().kind(), ErrorKind::Unsupported);
 }

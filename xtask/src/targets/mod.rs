@@ -9,6 +9,13 @@ use anyhow::{Context, Result};
 use crate::programs;
 use crate::shell::{command, metadata, output, run, succeeds};
 
+const NPM_PACKAGES: [(&str, &str); 4] = [
+    ("@modelcontextprotocol/server-memory", "2026.8.31"),
+    ("@shoelace-style/shoelace", "2.20.1"),
+    ("playwright", "1.64.1"),
+    ("todomvc", "0.1.1"),
+];
+
 /// Installs what is missing, and gives the directory.
 pub(crate) fn install() -> Result<PathBuf> {
     programs::install_missing(programs::FOR_TARGETS)?;
@@ -21,10 +28,12 @@ pub(crate) fn install() -> Result<PathBuf> {
             "env python/bin/pip install --quiet kinto==26.5.0 schemathesis==4.32.5 check-jsonschema",
         )?;
     }
-    if !directory.join("node_modules/@modelcontextprotocol/server-memory").exists() {
-        in_directory(
-            "npm install --no-audit --no-fund --prefix . @modelcontextprotocol/server-memory@2026.8.31",
-        )?;
+    let is_installed =
+        |(name, _): &(&str, &str)| directory.join("node_modules").join(name).exists();
+    if !NPM_PACKAGES.iter().all(is_installed) {
+        let packages = NPM_PACKAGES.map(|(name, version)| format!("{name}@{version}"));
+        let mut install = command("npm install --no-audit --no-fund --ignore-scripts --prefix .");
+        run(install.args(packages).current_dir(&directory))?;
     }
     Ok(directory)
 }

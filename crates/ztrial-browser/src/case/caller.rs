@@ -1,9 +1,8 @@
 //! The caller's half of a case: it runs the user's code under its deadlines.
 
-mod keeper;
-
 use std::any::Any;
 use std::panic::AssertUnwindSafe;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,10 +11,13 @@ use futures_util::future::Shared;
 use tokio::sync::oneshot;
 use ztrial_schema::{BoxError, BoxFuture, Cleanup, Scope};
 
-use self::keeper::{Keeper, Outcome};
-use crate::browser::Pool;
-use crate::outcome::{Evidence, Panicked};
-use crate::{Error, ErrorKind, Failure, Finished, Options, Session, io};
+use super::keeper::{Company, Keeper, Outcome};
+use crate::error::{Error, ErrorKind};
+use crate::io;
+use crate::options::Options;
+use crate::outcome::{Evidence, Failure, Finished};
+use crate::panicked::Panicked;
+use crate::session::Session;
 
 pub(crate) struct Case {
     options: Arc<Options>,
@@ -26,11 +28,6 @@ pub(crate) struct Case {
     outcome: oneshot::Receiver<Outcome>,
     errors: Vec<BoxError>,
     panic: Option<Box<dyn Any + Send>>,
-}
-
-/// What a runner's cases have in common. The runner also reports for them.
-pub(crate) struct Company {
-    pub(crate) pool: Option<Arc<Pool>>,
 }
 
 impl Case {
@@ -44,7 +41,7 @@ impl Case {
             (oneshot::channel(), oneshot::channel::<Failure>());
         let cancelled =
             scope.map_or_else(|| std::future::pending().boxed(), Scope::cancelled).shared();
-        let options = Arc::new(options);
+        let options = Arc::new(options.under(scope.and_then(Scope::deadline)));
         let mut case = Self {
             options: Arc::clone(&options),
             cancelled,
@@ -63,7 +60,9 @@ impl Case {
             Ok(runtime) => {
                 let keeper = Keeper { options, company, test: scope.and_then(Scope::test_name) };
                 runtime.spawn(async move {
-                    if let Err(Err(failure)) = deliver.send(keeper.keep(opened, ended).await) {
+                    if let Err(Err(failure)) = deliver.send(keeper.keep(opened, ended).await)
+                        && !failure.is_only_cancelled()
+                    {
                         let _ = abandon.send(failure);
                     }
                 });
@@ -74,6 +73,8 @@ impl Case {
 
     /// `None` if there is no session, for a reason that [`Self::close`] gives.
     pub(crate) async fn open(&mut self) -> Option<Session> {
+        let deadline = self.options.deadline();
+        let _note = deadline.map(|it| it.note(|| "waiting for the browser and its page".into()));
         tokio::select! {
             biased;
             () = self.cancelled.clone() => {
@@ -90,11 +91,16 @@ impl Case {
         session: &Session,
         body: impl Future<Output = Result<T, BoxError>>,
     ) -> Option<T> {
-        let cancelled = self.cancelled.clone();
+        let (limit, cancelled) = (self.options.case_limit(), self.cancelled.clone());
         let body = async {
-            tokio::select!(done = body => done, () = cancelled => Err(cancellation().into()))
+            // It outlives the choice, so that the step which it is in can still be named.
+            let mut body = pin!(body);
+            tokio::select! {
+                done = &mut body => done,
+                () = cancelled => Err(session.page.interrupted(cancellation()).into()),
+            }
         };
-        let value = self.guard(session, "the case", self.options.timeout, body).await;
+        let value = self.guard(session, "the case", limit, body).await;
         session.cancellation.cancel();
         value
     }
@@ -104,21 +110,27 @@ impl Case {
         session: &Session,
         hook: impl Future<Output = Result<(), BoxError>>,
     ) {
-        self.guard(session, "after_each", self.options.cleanup_timeout, hook).await;
+        self.guard(session, "after_each", Some(self.options.cleanup_limit()), hook).await;
     }
 
     async fn guard<T>(
         &mut self,
         session: &Session,
         what: &str,
-        limit: Duration,
+        limit: Option<Duration>,
         work: impl Future<Output = Result<T, BoxError>>,
     ) -> Option<T> {
-        self.errors.push(match io::within(limit, AssertUnwindSafe(work).catch_unwind()).await {
+        let mut work = pin!(AssertUnwindSafe(work).catch_unwind());
+        self.errors.push(match io::within_any(limit, &mut work).await {
             Some(Ok(Ok(value))) => return Some(value),
             Some(Ok(Err(error))) => error,
             Some(Err(panic)) => Panicked::new(&**self.panic.insert(panic)).into(),
-            None => session.page.log().timeout(what, limit).into(),
+            None => {
+                let millis = limit.unwrap_or_default().as_millis();
+                let late =
+                    ErrorKind::Timeout.because(format!("{what} timed out after {millis} ms"));
+                session.page.interrupted(late).into()
+            }
         });
         None
     }

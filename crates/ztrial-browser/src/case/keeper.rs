@@ -2,21 +2,27 @@
 //! even when the caller's future is gone.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 use ztrial_schema::{BoxError, Skip, Status};
 
-use super::Company;
+use crate::browser::Browser;
 use crate::capture::Capture;
-use crate::engine::Tab;
-use crate::outcome::{Evidence, Panicked, announce};
-use crate::page::Log;
-use crate::{Browser, ErrorKind, Failure, Options, Page, Result, Session, io};
+use crate::error::{ErrorKind, Result};
+use crate::io;
+use crate::launch::Pool;
+use crate::options::Options;
+use crate::outcome::{Evidence, Failure, announce};
+use crate::page::{Owner, Page};
+use crate::panicked::Panicked;
+use crate::record::shelf::Shelf;
+use crate::session::Session;
 
-/// The least that each of the browser's own steps gets. On a busy machine they take seconds.
-const STEP_LIMIT: Duration = Duration::from_secs(20);
+/// What a runner's cases have in common. The runner also reports for them.
+pub(crate) struct Company {
+    pub(crate) pool: Option<Arc<Pool>>,
+}
 
 pub(super) type Outcome = std::result::Result<Evidence, Failure>;
 
@@ -73,28 +79,22 @@ impl Keeper {
     async fn acquire(&self, held: &mut Held) -> Result<Session> {
         self.options.validate()?;
         let capture = Capture::prepare(&self.options)?;
-        let log = Arc::new(Log::new(&self.options));
-        let tab = match self.open(held, &log).await {
+        let page = match self.open(held, capture.shelf()).await {
             // The shared browser may have died so lately that the pool did not know.
             Err(error) if error.kind() == ErrorKind::Closed && !held.owns_browser => {
-                self.open(held, &log).await
+                self.open(held, capture.shelf()).await
             }
             opened => opened,
         };
         let capture = held.capture.insert(capture);
-        let page = Page::new(tab?, log, Arc::clone(&self.options));
-        let session = Session { page, cleanups: Arc::default(), cancellation: Default::default() };
-        let session = held.session.insert(session);
-        io::limited(
-            self.options.launch_timeout,
-            "starting to record",
-            capture.start(&session.page),
-        )
-        .await?;
+        let (cleanups, cancellation) = Default::default();
+        let session = held.session.insert(Session { page: page?, cleanups, cancellation });
+        let limit = self.options.launch_limit();
+        io::limited(limit, "starting to record", capture.start(&session.page)).await?;
         Ok(session.clone())
     }
 
-    async fn open(&self, held: &mut Held, log: &Arc<Log>) -> Result<Arc<dyn Tab>> {
+    async fn open(&self, held: &mut Held, shelf: Arc<Shelf>) -> Result<Page> {
         let pool = self.company.as_ref().and_then(|company| company.pool.as_ref());
         let browser = held.browser.insert(match (&self.options.borrowed, pool) {
             (Some(borrowed), _) => borrowed.clone(),
@@ -104,26 +104,23 @@ impl Keeper {
                 Browser::launch(&self.options).await?
             }
         });
-        let opening = browser.host.open(&self.options, Arc::clone(log));
-        let opened = io::limited(self.options.launch_timeout, "opening a page", opening).await;
-        opened.inspect_err(|_| browser.taint())
+        Page::open(browser, Arc::clone(&self.options), shelf, Owner::Case).await
     }
 
     async fn release(&self, held: Held, dropped: bool, errors: &mut Vec<BoxError>) -> Evidence {
         let Held { mut capture, browser, owns_browser, session } = held;
-        let limit = self.options.cleanup_timeout.max(STEP_LIMIT);
+        let limit = self.options.teardown_limit();
         let failed =
             |errors: &[BoxError]| dropped || errors.iter().any(|it| Skip::find(&**it).is_none());
         if let Some(session) = &session {
             self.clean_up(session, errors).await;
-            errors.extend(session.page.log().take_handler_panics().into_iter().map(Into::into));
+            errors.extend(session.page.shared.journal.take_faults());
             if let Some(capture) = &mut capture {
                 let faults = capture.take_from(&session.page, failed(errors), limit).await;
                 errors.extend(faults.into_iter().map(Into::into));
             }
-            let closed =
-                io::limited(limit, "closing the page and its context", session.page.tab().close())
-                    .await;
+            let closing = session.page.shared.close();
+            let closed = io::limited(limit, "closing the page and its context", closing).await;
             if let (Err(error), Some(browser)) = (closed, &browser) {
                 browser.taint();
                 errors.push(error.into());
@@ -147,7 +144,7 @@ impl Keeper {
 
     async fn clean_up(&self, session: &Session, errors: &mut Vec<BoxError>) {
         session.cancellation.cancel();
-        let limit = self.options.cleanup_timeout;
+        let limit = self.options.cleanup_limit();
         while let Some(cleanup) = session.cleanups.pop_or_close() {
             // On a thread of its own, since it may block.
             let work = move || Handle::current().block_on(io::within(limit, cleanup.run()));

@@ -1,7 +1,8 @@
 //! Queries and assertions over an HTML string, with no browser.
 //!
 //! It runs no scripts and reads no style sheets. An element is hidden only by its own markup or an
-//! ancestor's: `hidden`, an inline style, a closed `dialog` or `details`. Nothing waits.
+//! ancestor's: `hidden`, an inline style, a closed `dialog` or `details`. It is focused
+//! if it has `autofocus`. Nothing waits, and a search inside a frame is an error.
 //!
 //! ```
 //! use ztrial_browser::dom::Dom;
@@ -13,6 +14,7 @@
 //! ```
 
 mod find;
+mod name;
 mod read;
 
 use std::fmt;
@@ -20,9 +22,11 @@ use std::panic::Location;
 
 use scraper::Html;
 
-use crate::check::{Check, Facts, Found, NO_MATCH, assertions, text_miss};
+use self::find::Detail;
+use crate::check::{Check, Facts, Finding, Found, NO_MATCH, Sense, assertions};
+use crate::error::{Error, ErrorKind, Result};
 use crate::query::{Query, Step, filters, finders};
-use crate::{Error, ErrorKind, Result, Text};
+use crate::text::Text;
 
 /// A parsed document. Any text parses, as in a browser.
 pub struct Dom(Html);
@@ -35,6 +39,11 @@ pub struct Selection<'a> {
     query: Query,
 }
 
+/// The opposites of a [`Selection`]'s assertions.
+#[derive(Debug)]
+#[must_use]
+pub struct NotSelection<'a>(Selection<'a>);
+
 impl Dom {
     /// Parses a document or a part of one.
     pub fn parse(html: &str) -> Self {
@@ -46,8 +55,14 @@ impl Dom {
     /// Holds if the document has this title.
     #[track_caller]
     pub fn expect_title(&self, title: impl Into<Text>) -> Result {
-        let (wanted, found) = (title.into().tidied(), self.css("head > title").nth(0).read_text());
-        let miss = text_miss("title", &wanted, found.ok().as_deref());
+        let wanted = title.into().tidied();
+        let finding = match self.css("head > title").first().read_text() {
+            Ok(found) => {
+                Finding::of_text("title", &wanted, &found).map_err(at(Location::caller()))?
+            }
+            Err(_) => Finding::moot("it has no title"),
+        };
+        let miss = finding.miss(Sense::Plain);
         self.conclude(&format!("the page to have title {wanted}"), miss)
     }
 
@@ -76,10 +91,22 @@ impl<'a> Selection<'a> {
     filters!();
     assertions!(Result);
 
+    /// Negates the assertion that follows. Only `expect_visible`, `expect_count` and
+    /// `expect_texts` then hold for an element that is not there.
+    pub fn not(&self) -> NotSelection<'a> {
+        NotSelection(self.clone())
+    }
+
+    /// The text of each element that matches.
+    #[track_caller]
+    pub fn read_texts(&self) -> Result<Vec<String>> {
+        Ok(self.find(Detail::EveryText)?.texts)
+    }
+
     /// How many elements match.
     #[track_caller]
     pub fn count(&self) -> Result<usize> {
-        Ok(self.find()?.count)
+        Ok(self.find(Detail::Summary)?.count)
     }
 
     /// The element's text, with its white space collapsed.
@@ -105,21 +132,37 @@ impl<'a> Selection<'a> {
     }
 
     #[track_caller]
-    fn find(&self) -> Result<Found> {
-        find::find(&self.dom.0, &self.query).map_err(at(Location::caller()))
+    fn find(&self, detail: Detail) -> Result<Found> {
+        find::find(&self.dom.0, &self.query, detail).map_err(at(Location::caller()))
     }
 
     #[track_caller]
     fn only(&self) -> Result<Facts> {
         let missing = || self.dom.error(ErrorKind::NotFound, &format!("{NO_MATCH} {}", self.query));
-        let only = self.find()?.strictly(&self.query);
+        let only = self.find(Detail::Summary)?.strictly(&self.query);
         only.and_then(|it| it.ok_or_else(missing)).map_err(at(Location::caller()))
     }
 
     #[track_caller]
     fn assert(&self, check: Check) -> Result {
-        let miss = check.miss(&self.query, self.find()?).map_err(at(Location::caller()))?;
-        self.dom.conclude(&format!("{} {check}", self.query), miss)
+        self.assert_in(Sense::Plain, &check)
+    }
+
+    #[track_caller]
+    fn assert_in(&self, sense: Sense, check: &Check) -> Result {
+        let is_on_list = matches!(check, Check::Texts(_));
+        let found = self.find(if is_on_list { Detail::EveryText } else { Detail::Summary })?;
+        let finding = check.judge(&self.query, found).map_err(at(Location::caller()))?;
+        self.dom.conclude(&format!("{} {sense}{check}", self.query), finding.miss(sense))
+    }
+}
+
+impl NotSelection<'_> {
+    assertions!(Result);
+
+    #[track_caller]
+    fn assert(&self, check: Check) -> Result {
+        self.0.assert_in(Sense::Negated, &check)
     }
 }
 

@@ -3,7 +3,7 @@
 use scraper::ElementRef;
 
 use crate::check::Facts;
-use crate::query::tidy;
+use crate::text::tidy;
 
 pub(super) fn tag(element: ElementRef<'_>) -> &str {
     element.value().name()
@@ -18,49 +18,56 @@ pub(super) fn is_unread(element: ElementRef<'_>) -> bool {
     ["head", "noscript", "script", "style", "template"].contains(&tag(element))
 }
 
-fn is_input(element: ElementRef<'_>, types: &[&str]) -> bool {
+pub(super) fn is_input(element: ElementRef<'_>, types: &[&str]) -> bool {
     let kind = element.attr("type").unwrap_or_default();
     tag(element) == "input" && types.iter().any(|it| kind.eq_ignore_ascii_case(it))
 }
 
 pub(super) fn text(element: ElementRef<'_>) -> String {
-    gather(element, |_| None)
+    gather(element, |_| Reading::AsItIs)
 }
 
-/// The text that a screen reader would give for the element's content.
-pub(super) fn spoken(element: ElementRef<'_>) -> String {
-    gather(element, |it| {
-        let is_silent = hides(it)
-            || it.attr("aria-hidden") == Some("true")
-            || ["input", "select", "textarea"].contains(&tag(it));
-        if is_silent { Some("") } else { it.attr("aria-label").or(it.attr("alt")) }
-    })
+/// How an inner element adds to a text.
+pub(super) enum Reading {
+    AsItIs,
+    /// With a space on each side.
+    Apart,
+    Instead(String),
 }
 
-/// `instead` may give the text that stands for an inner element.
-fn gather<'a>(root: ElementRef<'a>, instead: impl Fn(ElementRef<'a>) -> Option<&'a str>) -> String {
-    let (mut text, mut waiting) = (String::new(), vec![*root]);
-    while let Some(node) = waiting.pop() {
-        let Some(element) = ElementRef::wrap(node) else {
-            text.push_str(node.value().as_text().map_or("", |it| it));
+pub(super) fn gather<'a>(
+    root: ElementRef<'a>,
+    reading_of: impl Fn(ElementRef<'a>) -> Reading,
+) -> String {
+    let mut text = String::new();
+    // `None` stands for the space after an element that is set apart.
+    let mut waiting = vec![Some(*root)];
+    while let Some(next) = waiting.pop() {
+        let Some(element) = next.and_then(ElementRef::wrap) else {
+            text.push_str(next.map_or(" ", |node| node.value().as_text().map_or("", |it| it)));
             continue;
         };
-        let is_inner = element.id() != root.id();
-        match instead(element).filter(|_| is_inner) {
-            Some("") => {}
-            Some(words) => text.extend([" ", words, " "]),
-            None if is_inner && is_unread(element) => {}
-            None if tag(element) == "br" => text.push(' '),
-            None if is_input(element, &["button", "reset", "submit"]) => {
-                text.extend(element.attr("value"))
+        let is_inner = element != root;
+        let reading = if is_inner { reading_of(element) } else { Reading::AsItIs };
+        match reading {
+            Reading::Instead(words) => text.push_str(&words),
+            _ if is_inner && is_unread(element) => {}
+            _ if tag(element) == "br" => text.push(' '),
+            _ if is_input(element, &["button", "reset", "submit"]) => {
+                text.extend(element.attr("value"));
             }
-            None => waiting.extend(element.children().rev()),
+            Reading::Apart => {
+                text.push(' ');
+                waiting.push(None);
+                waiting.extend(element.children().rev().map(Some));
+            }
+            Reading::AsItIs => waiting.extend(element.children().rev().map(Some)),
         }
     }
     tidy(&text)
 }
 
-fn hides(element: ElementRef<'_>) -> bool {
+pub(super) fn hides(element: ElementRef<'_>) -> bool {
     let style: String = element.attr("style").unwrap_or_default().split_whitespace().collect();
     let style = style.to_ascii_lowercase();
     let is_closed = |it: ElementRef<'_>, name| tag(it) == name && it.attr("open").is_none();
@@ -85,24 +92,29 @@ pub(super) fn describe(element: ElementRef<'_>) -> String {
     format!("<{}{id}> {text:?}", tag(element))
 }
 
-pub(super) fn facts(element: ElementRef<'_>) -> Facts {
-    let is_toggle = is_input(element, &["checkbox", "radio"]);
-    let value = match tag(element) {
-        "input" => Some(element.attr("value").unwrap_or(if is_toggle { "on" } else { "" }).into()),
+pub(super) fn chosen_option(select: ElementRef<'_>) -> Option<ElementRef<'_>> {
+    let options = || select.descendent_elements().filter(|&inner| tag(inner) == "option");
+    let selected = options().filter(|option| option.attr("selected").is_some()).last();
+    selected.or_else(|| options().next())
+}
+
+pub(super) fn value(element: ElementRef<'_>) -> Option<String> {
+    let value_of =
+        |option: ElementRef<'_>| option.attr("value").map_or_else(|| text(option), Into::into);
+    match tag(element) {
+        "input" if is_toggle(element) => Some(element.attr("value").unwrap_or("on").into()),
+        "input" => Some(element.attr("value").unwrap_or_default().into()),
         "textarea" => Some(element.text().collect()),
-        "select" => {
-            let options: Vec<_> =
-                element.descendent_elements().filter(|&it| tag(it) == "option").collect();
-            let chosen =
-                options.iter().rfind(|it| it.attr("selected").is_some()).or(options.first());
-            Some(
-                chosen
-                    .map(|&it| it.attr("value").map_or_else(|| text(it), Into::into))
-                    .unwrap_or_default(),
-            )
-        }
+        "select" => Some(chosen_option(element).map(value_of).unwrap_or_default()),
         _ => None,
-    };
+    }
+}
+
+fn is_toggle(element: ElementRef<'_>) -> bool {
+    is_input(element, &["checkbox", "radio"])
+}
+
+pub(super) fn facts(element: ElementRef<'_>) -> Facts {
     let is_control = |it: ElementRef<'_>| {
         ["button", "fieldset", "input", "optgroup", "option", "select", "textarea"]
             .contains(&tag(it))
@@ -115,17 +127,18 @@ pub(super) fn facts(element: ElementRef<'_>) -> Facts {
     };
     Facts {
         text: text(element),
-        value,
+        value: value(element),
         attributes: element
             .value()
             .attrs()
             .map(|(name, value)| (name.into(), value.into()))
             .collect(),
         visible: is_visible(element),
-        checked: match is_toggle {
+        checked: match is_toggle(element) {
             true => Some(element.attr("checked").is_some()),
             false => element.attr("aria-checked").map(|it| it == "true"),
         },
         enabled: !ancestry(element).any(disables),
+        focused: element.attr("autofocus").is_some(),
     }
 }

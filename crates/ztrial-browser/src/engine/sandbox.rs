@@ -1,4 +1,4 @@
-//! Finds and starts a browser's programs, so that none outlives this process.
+//! Starts a browser's programs, so that none outlives this process.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -10,9 +10,8 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, ChildStdin, Command};
 use tokio::sync::Mutex;
 
-use crate::{ErrorKind, Options, Result, io};
-
-const PATH_VARIABLE: &str = "ZTRIAL_BROWSER_PATH";
+use crate::error::{ErrorKind, Result};
+use crate::io;
 
 /// Reads process groups until its input ends, which even SIGKILL of this process brings about.
 /// Then it kills them, and removes the directory, in which they may be writing as they die.
@@ -22,41 +21,6 @@ const WATCHDOG: &str = r#"
     for group in $groups; do kill -s KILL -- "$group"; done
     for try in 1 2 3 4 5 6 7 8 9 10; do rm -rf -- "$0" && sleep 0.02 && [ ! -e "$0" ] && exit; sleep 0.2; done
     exit 1"#;
-
-/// A program, and how a person gets it.
-pub(super) struct Program {
-    pub(super) title: &'static str,
-    pub(super) names: &'static [&'static str],
-    pub(super) debian_package: &'static str,
-}
-
-impl Program {
-    /// The one that the user chose, or else one on the path.
-    pub(super) fn find(&self, options: &Options) -> Result<PathBuf> {
-        let variable = std::env::var_os(PATH_VARIABLE).filter(|value| !value.is_empty());
-        let (chosen, by) = match (&options.executable, &variable) {
-            (Some(path), _) => (path.as_os_str(), "the options name"),
-            (None, Some(path)) => (path.as_os_str(), "ZTRIAL_BROWSER_PATH names"),
-            (None, None) => return self.find_on_path(),
-        };
-        which::which(chosen)
-            .map_err(|_| self.missing(&format!("{by} {chosen:?}, which is not a program")))
-    }
-
-    pub(super) fn find_on_path(&self) -> Result<PathBuf> {
-        let found = self.names.iter().find_map(|name| which::which(name).ok());
-        found.ok_or_else(|| {
-            self.missing(&format!("none of {} is on the path", self.names.join(", ")))
-        })
-    }
-
-    fn missing(&self, why: &str) -> crate::Error {
-        let Self { title, debian_package, .. } = self;
-        ErrorKind::Unavailable.because(format!(
-            "{title}: {why}. Install it; on Debian: apt-get install {debian_package}"
-        ))
-    }
-}
 
 /// Programs with a private directory, and the watchdog that ends them.
 pub(super) struct Sandbox {

@@ -8,34 +8,33 @@ use async_trait::async_trait;
 use serde_json::json;
 use tokio::net::TcpStream;
 
-use super::classic::Remote;
-use super::process::{Program, Sandbox};
-use super::{Host, Tab};
-use crate::page::Log;
-use crate::{ErrorKind, Options, Result};
+use super::classic::{Remote, refuse_emulation};
+use super::program::{Launch, Program};
+use super::sandbox::Sandbox;
+use crate::driver::{Context, Host, Listener, Profile};
+use crate::error::{ErrorKind, Result};
 
 const DRIVER: Program =
     Program { title: "WebKit", names: &["WebKitWebDriver"], debian_package: "webkit2gtk-driver" };
 const XVFB: Program =
     Program { title: "Xvfb, for WebKit", names: &["Xvfb"], debian_package: "xvfb" };
 
-pub(super) struct WebKit {
-    driver: PathBuf,
-    args: Vec<String>,
+pub(crate) struct WebKit {
+    launch: Launch,
     /// The virtual display and its name, unless the browser is to be seen.
     display: Option<(Sandbox, String)>,
 }
 
-pub(super) async fn launch(options: &Options) -> Result<WebKit> {
-    let (driver, args) = (DRIVER.find(options)?, options.args.clone());
-    if !options.headless {
+pub(crate) async fn launch(launch: Launch) -> Result<WebKit> {
+    DRIVER.candidates(&launch)?;
+    if !launch.headless {
         // Without one, the driver would wait for ever.
         let has_display =
             ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|it| std::env::var_os(it).is_some());
         let missing = || ErrorKind::Unavailable.because("a display, for WebKit with a window");
-        return has_display.then_some(WebKit { driver, args, display: None }).ok_or_else(missing);
+        return has_display.then_some(WebKit { launch, display: None }).ok_or_else(missing);
     }
-    let (program, sandbox) = (XVFB.find_on_path()?, Sandbox::new()?);
+    let (program, sandbox) = (XVFB.on_path()?.remove(0), Sandbox::new()?);
     let mut command = sandbox.command(&program);
     // It keeps the abstract socket, which leaves no file behind.
     command.args(
@@ -52,23 +51,27 @@ pub(super) async fn launch(options: &Options) -> Result<WebKit> {
             })
             .await
     };
-    let number = sandbox.started(&program, options.launch_timeout, start).await?;
-    Ok(WebKit { driver, args, display: Some((sandbox, format!(":{number}"))) })
+    let number = sandbox.started(&program, launch.limit, start).await?;
+    Ok(WebKit { launch, display: Some((sandbox, format!(":{number}"))) })
 }
 
-#[async_trait]
-impl Host for WebKit {
-    async fn open(&self, options: &Options, log: Arc<Log>) -> Result<Arc<dyn Tab>> {
+impl WebKit {
+    async fn open_with(
+        &self,
+        driver: PathBuf,
+        profile: &Profile,
+        listener: Arc<dyn Listener>,
+    ) -> Result<Arc<dyn Context>> {
         let sandbox = Arc::new(Sandbox::new()?);
         let start = async {
             // The driver cannot choose a port and say which.
             let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|it| it.local_addr());
             let address = free.map_err(|error| ErrorKind::Closed.because(error))?;
-            let mut command = sandbox.command(&self.driver);
+            let mut command = sandbox.command(&driver);
             command
                 .arg(format!("--port={}", address.port()))
                 .arg("--host=127.0.0.1")
-                .args(&self.args);
+                .args(&self.launch.args);
             if let Some((_, name)) = &self.display {
                 command.env("DISPLAY", name).env("GDK_BACKEND", "x11");
                 // With either of these, a screenshot may never come.
@@ -80,10 +83,23 @@ impl Host for WebKit {
             sandbox.spawn(&mut command, |_| Some(())).await?;
             sandbox.until(async || TcpStream::connect(address).await.ok()).await?;
             let server = Remote { url: format!("http://{address}"), capabilities: json!({}) };
-            server.start(options, log, Some(Arc::clone(&sandbox))).await
+            server.start(profile, listener, Some(Arc::clone(&sandbox))).await
         };
         // A little sooner than the caller's own deadline, which would not say why.
-        sandbox.started(&self.driver, options.launch_timeout.mul_f32(0.9), start).await
+        sandbox.started(&driver, self.launch.limit.mul_f32(0.9), start).await
+    }
+}
+
+#[async_trait]
+impl Host for WebKit {
+    async fn open(
+        &self,
+        profile: &Profile,
+        listener: Arc<dyn Listener>,
+    ) -> Result<Arc<dyn Context>> {
+        refuse_emulation("webkit", profile)?;
+        let open = |driver| self.open_with(driver, profile, Arc::clone(&listener));
+        DRIVER.start(&self.launch, open).await
     }
 
     async fn close(&self) -> Result {

@@ -1,10 +1,9 @@
-//! Keys, by the names that `KeyboardEvent.key` gives them.
+//! The keys of a US keyboard, by the names that `KeyboardEvent` gives them.
 
-use std::str::FromStr;
+use crate::error::{ErrorKind, Result};
 
-use crate::{Error, ErrorKind};
-
-/// Each key's name, Windows key code, and character in WebDriver's private range.
+/// Each key's name, Windows key code, and character in WebDriver's private range. The first four
+/// are the modifiers, in the order of their bits in the DevTools protocol.
 const NAMED: [(&str, u8, char); 18] = [
     ("Alt", 18, '\u{e00a}'),
     ("Control", 17, '\u{e009}'),
@@ -26,77 +25,135 @@ const NAMED: [(&str, u8, char); 18] = [
     ("Delete", 46, '\u{e017}'),
 ];
 
+/// Each key's `code`, Windows key code, and what it types without and with Shift.
+const SIGNS: [(&str, u8, char, char); 22] = [
+    ("Digit0", 48, '0', ')'),
+    ("Digit1", 49, '1', '!'),
+    ("Digit2", 50, '2', '@'),
+    ("Digit3", 51, '3', '#'),
+    ("Digit4", 52, '4', '$'),
+    ("Digit5", 53, '5', '%'),
+    ("Digit6", 54, '6', '^'),
+    ("Digit7", 55, '7', '&'),
+    ("Digit8", 56, '8', '*'),
+    ("Digit9", 57, '9', '('),
+    ("Space", 32, ' ', ' '),
+    ("Semicolon", 186, ';', ':'),
+    ("Equal", 187, '=', '+'),
+    ("Comma", 188, ',', '<'),
+    ("Minus", 189, '-', '_'),
+    ("Period", 190, '.', '>'),
+    ("Slash", 191, '/', '?'),
+    ("Backquote", 192, '`', '~'),
+    ("BracketLeft", 219, '[', '{'),
+    ("Backslash", 220, '\\', '|'),
+    ("BracketRight", 221, ']', '}'),
+    ("Quote", 222, '\'', '"'),
+];
+
+/// A key of the keyboard.
 #[derive(Clone, Debug)]
-pub(crate) struct Key {
-    pub(crate) name: String,
+pub struct Key {
+    name: String,
+    code: String,
     pub(crate) key_code: u8,
+    /// What stands for it in WebDriver.
+    #[cfg_attr(not(feature = "webdriver"), expect(dead_code))]
     pub(crate) character: char,
+    /// What it types with Shift. `None` for a key with a name.
+    shifted: Option<char>,
 }
 
-/// Keys that go down in order, and come up in reverse.
-#[derive(Clone, Debug)]
-pub(crate) struct Chord(pub(crate) Vec<Key>);
-
 impl Key {
-    fn parse(name: &str) -> Option<Self> {
-        let key =
-            |name: &str, key_code, character| Some(Self { name: name.into(), key_code, character });
-        let function = name.strip_prefix('F').and_then(|it| it.parse::<u8>().ok());
-        if let Some(&(_, key_code, character)) = NAMED.iter().find(|known| known.0 == name) {
-            return key(name, key_code, character);
+    /// `KeyboardEvent.key`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// `KeyboardEvent.code`, which is empty for a character that the keyboard lacks.
+    pub fn code(&self) -> &str {
+        &self.code
+    }
+
+    /// Reads one key, such as `a` or `Shift`.
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        Self::find(text).ok_or_else(|| no_key(text))
+    }
+
+    /// Reads a key with the modifiers before it, such as `Control+Shift+ArrowLeft`.
+    pub(crate) fn parse_chord(text: &str) -> Result<Vec<Self>> {
+        // The last key may itself be `+`.
+        let split = text[..text.floor_char_boundary(text.len().saturating_sub(1))].rfind('+');
+        let (held, last) = split.map_or(("", text), |at| (&text[..at], &text[at + 1..]));
+        let modifier = |name| Self::find(name).filter(|key| key.modifier() != 0);
+        let keys = held.split_terminator('+').map(modifier).chain([Self::find(last)]);
+        keys.collect::<Option<_>>().ok_or_else(|| no_key(text))
+    }
+
+    /// The key that types `character`.
+    pub(crate) fn typing(character: char) -> Result<Self> {
+        match character {
+            '\n' => Self::parse("Enter"),
+            '\t' => Self::parse("Tab"),
+            _ => Self::parse(&character.to_string()),
         }
-        if let Some(number @ 1..=12) = function {
-            return key(name, 111 + number, char::from_u32(0xe030 + u32::from(number))?);
-        }
-        let name = if name == "Space" { " " } else { name };
-        let character = name.parse::<char>().ok().filter(|c| !c.is_control())?;
-        let plain =
-            u8::try_from(character).ok().filter(|it| it.is_ascii_alphanumeric() || *it == b' ');
-        key(name, plain.unwrap_or_default().to_ascii_uppercase(), character)
+    }
+
+    fn find(name: &str) -> Option<Self> {
+        let platform_modifier = if cfg!(target_os = "macos") { "Meta" } else { "Control" };
+        let name = if name == "ControlOrMeta" { platform_modifier } else { name };
+        Self::named(name).or_else(|| Self::printing(character_of(name)?))
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        let function = name.strip_prefix('F').and_then(|number| number.parse::<u8>().ok());
+        let (key_code, character) = match function {
+            Some(number @ 1..=12) => (111 + number, char::from_u32(0xe030 + u32::from(number))?),
+            _ => NAMED.iter().find(|known| known.0 == name).map(|known| (known.1, known.2))?,
+        };
+        let key = Self { name: name.into(), code: name.into(), key_code, character, shifted: None };
+        Some(if key.modifier() == 0 { key } else { Self { code: format!("{name}Left"), ..key } })
+    }
+
+    fn printing(character: char) -> Option<Self> {
+        let capital = character.to_ascii_uppercase();
+        let sign = SIGNS.iter().find(|sign| [sign.2, sign.3].contains(&character));
+        let (code, key_code, shifted) = match sign {
+            _ if character.is_control() => return None,
+            Some(&(code, key_code, _, shifted)) => (code.into(), key_code, shifted),
+            None if capital.is_ascii() => (format!("Key{capital}"), capital as u8, capital),
+            None => (String::new(), 0, character),
+        };
+        Some(Self { name: character.into(), code, key_code, character, shifted: Some(shifted) })
+    }
+
+    /// The same key while Shift is held.
+    pub(crate) fn with_shift(&self) -> Self {
+        self.shifted.and_then(Self::printing).unwrap_or_else(|| self.clone())
     }
 
     /// Its bit among the DevTools protocol's modifiers, or 0.
-    pub(crate) fn modifier(&self) -> i64 {
+    pub(crate) fn modifier(&self) -> u8 {
         NAMED[..4].iter().position(|known| known.0 == self.name).map_or(0, |at| 1 << at)
     }
 
     /// What it types.
     pub(crate) fn text(&self) -> Option<&str> {
-        if self.name == "Enter" {
-            Some("\r")
-        } else {
-            self.name.starts_with(self.character).then_some(&self.name)
-        }
-    }
-
-    /// `KeyboardEvent.code`, on a US keyboard.
-    pub(crate) fn code(&self) -> String {
-        match self.character {
-            ' ' => "Space".into(),
-            '0'..='9' => format!("Digit{}", self.name),
-            'a'..='z' | 'A'..='Z' => format!("Key{}", self.name.to_ascii_uppercase()),
-            _ if self.modifier() != 0 => format!("{}Left", self.name),
-            _ if self.key_code != 0 => self.name.clone(),
-            _ => String::new(),
-        }
+        if self.name == "Enter" { Some("\r") } else { self.shifted.map(|_| self.name()) }
     }
 }
 
-impl FromStr for Chord {
-    type Err = Error;
+/// `name` is the character itself, or a `code` such as `KeyA` or `Slash`.
+fn character_of(name: &str) -> Option<char> {
+    let letter = name.strip_prefix("Key").and_then(|letter| letter.parse::<char>().ok());
+    let letter = letter.filter(char::is_ascii_uppercase).map(|letter| letter.to_ascii_lowercase());
+    let sign = || SIGNS.iter().find(|sign| sign.0 == name).map(|sign| sign.2);
+    name.parse().ok().or(letter).or_else(sign)
+}
 
-    fn from_str(text: &str) -> Result<Self, Error> {
-        // The last key may itself be `+`.
-        let split = text[..text.floor_char_boundary(text.len().saturating_sub(1))].rfind('+');
-        let (held, last) = split.map_or(("", text), |at| (&text[..at], &text[at + 1..]));
-        let held = held
-            .split_terminator('+')
-            .map(|name| Key::parse(name).filter(|key| key.modifier() != 0));
-        held.chain([Key::parse(last)]).collect::<Option<_>>().map(Self).ok_or_else(|| {
-            let names = NAMED.map(|known| known.0).join(", ");
-            ErrorKind::InvalidInput.because(format!(
-                "{text:?} is no key; use one character, F1 to F12, Space, {names}"
-            ))
-        })
-    }
+fn no_key(text: &str) -> crate::error::Error {
+    let names = NAMED.map(|known| known.0).join(", ");
+    ErrorKind::InvalidInput.because(format!(
+        "{text:?} is no key; use one character, a code such as KeyA, F1 to F12, Space, {names}"
+    ))
 }

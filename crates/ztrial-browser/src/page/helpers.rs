@@ -1,12 +1,16 @@
 //! The JavaScript package's three helpers.
 
-use super::{Action, Page};
-use crate::{Error, ErrorKind};
+use serde_json::json;
+
+use super::action::Action;
+use super::handle::Page;
+use crate::error::{Error, ErrorKind};
+use crate::model::input::Button;
 
 /// As [`Page::goto`], but only for `http://` and `https://`.
 #[track_caller]
 pub fn visit(page: &Page, url: &str) -> Action {
-    let url = page.options.resolve(url);
+    let url = page.shared.options.resolve(url);
     if ["http://", "https://"].iter().any(|scheme| url.starts_with(scheme)) {
         return page.goto(&url);
     }
@@ -20,10 +24,11 @@ pub fn visit(page: &Page, url: &str) -> Action {
 pub fn click(page: &Page, selector: &str) -> Action {
     let (first, missing) = (page.css(selector).nth(0), format!("Element not found: {selector}"));
     Action::new(page, "click", format!("to click {}", first.query), async move |attempt| {
-        if attempt.find(&first.query).await?.count == 0 {
+        let request = json!({"needsWholeDocument": true});
+        if attempt.persist(|| attempt.observe(&first.query, &request)).await?.count == 0 {
             return Err(ErrorKind::NotFound.because(missing));
         }
-        attempt.click(&first.query, serde_json::json!({"action": "click"})).await
+        attempt.click(&first.query, Button::Left, 1).await
     })
 }
 

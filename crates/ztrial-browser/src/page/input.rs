@@ -1,62 +1,84 @@
-//! The actions of a person. `act.js` decides when an element is ready for one.
+//! What a person does with an element. `scripts/act.js` decides when it is ready for that.
 
 use std::path::Path;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::action::Attempt;
-use super::{Action, Chord, Locator};
-use crate::check::{Check, Found};
-use crate::engine::{Point, Pointer};
+use super::action::{Action, Attempt};
+use super::gesture::Target;
+use super::library::ELEMENT;
+use super::locator::Locator;
+use crate::driver::{Input, Key, Point, unsupported};
+use crate::error::{ErrorKind, Result};
+use crate::model::input::Button;
 use crate::query::Query;
-use crate::{ErrorKind, Result};
 
-/// The element that `act.js` last found ready.
-const READY_ELEMENT: &str = "window[Symbol.for('ztrial')].element";
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum Readiness {
-    At(Point),
-    /// The script did all that there was to do.
-    Done(()),
-    Waiting(String),
-    Ambiguous(Box<Found>),
-    Unfit(String),
-}
+/// A drag starts only once the mouse has moved this many pixels.
+const DRAG_THRESHOLD: i32 = 8;
 
 impl Locator {
     /// Clicks the element with the mouse. A click that would land on another is held back, and
     /// made again.
     #[track_caller]
     pub fn click(&self) -> Action {
-        self.act("click", "click", async |it, query| {
-            it.click(&query, json!({"action": "click"})).await
+        self.step("click", "click", async |attempt, query| {
+            attempt.click(&query, Button::Left, 1).await
+        })
+    }
+
+    /// Clicks the element twice in quick succession.
+    #[track_caller]
+    pub fn double_click(&self) -> Action {
+        self.step("dblclick", "double-click", async |attempt, query| {
+            attempt.click(&query, Button::Left, 2).await
+        })
+    }
+
+    /// Clicks the element with the right button.
+    #[track_caller]
+    pub fn right_click(&self) -> Action {
+        self.step("click", "right-click", async |attempt, query| {
+            attempt.click(&query, Button::Right, 1).await
         })
     }
 
     /// Moves the mouse over the element.
     #[track_caller]
     pub fn hover(&self) -> Action {
-        self.act("hover", "hover over", async |it, query| {
-            match it.ready(&query, &json!({"action": "hover"})).await? {
-                Some(point) => it.page.tab.point(point, Pointer::Move).await,
-                None => Ok(()),
-            }
+        self.step("hover", "hover over", async |attempt, query| {
+            let hover = async |point, _| attempt.page.tab.input(&[Input::MoveTo(point)]).await;
+            attempt.perform(&query, &json!({"action": "hover"}), hover).await.map(drop)
         })
     }
 
-    /// Clicks a checkbox or radio button unless it is checked, and waits until it is.
+    /// Drags the element with the mouse, and drops it on the middle of `target`.
+    #[track_caller]
+    pub fn drag_to(&self, target: &Self) -> Action {
+        let (source, is_elsewhere) =
+            (self.query.clone(), target.page.tab.id() != self.page.tab.id());
+        let goal = format!("to drag {source} to {}", target.query);
+        let target = target.query.clone();
+        Action::new(&self.page, "dragAndDrop", goal, async move |attempt| {
+            if is_elsewhere {
+                return Err(ErrorKind::InvalidInput.because(format!("{target} is on another page")));
+            }
+            attempt.drag(&source, &target).await
+        })
+    }
+
+    /// Clicks a checkbox or radio button unless it is checked, and waits until it is. If the page
+    /// takes the box away for the click, it is enough that the box took the click.
     #[track_caller]
     pub fn check(&self) -> Action {
-        self.set_checked("check", true)
+        self.step("check", "check", async |attempt, query| attempt.set_checked(&query, true).await)
     }
 
     /// The opposite of [`Self::check`].
     #[track_caller]
     pub fn uncheck(&self) -> Action {
-        self.set_checked("uncheck", false)
+        self.step("uncheck", "uncheck", async |attempt, query| {
+            attempt.set_checked(&query, false).await
+        })
     }
 
     /// Replaces the text of a field or an editable element at once, as pasting does. A date, time,
@@ -64,18 +86,16 @@ impl Locator {
     #[track_caller]
     pub fn fill(&self, text: impl Into<String>) -> Action {
         let text = text.into();
-        self.act("fill", "fill", async move |it, query| {
-            let request = json!({"action": "fill", "text": text});
-            while it.ready(&query, &request).await?.is_some() {
-                match text.is_empty() {
-                    true => it.page.tab.press(&"Delete".parse()?).await?,
-                    false => it.page.tab.insert_text(&text).await?,
-                }
-                if it.landed(&query).await? {
-                    break;
-                }
-            }
-            Ok(())
+        self.step("fill", "fill", async move |attempt, query| {
+            let (tab, delete) = (&attempt.page.tab, Input::chord(&[Key::parse("Delete")?]));
+            let replace = async |_, frame| match text.is_empty() {
+                true => tab.input(&delete).await,
+                false => tab.insert_text(&frame, &text).await,
+            };
+            attempt
+                .perform(&query, &json!({"action": "fill", "text": text}), replace)
+                .await
+                .map(drop)
         })
     }
 
@@ -83,11 +103,27 @@ impl Locator {
     /// `a`, `Enter` or `Control+Shift+ArrowLeft`. If it cannot take the focus, the page gets the keys.
     #[track_caller]
     pub fn press(&self, keys: &str) -> Action {
-        let chord = keys.parse::<Chord>();
-        self.act("press", &format!("press {keys} in"), async |it, query| {
-            let chord = chord?;
-            it.ready(&query, &json!({"action": "press"})).await?;
-            it.page.tab.press(&chord).await
+        let inputs = Key::parse_chord(keys).map(|keys| Input::chord(&keys));
+        self.step("press", &format!("press {keys} in"), async |attempt, query| {
+            attempt.press(&query, &inputs?).await
+        })
+    }
+
+    /// Focuses the element, and presses a key for each character of `text`.
+    #[track_caller]
+    pub fn type_text(&self, text: &str) -> Action {
+        let inputs = Input::typing(text);
+        self.step("type", "type into", async |attempt, query| attempt.press(&query, &inputs?).await)
+    }
+
+    /// Gives the element the focus.
+    #[track_caller]
+    pub fn focus(&self) -> Action {
+        self.step("focus", "focus", async |attempt, query| {
+            attempt
+                .perform(&query, &json!({"action": "focus"}), async |_, _| Ok(()))
+                .await
+                .map(drop)
         })
     }
 
@@ -102,8 +138,9 @@ impl Locator {
     #[track_caller]
     pub fn select_all(&self, options: impl IntoIterator<Item = impl Into<String>>) -> Action {
         let options: Vec<String> = options.into_iter().map(Into::into).collect();
-        self.act("selectOption", &format!("select {options:?} in"), async move |it, query| {
-            it.ready(&query, &json!({"action": "select", "options": options})).await.map(drop)
+        self.step("selectOption", &format!("select {options:?} in"), async move |attempt, query| {
+            let request = json!({"action": "select", "options": options});
+            attempt.perform(&query, &request, async |_, _| Ok(())).await.map(drop)
         })
     }
 
@@ -116,76 +153,62 @@ impl Locator {
             text.ok_or_else(|| ErrorKind::InvalidInput.because(format!("{path:?} is not a file")))
         };
         let files: Result<Vec<_>> = files.into_iter().map(|path| real(path.as_ref())).collect();
-        self.act("setInputFiles", "upload to", async |it, query| {
+        self.step("setInputFiles", "upload to", async |attempt, query| {
             let files = files?;
-            match it.ready(&query, &json!({"action": "upload", "files": files.len()})).await? {
-                Some(_) => it.page.tab.set_files(READY_ELEMENT, &files).await,
-                None => Ok(()),
-            }
-        })
-    }
-
-    #[track_caller]
-    fn set_checked(&self, method: &'static str, checked: bool) -> Action {
-        self.act(method, method, async move |it, query| {
-            it.click(&query, json!({"action": "check", "checked": checked})).await?;
-            // Checking an item may well remove it from the page.
-            match it.find(&query).await?.count {
-                0 => Ok(()),
-                _ => it.expect(&query, &Check::Checked(checked)).await,
-            }
-        })
-    }
-
-    #[track_caller]
-    fn act<F>(
-        &self,
-        method: &'static str,
-        verb: &str,
-        work: impl FnOnce(Attempt, Query) -> F + Send + 'static,
-    ) -> Action
-    where
-        F: Future<Output = Result> + Send + 'static,
-    {
-        let query = self.query.clone();
-        Action::new(&self.page, method, format!("to {verb} {query}"), |attempt| {
-            work(attempt, query)
+            let give = async |_, frame| attempt.page.tab.set_files(&frame, ELEMENT, &files).await;
+            let request = json!({"action": "upload", "files": files.len()});
+            attempt.perform(&query, &request, give).await.map(drop)
         })
     }
 }
 
 impl Attempt {
-    /// Where to aim, or `None` if no input is needed.
-    async fn ready(&self, query: &Query, request: &Value) -> Result<Option<Point>> {
-        loop {
-            match self.call("prepare", query, request.clone()).await? {
-                Readiness::At(point) => return Ok(Some(point)),
-                Readiness::Done(()) => return Ok(None),
-                Readiness::Waiting(seen) => self.pause(&seen).await,
-                Readiness::Ambiguous(found) => return Err(found.ambiguity(query)),
-                Readiness::Unfit(why) => {
-                    return Err(ErrorKind::InvalidInput.because(format!("{query} {why}")));
-                }
-            }
-        }
+    pub(super) async fn click(&self, query: &Query, button: Button, times: u8) -> Result {
+        let click =
+            async |point, _| self.page.tab.input(&Input::clicks(point, button, times)).await;
+        self.perform(query, &json!({"action": "click"}), click).await.map(drop)
     }
 
-    pub(super) async fn click(&self, query: &Query, request: Value) -> Result {
-        while let Some(point) = self.ready(query, &request).await? {
-            self.page.tab.point(point, Pointer::Click).await?;
-            if self.landed(query).await? {
-                break;
-            }
+    async fn press(&self, query: &Query, inputs: &[Input]) -> Result {
+        if inputs.is_empty() {
+            return self.aim(query, &json!({"action": "focus"})).await.map(drop);
+        }
+        let press = async |_, _| self.page.tab.input(inputs).await;
+        self.perform(query, &json!({"action": "press"}), press).await.map(drop)
+    }
+
+    async fn set_checked(&self, query: &Query, checked: bool) -> Result {
+        let click =
+            async |point, _| self.page.tab.input(&Input::clicks(point, Button::Left, 1)).await;
+        let begun =
+            self.perform(query, &json!({"action": "check", "checked": checked}), click).await?;
+        if begun.is_done || self.page.tab.is_closed() {
+            return Ok(());
+        }
+        let request = json!({"checked": checked, "before": begun.before});
+        self.persist(|| self.ask::<bool>("confirmToggle", query, &request)).await.map(drop)
+    }
+
+    async fn drag(&self, source: &Query, target: &Query) -> Result {
+        let (tab, button) = (&self.page.tab, Button::Left);
+        let Target { point: start, place, .. } =
+            self.aim(source, &json!({"action": "drag"})).await?;
+        // Towards the middle, so as not to leave the viewport.
+        let towards = if start.x > DRAG_THRESHOLD { -1 } else { 1 };
+        let moved = |pixels| Input::MoveTo(Point { x: start.x + towards * pixels, ..start });
+        let lift = [moved(0), Input::Down { button, count: 1 }, moved(1), moved(DRAG_THRESHOLD)];
+        tab.input(&lift).await?;
+        // A target may appear only once the drag has begun.
+        let end = self.aim(target, &json!({"action": "drop"})).await?;
+        // The first move gives `dragenter`, and only the second `dragover`.
+        let arrive = Input::MoveTo(end.point);
+        tab.input(&[arrive.clone(), arrive, Input::Up { button, count: 1 }]).await?;
+        self.follow_through(&end.place).await?;
+        if !tab.can_drag()
+            && matches!(self.ask_at("isDragStuck", &place.inner, &json!({})).await, Ok(true))
+        {
+            return Err(unsupported(tab.runtime(), "dragging a `draggable` element"));
         }
         Ok(())
-    }
-
-    /// Whether the input reached the element. The page may have changed since it was found ready.
-    async fn landed(&self, query: &Query) -> Result<bool> {
-        let Some(miss) = self.call::<Option<String>>("miss", query, json!({})).await? else {
-            return Ok(true);
-        };
-        self.pause(&miss).await;
-        Ok(false)
     }
 }

@@ -3,15 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
-use super::text;
+use super::json::{parse_json, text};
+use crate::error::{Error, ErrorKind, Result};
 use crate::io::lock;
-use crate::{Error, ErrorKind, Result};
 
-pub(super) struct Rpc {
+pub(crate) struct Rpc {
     outgoing: mpsc::UnboundedSender<String>,
     state: Mutex<State>,
 }
@@ -26,25 +25,46 @@ struct State {
 
 impl Rpc {
     /// The receiver gets the messages to write.
-    pub(super) fn new() -> (Arc<Self>, mpsc::UnboundedReceiver<String>) {
+    pub(crate) fn new() -> (Arc<Self>, mpsc::UnboundedReceiver<String>) {
         let (outgoing, messages) = mpsc::unbounded_channel();
         (Arc::new(Self { outgoing, state: Mutex::default() }), messages)
     }
 
     /// Sends at once. The future only waits for the reply, and may be dropped.
-    pub(super) fn call(
+    pub(crate) fn call(
         &self,
         session: Option<&str>,
         method: &str,
         params: Value,
     ) -> impl Future<Output = Result<Value>> + use<> {
-        let ((sender, reply), mut state) = (oneshot::channel(), lock(&self.state));
-        state.sent += 1;
-        let id = state.sent;
-        let mut message = json!({"id": id, "method": method, "params": params});
+        let mut message = json!({"method": method, "params": params});
         if let Some(session) = session {
             message["sessionId"] = session.into();
         }
+        self.send(session, message)
+    }
+
+    /// As [`Self::call`], for a protocol without sessions. [`Self::fail_session`] knows the command
+    /// by `owner`.
+    #[cfg(feature = "webdriver")]
+    pub(crate) fn call_for(
+        &self,
+        owner: &str,
+        method: &str,
+        params: Value,
+    ) -> impl Future<Output = Result<Value>> + use<> {
+        self.send(Some(owner), json!({"method": method, "params": params}))
+    }
+
+    fn send(
+        &self,
+        session: Option<&str>,
+        mut message: Value,
+    ) -> impl Future<Output = Result<Value>> + use<> {
+        let ((sender, reply), mut state) = (oneshot::channel(), lock(&self.state));
+        state.sent += 1;
+        let id = state.sent;
+        message["id"] = id.into();
         if !state.closed && self.outgoing.send(message.to_string()).is_ok() {
             state.pending.insert(id, (session.map(Into::into), sender));
         }
@@ -54,7 +74,7 @@ impl Rpc {
     }
 
     /// Settles the command that `message` answers, or returns the event that it is.
-    pub(super) fn receive(&self, message: &[u8]) -> Option<Value> {
+    pub(crate) fn receive(&self, message: &[u8]) -> Option<Value> {
         let mut message: Value = parse_json(message).ok()?;
         let Some(id) = message["id"].as_u64() else { return Some(message) };
         let (_, sender) = lock(&self.state).pending.remove(&id)?;
@@ -69,7 +89,7 @@ impl Rpc {
     }
 
     /// A session that has ended never answers.
-    pub(super) fn fail_session(&self, session: &str, error: &Error) {
+    pub(crate) fn fail_session(&self, session: &str, error: &Error) {
         let mut state = lock(&self.state);
         for (_, (_, sender)) in
             state.pending.extract_if(|_, (of, _)| of.as_deref() == Some(session))
@@ -78,35 +98,11 @@ impl Rpc {
         }
     }
 
-    pub(super) fn close(&self) {
+    pub(crate) fn close(&self) {
         *lock(&self.state) = State { closed: true, ..State::default() };
     }
 
-    pub(super) fn is_open(&self) -> bool {
+    pub(crate) fn is_open(&self) -> bool {
         !lock(&self.state).closed
     }
-}
-
-/// A JavaScript string may hold half of a surrogate pair, which serde_json refuses. Such a half
-/// becomes U+FFFD.
-pub(crate) fn parse_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    let unit = |at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix(br"\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let (mut mended, mut at) = (std::borrow::Cow::from(json), 0);
-    while at < json.len() {
-        at += match (json[at] == b'\\').then(|| (unit(at), unit(at + 6))) {
-            None => 1,
-            Some((Some(0xd800..0xdc00), Some(0xdc00..0xe000))) => 12,
-            Some((Some(0xd800..0xe000), _)) => {
-                mended.to_mut()[at + 2..at + 6].copy_from_slice(b"fffd");
-                6
-            }
-            Some(_) => 2,
-        };
-    }
-    serde_json::from_slice(&mended).map_err(|error| {
-        ErrorKind::Script.because(format!("unreadable JSON from the browser: {error}"))
-    })
 }

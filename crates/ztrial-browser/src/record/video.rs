@@ -6,22 +6,24 @@ use std::time::Duration;
 
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, ChildStdin, Command};
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::engine::Frames;
-use crate::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
+
+/// The latest JPEG image of a page, or no bytes before the first.
+type Frames = watch::Receiver<Vec<u8>>;
 
 const FRAME_TIME: Duration = Duration::from_millis(40);
 
-pub(super) struct Video {
+pub(crate) struct Video {
     ffmpeg: Child,
     feeder: AbortOnDropHandle<std::io::Result<()>>,
     last_frame: Option<oneshot::Sender<Option<Vec<u8>>>>,
 }
 
 impl Video {
-    pub(super) fn start(frames: Frames, (width, height): (u32, u32), file: &Path) -> Result<Self> {
+    pub(crate) fn start(frames: Frames, (width, height): (u32, u32), file: &Path) -> Result<Self> {
         let mut ffmpeg = Command::new("ffmpeg");
         ffmpeg.args(
             "-v error -f image2pipe -c:v mjpeg -framerate 25 -probesize 32 -i pipe:0 -an"
@@ -50,11 +52,11 @@ impl Video {
     }
 
     /// A browser sends a frame only some time after a change, so the last is asked for.
-    pub(super) fn end_with(&mut self, frame: Option<Vec<u8>>) {
+    pub(crate) fn end_with(&mut self, frame: Option<Vec<u8>>) {
         self.last_frame.take().map(|sender| sender.send(frame));
     }
 
-    pub(super) async fn finish(mut self) -> Result {
+    pub(crate) async fn finish(mut self) -> Result {
         self.end_with(None);
         let (fed, output) = tokio::join!(self.feeder, self.ffmpeg.wait_with_output());
         match output {

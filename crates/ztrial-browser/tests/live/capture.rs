@@ -113,6 +113,7 @@ async fn run_twice(page: &Page) -> Result<(), ztrial_browser::Error> {
 #[tokio::test]
 async fn other_engines_capture_what_they_can_and_say_what_they_cannot() {
     for engine in [Engine::Firefox, Engine::WebKit] {
+        let _turn = turn(engine).await;
         let root = tempfile::tempdir().unwrap();
         let options = shared(engine).await.artifacts(root.path().canonicalize().unwrap());
         let able =

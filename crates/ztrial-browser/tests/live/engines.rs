@@ -5,23 +5,8 @@ use ztrial_browser::{Answer, click, run_e2e, visit};
 
 use crate::*;
 
-macro_rules! on_every_engine {
-    ($($test:ident)*) => {
-        on_every_engine!(@ chromium Chromium $($test)*);
-        on_every_engine!(@ firefox Firefox $($test)*);
-        on_every_engine!(@ webkit WebKit $($test)*);
-    };
-    (@ $module:ident $engine:ident $($test:ident)*) => {
-        mod $module {$(
-            #[tokio::test]
-            async fn $test() {
-                crate::on_page(crate::Engine::$engine, super::$test).await;
-            }
-        )*}
-    };
-}
-
-on_every_engine! {
+on_engines! {
+    [chromium Chromium, firefox Firefox, webkit WebKit]
     locators_find_what_dom_finds
     a_form_gets_real_input
     navigation_is_followed
@@ -164,19 +149,11 @@ async fn a_restless_button_is_clicked_once(page: &Page) -> Outcome {
 #[tokio::test]
 #[ignore = "slow; `cargo xtask verify --full` runs it"]
 async fn a_restless_button_passes_100_runs_with_both_cores_busy() {
-    static BUSY: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(true);
-    let spin = || {
-        while BUSY.load(std::sync::atomic::Ordering::Relaxed) {
-            std::hint::spin_loop()
-        }
-    };
-    let spinners = [std::thread::spawn(spin), std::thread::spawn(spin)];
     let add = |runner: Runner<'static>, run: u32| {
         runner.test(run.to_string(), async |it| a_restless_button_is_clicked_once(it.page()).await)
     };
-    let summary = (0..100).fold(Runner::new(patient(Engine::Chromium)), add).run().await;
-    BUSY.store(false, std::sync::atomic::Ordering::Relaxed);
-    spinners.into_iter().for_each(|spinner| spinner.join().unwrap());
+    let summary =
+        under_load((0..100).fold(Runner::new(patient(Engine::Chromium)), add).run()).await;
     assert_eq!(summary.unwrap().into_result().unwrap().counts().passed, 100);
 }
 
@@ -286,6 +263,7 @@ async fn cookies_and_storage_never_cross_cases() {
         Ok(())
     };
     for engine in [Engine::Chromium, Engine::Firefox, Engine::WebKit] {
+        let _turn = turn(engine).await;
         let runner = Runner::new(shared(engine).await)
             .workers(2)
             .test("a", case)

@@ -1,20 +1,47 @@
 //! Real browsers, on pages from a server of the tests' own.
 
+/// Makes a test for each of these engines from each function that takes a page.
+macro_rules! on_engines {
+    ([$($module:ident $engine:ident),*] $($test:ident)*) => {
+        on_engines!(@each [$($module $engine),*] [$($test)*]);
+    };
+    (@each [$($module:ident $engine:ident),*] $tests:tt) => {
+        $(on_engines!(@one $module $engine $tests);)*
+    };
+    (@one $module:ident $engine:ident [$($test:ident)*]) => {
+        mod $module {$(
+            #[tokio::test]
+            async fn $test() {
+                crate::on_page(crate::Engine::$engine, super::$test).await;
+            }
+        )*}
+    };
+}
+
 #[macro_use]
 mod sample;
 
 mod capture;
 mod chromium;
+mod contexts;
 mod doubles;
 mod engines;
+mod evidence;
+mod injected;
+mod network;
 mod processes;
 mod runner;
+mod screenshots;
+mod side_by_side;
 mod site;
+mod todomvc;
+mod waiting;
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use tokio::sync::OnceCell;
+use tokio::sync::{Mutex, MutexGuard, OnceCell};
 use ztrial_browser::{
     Browser, Engine, ErrorKind, Failure, Keep, Options, Page, Runner, containing, with_browser,
 };
@@ -40,8 +67,29 @@ async fn shared(engine: Engine) -> Options {
     patient(engine).browser(BROWSERS[engine as usize].get_or_init(launch).await)
 }
 
+/// Firefox's windows take the focus from one another, so tests take turns in the shared one.
+async fn turn(engine: Engine) -> Option<MutexGuard<'static, ()>> {
+    static FIREFOX: Mutex<()> = Mutex::const_new(());
+    if engine == Engine::Firefox { Some(FIREFOX.lock().await) } else { None }
+}
+
 async fn on_page(engine: Engine, body: impl AsyncFnOnce(&Page) -> Outcome) {
+    let _turn = turn(engine).await;
     with_browser(shared(engine).await, async |session| body(session.page()).await).await.unwrap();
+}
+
+/// Keeps both cores busy while `work` is done.
+async fn under_load<T>(work: impl Future<Output = T>) -> T {
+    let wanted = std::sync::Arc::new(());
+    for _ in 0..2 {
+        let wanted = std::sync::Arc::downgrade(&wanted);
+        std::thread::spawn(move || {
+            while wanted.strong_count() > 0 {
+                std::hint::spin_loop();
+            }
+        });
+    }
+    work.await
 }
 
 fn statuses(summary: &RunSummary) -> Vec<Status> {
@@ -58,6 +106,14 @@ fn output(program: &str, args: &[&str]) -> String {
         panic!("cannot run {program} ({error}); `cargo xtask verify --setup` installs it")
     });
     String::from_utf8(output.stdout).unwrap()
+}
+
+/// The directory of a package that the slow checks install.
+fn npm_package(name: &str) -> PathBuf {
+    let modules = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("targets/node_modules");
+    let package = modules.join(name);
+    assert!(package.exists(), "{name} is missing; `cargo xtask verify --setup --full` installs it");
+    package
 }
 
 #[track_caller]

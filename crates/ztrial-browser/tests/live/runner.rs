@@ -74,7 +74,7 @@ async fn rows_keep_their_order_and_their_meaning() {
         "waiting to click text(\"Absent\"); last seen: no element matches",
     );
     assert_eq!(first.environment(), Environment::Browser);
-    assert_eq!(runner.workers(9).run().await.unwrap_err().kind(), ErrorKind::InvalidInput);
+    assert_eq!(runner.workers(0).run().await.unwrap_err().kind(), ErrorKind::InvalidInput);
 }
 
 #[tokio::test]

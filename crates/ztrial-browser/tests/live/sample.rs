@@ -12,6 +12,8 @@ pub(crate) const HTML: &str = r#"<!doctype html><title> The   shop </title>
     <fieldset disabled><legend>Gift</legend><input placeholder=Note></fieldset>
     <input type=submit value=Pay> <button hidden>Pay</button> <a href=/help title=Help></a>
     <details><summary>More</summary><p>Folded</p></details>
+    <nav><a href=/a><span>A</span><div>B</div></a><a href=/b><b>C</b><i>D</i></a></nav>
+    <label for=copies>Send <input value=3> copies</label><input type=radio id=copies>
     <template><p>Tea</p></template><style>/* Tea */</style>"#;
 
 /// `$wait` is `.await` for a live page, and nothing for a `Dom`.
@@ -29,6 +31,17 @@ macro_rules! check_sample {
         $page.label("Terms").expect_checked(true)$($wait)*?;
         $page.role("group").named("Gift").role("textbox").named("Note").expect_enabled(false)$($wait)*?;
         $page.role("button").named("Pay").expect_enabled(true)$($wait)*?;
+        $page.role("link").named("A B").expect_text("AB")$($wait)*?;
+        $page.role("link").named("CD").expect_visible()$($wait)*?;
+        $page.role("radio").named("Send 3 copies").expect_checked(false)$($wait)*?;
+        $page.css("nav a").expect_texts([ztrial_browser::matching("^A.$"), containing("c").ignoring_case()])$($wait)*?;
+        $page.css("nav a").not().expect_texts(["CD", "AB"])$($wait)*?;
+        $page.text(ztrial_browser::matching("^c.RT$").ignoring_case()).not().expect_focused()$($wait)*?;
+        $page.text("Pay").visible().first().not().expect_attribute("hidden", "")$($wait)*?;
+        $page.css("absent").not().expect_visible()$($wait)*?;
+        assert_eq!($page.css("nav a").read_texts()$($wait)*?, ["AB", "CD"]);
+        let no_pattern = $page.text(ztrial_browser::matching("(")).expect_hidden()$($wait)*.unwrap_err();
+        assert_eq!(no_pattern.kind(), ErrorKind::InvalidInput);
         $page.text("Folded").expect_hidden()$($wait)*?;
         $page.css("li").nth(2).expect_hidden()$($wait)*?;
         assert_eq!($page.role("link").named("Help").read_attribute("href")$($wait)*?.as_deref(), Some("/help"));

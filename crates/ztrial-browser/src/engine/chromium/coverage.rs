@@ -10,8 +10,8 @@ use chromiumoxide_cdp::cdp::js_protocol::profiler::{
 use serde_json::json;
 use ztrial_schema::{CoverageRecord, v8};
 
-use super::Cdp;
-use crate::{ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
+use crate::protocol::cdp::Cdp;
 
 pub(super) async fn start(cdp: &Cdp) -> Result {
     let precise = profiler::StartPreciseCoverageParams::builder().call_count(true).detailed(true);

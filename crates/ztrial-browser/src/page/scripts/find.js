@@ -1,133 +1,120 @@
-// Runs `request.query` in the page. `dom/find.rs` does the same on parsed HTML.
-const UNREAD = "head, noscript, script, style, template";
-const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
-const fits = (wanted, text) => (wanted.part ? text.includes(wanted.text) : text === wanted.text);
-const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
+// Runs a query in one document. `dom/find.rs` does the same on parsed HTML.
+const NARROWING = ["named", "withText", "visible", "nth", "last"];
 
-// The element, and then those around it, through shadow roots.
-function ancestry(element) {
-  const all = [];
-  for (let it = element; it; it = parentOf(it)) all.push(it);
-  return all;
+function fits(wanted, text) {
+  if (wanted.isPattern) return new RegExp(wanted.text, wanted.ignoresCase ? "i" : "").test(text);
+  const fold = (words) => (wanted.ignoresCase ? words.toLowerCase() : words);
+  return wanted.part ? fold(text).includes(fold(wanted.text)) : fold(text) === fold(wanted.text);
 }
 
-function inside(root, selector = "*") {
-  const hosts = [root, ...root.querySelectorAll("*")].filter((it) => it.shadowRoot);
-  return [...root.querySelectorAll(selector), ...hosts.flatMap((it) => inside(it.shadowRoot, selector))];
+// The innermost elements with the text. Text in a slot belongs to the element that put it there.
+function withOwnText(elements, wanted) {
+  const hasText = (node) => isElement(node) && !node.matches(UNREAD) && fits(wanted, textOf(node));
+  const isUnusedFallback = (element) => element.parentElement && isFilledSlot(element.parentElement.closest("slot") ?? element.parentElement);
+  const isInnermost = (element) => hasText(element) && !childrenOf(element).some(hasText);
+  const ownerOf = (element) => (isFilledSlot(element) ? element.getRootNode().host : element);
+  const matches = elements.filter((element) => isInnermost(element) && !element.closest(UNREAD) && !isUnusedFallback(element));
+  const owners = new Set(matches.map(ownerOf));
+  return elements.filter((element) => owners.has(element));
 }
 
-// `instead` may give the text that stands for an inner element.
-function gather(node, instead) {
-  if (node.nodeType === Node.TEXT_NODE) return node.data;
-  if (node.nodeType !== Node.ELEMENT_NODE) return "";
-  if (node.matches("br")) return " ";
-  if (node.matches("input[type=button], input[type=reset], input[type=submit]")) return node.value;
-  const slotted = node.assignedNodes?.() ?? [];
-  const children = slotted.length ? slotted : [...(node.shadowRoot ?? node).childNodes];
-  const read = (child) => (child.matches?.(UNREAD) ? "" : ((child.matches && instead(child)) ?? gather(child, instead)));
-  return children.map(read).join("");
-}
-
-const textOf = (element) => tidy(gather(element, () => null));
-
-// The text that a screen reader would give for the element's content.
-function spoken(element) {
-  const instead = (it) => {
-    if (it.matches("input, select, textarea, [aria-hidden=true]") || getComputedStyle(it).display === "none") return "";
-    const words = it.getAttribute("aria-label") ?? it.getAttribute("alt");
-    return words && ` ${words} `;
-  };
-  return tidy(gather(element, instead));
-}
-
-function isRendered(element) {
-  const style = getComputedStyle(element);
-  const boxed = style.display === "contents" || element.matches("option, optgroup") ? parentOf(element) : null;
-  if (style.display === "none" || style.visibility !== "visible") return false;
-  return boxed ? isRendered(boxed) : (element.checkVisibility?.() ?? element.getClientRects().length > 0);
-}
-
-function takesRoom(node) {
-  const range = document.createRange();
-  range.selectNode(node);
-  const { width, height } = range.getBoundingClientRect();
-  return width > 0 && height > 0;
-}
-
-function isVisible(element) {
-  if (getComputedStyle(element).display === "contents") {
-    return [...element.childNodes].some((it) => (it instanceof Element ? isVisible(it) : takesRoom(it) && isRendered(element)));
-  }
-  const { width, height } = element.getBoundingClientRect();
-  return width > 0 && height > 0 && isRendered(element);
-}
-
-const isEnabled = (element) =>
-  !element.matches(":disabled") && !ancestry(element).some((it) => it.matches("button:disabled, [aria-disabled=true]"));
-
-function checkedOf(element) {
-  if (element.matches("input[type=checkbox], input[type=radio]")) return element.checked;
-  return element.hasAttribute("aria-checked") ? element.getAttribute("aria-checked") === "true" : null;
-}
-
-const roleOf = (element) =>
-  tidy(element.getAttribute("role")).split(" ")[0] || ROLES.find(([selector]) => element.matches(selector))?.[1];
-
-function labelsOf(element) {
-  const ids = tidy(element.getAttribute("aria-labelledby")).split(" ");
-  const sources = ids.map((id) => id && element.getRootNode().getElementById(id)).filter(Boolean);
-  if (sources.length) return [tidy(sources.map(spoken).join(" "))];
-  const own = tidy(element.getAttribute("aria-label"));
-  return own ? [own] : [...(element.labels ?? [])].map(spoken);
-}
-
-function nameOf(element) {
-  const attribute = (name) => tidy(element.getAttribute(name));
-  const caption = element.querySelector(":scope > :is(legend, caption, figcaption)");
-  return (
-    labelsOf(element).join(" ") ||
-    attribute("alt") ||
-    (caption && spoken(caption)) ||
-    (NAMED_BY_CONTENT.includes(roleOf(element)) && spoken(element)) ||
-    attribute("title") ||
-    attribute("placeholder")
-  );
+function isAnnounced(element) {
+  return isRendered(element) && !ancestry(element).some((around) => around.matches("[aria-hidden=true]"));
 }
 
 function step(scope, { by, of }) {
-  const within = (selector) => [...new Set(scope.flatMap((it) => inside(it, selector)))];
-  const hasText = (it) => !it.matches(UNREAD) && fits(of, textOf(it));
-  const childrenOf = (it) => [...it.children, ...(it.shadowRoot?.children ?? [])];
-  const isAnnounced = (it) => isRendered(it) && !ancestry(it).some((above) => above.matches("[aria-hidden=true]"));
+  const within = (selector) => [...new Set(scope.flatMap((root) => inside(root, selector)))];
   switch (by) {
     case "css": return within(of);
-    case "text": return within().filter((it) => hasText(it) && !childrenOf(it).some(hasText) && !it.closest(UNREAD));
-    case "role": return within().filter((it) => roleOf(it) === of && isAnnounced(it));
-    case "label": return within().filter((it) => labelsOf(it).some((label) => fits(of, label)));
-    case "testId": return within("[data-testid]").filter((it) => it.getAttribute("data-testid") === of);
-    case "named": return scope.filter((it) => fits(of, nameOf(it)));
-    case "withText": return scope.filter((it) => fits(of, textOf(it)));
+    case "text": return withOwnText(within(), of);
+    case "role": return within().filter((element) => roleOf(element) === of && isAnnounced(element));
+    case "label": return within().filter((element) => labelsOf(element).some((label) => fits(of, label)));
+    case "testId": return within("[data-testid]").filter((element) => element.getAttribute("data-testid") === of);
+    case "named": return scope.filter((element) => fits(of, nameOf(element)));
+    case "withText": return scope.filter((element) => fits(of, textOf(element)));
+    case "visible": return scope.filter(isVisible);
     case "nth": return scope.slice(of, of + 1);
     case "last": return scope.slice(-1);
   }
 }
 
-const find = () => request.query.reduce(step, [document]);
-
-function describe(element) {
-  const id = element.getAttribute("id");
-  return `<${element.localName}${id ? `#${id}` : ""}> ${JSON.stringify([...textOf(element)].slice(0, 40).join(""))}`;
+// The elements that `request.query` finds. If it leads into a frame, the caller goes on there.
+function find(request) {
+  ensureRealPage(request);
+  let scope = [document];
+  for (const [used, next] of request.query.entries()) {
+    const areFrames = scope.length > 0 && scope.every((element) => element.matches?.(FRAMES));
+    if (areFrames && !NARROWING.includes(next.by)) enter(scope, used, request);
+    scope = step(scope, next);
+  }
+  return scope;
 }
 
-function observe() {
-  const found = find();
-  const facts = (it) => ({
-    text: textOf(it),
-    value: it.matches("input, select, textarea") ? it.value : null,
-    attributes: Object.fromEntries([...it.attributes].map(({ name, value }) => [name, value])),
-    visible: isVisible(it),
-    checked: checkedOf(it),
-    enabled: isEnabled(it),
-  });
-  return { count: found.length, samples: found.slice(0, 5).map(describe), only: found.length === 1 ? facts(found[0]) : null };
+function findOne(request) {
+  const found = find(request);
+  if (found.length > 1) throw new Detour({ ambiguous: { used: request.query.length, found: summary(found, request) } });
+  return found[0] ?? wait("no element matches");
+}
+
+function enter(frames, used, request) {
+  if (frames.length > 1) throw new Detour({ ambiguous: { used, found: summary(frames, request) } });
+  const [frame] = frames;
+  // Outside the viewport, a frame is not drawn, and a lazy one is not even loaded.
+  if ((request.action || frame.loading === "lazy") && !middleOf(frame)) bringIntoView(frame, "center");
+  const source = frame.getAttribute("src")?.trim() ?? "";
+  const hasSource = frame.hasAttribute("srcdoc") || !/^(about:|javascript:|$)/i.test(source);
+  throw new Detour({ frame: { used, isShown: isVisible(frame), hasSource } });
+}
+
+// Nothing can be concluded from a document that is not the site's.
+function ensureRealPage(request) {
+  if (request.hasSource && location.href === "about:blank") wait("the frame has not loaded");
+  if (isErrorPage() && !window[Symbol.for("ztrial.written")]) wait("the browser shows its own error page");
+}
+
+function isErrorPage() {
+  // WebKit's has no URL of its own, and nothing in it but a line of text.
+  const isBare = () => document.body?.textContent && document.querySelectorAll("*").length === 3;
+  if (isWebKit() && location.href === "about:blank") return isBare();
+  return /^(chrome-error:|about:(neterror|certerror|blocked|httpsonlyerror))/.test(document.documentURI);
+}
+
+// Deferred scripts count as part of the document, since they often draw it.
+function ensureWholeDocument() {
+  const hasRunScripts = () => performance.getEntriesByType("navigation")[0]?.domContentLoadedEventStart !== 0;
+  const isWhole = document.readyState === "complete" || (document.readyState === "interactive" && hasRunScripts());
+  if (!isWhole) wait("the document is still loading");
+}
+
+function factsOf(element, request) {
+  return {
+    text: textOf(element),
+    value: element.matches("input, select, textarea") ? element.value : null,
+    attributes: Object.fromEntries([...element.attributes].map(({ name, value }) => [name, value])),
+    visible: request.isShown && isVisible(element),
+    checked: checkedOf(element.control ?? element),
+    enabled: isEnabled(element),
+    focused: isFocused(element),
+  };
+}
+
+function summary(found, request) {
+  return {
+    count: found.length,
+    samples: found.slice(0, 5).map(describe),
+    texts: request.wantsTexts ? found.map(textOf) : [],
+    only: found.length === 1 ? factsOf(found[0], request) : null,
+  };
+}
+
+function observe(request) {
+  const found = find(request);
+  if (request.needsWholeDocument) ensureWholeDocument();
+  return summary(found, request);
+}
+
+function about(request) {
+  ensureRealPage(request);
+  if (request.needsWholeDocument) ensureWholeDocument();
+  return { title: document.title, url: location.href };
 }
