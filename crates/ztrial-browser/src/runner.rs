@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use futures_util::future::LocalBoxFuture;
 use futures_util::{StreamExt, stream};
-use ztrial_schema::{BoxError, Millis, RunSummary, Scope, Status, TestResult};
+use ztrial_schema::{BoxError, Millis, RunSummary, Scope, Status, TestResult, current_scope};
 
 use crate::case::{Case, Company};
 use crate::error::{Error, ErrorKind};
@@ -62,7 +62,8 @@ impl<'a> Runner<'a> {
         Self { shares_browser: false, ..self }
     }
 
-    /// Ends the cases when `scope` is cancelled, and makes `scope` wait for their teardown.
+    /// Ends the cases when `scope` is cancelled, and makes `scope` wait for their teardown. In a
+    /// ztrial suite, the default is the test's scope.
     pub fn within(self, scope: &'a dyn Scope) -> Self {
         Self { scope: Some(scope), ..self }
     }
@@ -110,13 +111,15 @@ impl<'a> Runner<'a> {
             return Err(ErrorKind::InvalidInput
                 .because("a runner has at least 1 worker, 1 to 1000 cases, and up to 128 hooks"));
         }
+        let current = current_scope();
+        let scope = self.scope.or(current.as_deref());
         let (started, pools) = (Instant::now(), self.pools());
         let idle = RefCell::new(pools.clone());
         let cases = self.cases.iter().enumerate().map(async |(at, (name, plan))| {
             let row = match plan {
                 Plan::Run(body) => {
                     let pool = idle.borrow_mut().pop();
-                    let row = self.run_case(name, body, pool.clone()).await;
+                    let row = self.run_case(name, body, pool.clone(), scope).await;
                     idle.borrow_mut().extend(pool);
                     row
                 }
@@ -134,7 +137,7 @@ impl<'a> Runner<'a> {
                 rows.push(Failure::new(vec![error.into()], Evidence::default()).row("(browser)"));
             }
         }
-        let test = self.scope.and_then(Scope::test_name);
+        let test = scope.and_then(Scope::test_name);
         announce(&rows, test.clone())?;
         if rows.iter().all(|row| row.status() == Status::Skipped) {
             announce_skip("every browser case was skipped", test)?;
@@ -156,10 +159,11 @@ impl<'a> Runner<'a> {
         name: &str,
         body: &Callback<'a>,
         pool: Option<Arc<Pool>>,
+        scope: Option<&dyn Scope>,
     ) -> TestResult {
         let started = Instant::now();
         let (mut case, mut value) =
-            (Case::new(self.options.clone(), Some(Company { pool }), self.scope), None);
+            (Case::new(self.options.clone(), Some(Company { pool }), scope), None);
         if let Some(session) = case.open().await {
             let steps = async {
                 for step in self.before_each.iter().chain([body]) {

@@ -2,14 +2,15 @@
 
 use std::panic::resume_unwind;
 
-use ztrial_schema::{BoxError, Scope};
+use ztrial_schema::{BoxError, Scope, current_scope};
 
 use crate::case::Case;
 use crate::options::Options;
 use crate::outcome::{Failure, Finished};
 use crate::session::Session;
 
-/// Runs one case, and tears it down however it ends. A panic goes on after that.
+/// Runs one case, and tears it down however it ends. A panic goes on after that. In a ztrial suite,
+/// it is as [`with_browser_in`] with the test's scope.
 ///
 /// # Errors
 /// The browser is unavailable, the case failed or ran out of time, or its teardown failed.
@@ -17,7 +18,8 @@ pub async fn with_browser<T>(
     options: Options,
     body: impl AsyncFnOnce(&Session) -> Result<T, BoxError>,
 ) -> Result<Finished<T>, Failure> {
-    run(Case::new(options, None, None), body).await
+    let case = Case::new(options, None, current_scope().as_deref());
+    run(case, body).await
 }
 
 /// As [`with_browser`]. The case also ends when `scope` is cancelled, and `scope` waits for its

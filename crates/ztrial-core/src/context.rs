@@ -111,6 +111,17 @@ impl Context {
         &self.lasting
     }
 
+    /// This call's scope with its test's name, for a library that is not handed the context.
+    pub(crate) fn shared_scope(&self) -> Arc<dyn Scope> {
+        Arc::new(Self {
+            name: Arc::clone(&self.name),
+            own: self.own.clone(),
+            lasting: self.lasting.clone(),
+            fixtures: Vec::new(),
+            ..*self
+        })
+    }
+
     /// Ends the test as skipped. It unwinds, so it works whatever the callback returns.
     pub fn skip(&self, reason: impl Into<String>) -> ! {
         panics::end_early(EarlyEnd::Skip(Skip::new(reason)))

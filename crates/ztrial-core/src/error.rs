@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use ztrial_schema::{BoxError, Deadline, EarlyEnd, Location, Status, TestError, TestResult};
+use ztrial_schema::{BoxError, EarlyEnd, Location, Status, TestError, TestResult};
 
 /// What a fallible test, hook or cleanup returns.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
@@ -73,8 +73,12 @@ impl Error {
         Self::new(Kind::Panic(message), location)
     }
 
-    pub(crate) fn timeout(what: &str, deadline: &Deadline, location: Option<Location>) -> Self {
-        let (limit, notes) = (deadline.limit(), deadline.notes());
+    pub(crate) fn timeout(
+        what: &str,
+        limit: Duration,
+        notes: Vec<String>,
+        location: Option<Location>,
+    ) -> Self {
         Self::new(Kind::Timeout { what: what.to_owned(), limit, notes }, location)
     }
 

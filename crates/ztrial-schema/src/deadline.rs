@@ -1,15 +1,10 @@
 //! A test's time limit, as the libraries that the test calls see it.
 
-use std::cell::RefCell;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
 type Describe = dyn Fn() -> String + Send + Sync;
-
-thread_local! {
-    static CURRENT: RefCell<Option<Deadline>> = const { RefCell::new(None) };
-}
 
 /// A time limit that a suite or a runner enforces. A library that finds one needs no limit of its
 /// own, and says with [`Deadline::note`] what it is waiting for. Clones stand for the same one.
@@ -37,19 +32,9 @@ impl Deadline {
         Self(Arc::new(State { limit, ends_process: false, notes: Mutex::default() }))
     }
 
-    /// That of the suite's test or hook that runs on this thread, or else the one that the user
-    /// gave to `ztrial run`.
-    pub fn current() -> Option<Self> {
-        CURRENT.with_borrow(Clone::clone).or_else(|| {
-            let millis = std::env::var(Self::LIMIT_VARIABLE).ok()?.parse().ok()?;
-            let limit = Duration::from_millis(millis);
-            Some(Self(Arc::new(State { limit, ends_process: true, notes: Mutex::default() })))
-        })
-    }
-
-    /// Makes `deadline` the [current](Self::current) one of this thread.
-    pub fn set_current(deadline: Option<Self>) {
-        CURRENT.set(deadline);
+    pub(crate) fn from_env() -> Option<Self> {
+        let limit = Duration::from_millis(std::env::var(Self::LIMIT_VARIABLE).ok()?.parse().ok()?);
+        Some(Self(Arc::new(State { limit, ends_process: true, notes: Mutex::default() })))
     }
 
     /// Whether a person may hold the test at a breakpoint, so that no limit should apply.

@@ -2,6 +2,7 @@
 
 mod artifact;
 mod coverage;
+mod current;
 mod deadline;
 mod document;
 mod event;
@@ -19,6 +20,7 @@ pub mod v8;
 
 pub use artifact::{Artifact, ArtifactKind};
 pub use coverage::{CoverageFormat, CoverageRange, CoverageRecord, Instrumentation, SourceHash};
+pub use current::{current_scope, set_current_scope};
 pub use deadline::{Deadline, DeadlineNote};
 pub use document::{Document, Shard};
 pub use event::{Event, EventKind, EventWriter};

@@ -29,7 +29,7 @@ pub(super) fn cases(setting: &Setting) -> Result<()> {
         theirs.current_dir(&directory).arg(sources.join("../src/engine/chromium/flags.txt"));
         let [ours, theirs] =
             reported_medians(setting.rounds, [("ztrial", ours), ("Playwright", theirs)])?;
-        at_least("Playwright / ztrial", theirs / ours, 1.3);
+        at_least("Playwright / ztrial", theirs / ours, 1.5);
     }
     Ok(())
 }

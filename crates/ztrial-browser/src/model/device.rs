@@ -67,7 +67,7 @@ pub enum ColorScheme {
 }
 
 /// What every page of a context is to be like. `None` leaves the browser's own setting.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Profile {
     /// The screen.

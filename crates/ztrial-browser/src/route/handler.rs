@@ -52,7 +52,8 @@ impl Handler {
     }
 
     /// Has a `tower::Service` answer, such as an axum `Router` or the client of a `ztrial-http`
-    /// fake. It gets the whole URL. Its response must end, and be at most 64 MiB.
+    /// fake. It gets a path and a `Host` header, as a server does. Its response must end, and be at
+    /// most 64 MiB.
     pub fn service<S, B>(service: S) -> Self
     where
         S: Service<http::Request<Full<Bytes>>, Response = http::Response<B>>
@@ -106,7 +107,8 @@ fn to_http(request: Request) -> Result<http::Request<Full<Bytes>>, BoxError> {
     let host = uri.authority().map(ToString::to_string).unwrap_or_default();
     // The browser does not decompress a response that no server sent.
     let request = request.without_header("accept-encoding").with_header("host", host);
-    let mut built = http::Request::builder().method(&*request.method).uri(uri);
+    let path = uri.path_and_query().map_or("/", |path| path.as_str());
+    let mut built = http::Request::builder().method(&*request.method).uri(path);
     for (name, value) in &request.headers {
         built = built.header(name, value);
     }

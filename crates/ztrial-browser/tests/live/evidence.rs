@@ -1,9 +1,8 @@
-//! What a failure says of the page, and whose limit ends a case.
+//! What a failure says of the page.
 
 use std::io::Read;
 
 use serde_json::Value;
-use ztrial_schema::Deadline;
 
 use crate::*;
 
@@ -68,29 +67,4 @@ async fn a_trace_has_the_console_the_network_and_the_source() {
         read(&format!("resources/{}", echo["response"]["content"]["_sha1"].as_str().unwrap()));
     assert_eq!(body.as_bytes(), finished.into_value());
     assert!(requests.iter().any(|it| it["snapshot"]["response"]["status"] == 404));
-}
-
-#[tokio::test]
-async fn under_a_tests_deadline_a_case_has_no_limit_of_its_own_and_says_what_it_waits_for() {
-    let browser = Browser::launch(&patient(Engine::Chromium)).await.unwrap();
-    let deadline = Deadline::new(Duration::from_secs(600));
-    Deadline::set_current(Some(deadline.clone()));
-    let case = with_browser(Options::new().browser(&browser), async |session| {
-        session
-            .page()
-            .set_content("<script>setTimeout(() => document.title = 'late', 5500)</script>")
-            .await?;
-        let waiting = session.page().expect_title("late").into_future();
-        let noted = async {
-            while !deadline.notes().concat().contains("last seen: its title is \"\" (at crates/") {
-                tokio::time::sleep(Duration::from_millis(20)).await;
-            }
-        };
-        Ok(tokio::join!(waiting, tokio::time::timeout(Duration::from_secs(90), noted)))
-    });
-    let (waited, noted) = case.await.unwrap().into_value();
-    Deadline::set_current(None);
-    waited.unwrap();
-    noted.unwrap();
-    assert_eq!(deadline.notes(), [""; 0]);
 }

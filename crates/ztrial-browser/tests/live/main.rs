@@ -24,6 +24,7 @@ mod sample;
 mod capture;
 mod chromium;
 mod contexts;
+mod deadlines;
 mod doubles;
 mod engines;
 mod evidence;
@@ -106,6 +107,27 @@ fn output(program: &str, args: &[&str]) -> String {
         panic!("cannot run {program} ({error}); `cargo xtask verify --setup` installs it")
     });
     String::from_utf8(output.stdout).unwrap()
+}
+
+/// The calling test in a process of its own, for what depends on the environment.
+fn this_test_again() -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args(["--exact", "--nocapture", std::thread::current().name().unwrap()]);
+    command.env("IN_CHILD", "1");
+    command
+}
+
+fn is_in_child() -> bool {
+    std::env::var_os("IN_CHILD").is_some()
+}
+
+/// Returns the test's standard error.
+#[track_caller]
+fn passes(test: &mut Command) -> String {
+    let output = test.output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{stderr}");
+    stderr
 }
 
 /// The directory of a package that the slow checks install.

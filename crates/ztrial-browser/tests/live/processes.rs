@@ -33,15 +33,12 @@ fn assert_clean(directory: &Path) {
 
 /// Starts the calling test again in a child, and returns that; in the child, returns `None`.
 fn respawn() -> Option<(std::process::Child, tempfile::TempDir)> {
-    if std::env::var_os("IN_CHILD").is_some() {
+    if is_in_child() {
         return None;
     }
-    let (directory, mut command) =
-        (tempfile::tempdir().unwrap(), Command::new(std::env::current_exe().unwrap()));
-    command
-        .args(["--exact", "--nocapture", std::thread::current().name().unwrap()])
-        .stdout(Stdio::piped());
-    Some((command.env("IN_CHILD", "1").env("TMPDIR", directory.path()).spawn().unwrap(), directory))
+    let directory = tempfile::tempdir().unwrap();
+    let child = this_test_again().env("TMPDIR", directory.path()).stdout(Stdio::piped()).spawn();
+    Some((child.unwrap(), directory))
 }
 
 async fn every_ending_leaves_nothing(engine: Engine) {

@@ -1,10 +1,8 @@
-//! Hooks, rows, deadlines and scopes.
+//! Hooks and rows, and browsers that will not start.
 
 use std::sync::{Arc, Mutex};
 
-use ztrial_schema::{
-    BoxFuture, Cleanup, CleanupStack, Environment, Scope, ScopeClosed, Skip, Unavailable,
-};
+use ztrial_schema::{Environment, Skip, Unavailable};
 
 use crate::*;
 
@@ -100,41 +98,16 @@ async fn a_browser_that_is_missing_or_will_not_start_is_unavailable() {
     assert_eq!(statuses(&runner.run().await.unwrap()), [Status::Skipped, Status::Unavailable]);
 }
 
-#[derive(Default)]
-struct TestScope(CleanupStack, tokio_util::sync::CancellationToken);
-
-impl Scope for TestScope {
-    fn register(&self, cleanup: Cleanup) -> Result<(), ScopeClosed> {
-        self.0.push(cleanup)
-    }
-
-    fn cancelled(&self) -> BoxFuture<()> {
-        Box::pin(self.1.clone().cancelled_owned())
-    }
-}
-
 #[tokio::test]
-async fn a_scope_cancels_a_case_and_waits_for_one_that_was_dropped() {
-    let (scope, options) = (TestScope::default(), shared(Engine::Chromium).await);
-    let started = tokio::sync::Notify::new();
-    let case = ztrial_browser::with_browser_in(&scope, options.clone(), async |session| {
-        session.on_cleanup(async { Err("heard".into()) })?;
-        started.notify_one();
-        std::future::pending::<Outcome>().await
-    });
-    tokio::select!(_ = case => panic!("it ended"), () = started.notified() => {});
-    assert_says(
-        scope.0.pop_or_close().unwrap().run().await.unwrap_err(),
-        "a cleanup failed: heard",
-    );
-
-    let case = ztrial_browser::with_browser_in(&scope, options, async |_| {
-        scope.1.cancel();
-        std::future::pending::<Outcome>().await
-    });
-    let failure: Failure = case.await.unwrap_err();
-    assert_eq!(
-        (failure.status(), &*failure.to_string()),
-        (Status::Failed, "the case was cancelled")
-    );
+async fn if_the_first_browser_on_the_path_will_not_start_the_next_is_tried() {
+    if is_in_child() {
+        let case =
+            with_browser(patient(Engine::Chromium), async |it| Ok(it.page().goto("/").await?));
+        return case.await.map(drop).unwrap();
+    }
+    let directory = tempfile::tempdir().unwrap();
+    std::os::unix::fs::symlink("/bin/false", directory.path().join("chromium-headless-shell"))
+        .unwrap();
+    let path = format!("{}:{}", directory.path().display(), std::env::var("PATH").unwrap());
+    passes(this_test_again().env("PATH", path));
 }

@@ -20,22 +20,19 @@ fn size_of(png: &[u8]) -> (u32, u32) {
     image::load_from_memory(png).unwrap().into_rgb8().dimensions()
 }
 
-/// Writes baselines into the directory that `BASELINES` names, since a variable has to say so.
+/// A child writes the baselines, since a variable has to ask for that.
 #[tokio::test]
 async fn a_screenshot_is_compared_with_its_baseline() {
-    let directory = tempfile::tempdir().unwrap();
-    let Some(given) = std::env::var_os("BASELINES") else {
-        let mut writer = Command::new(std::env::current_exe().unwrap());
-        writer.args(["--exact", std::thread::current().name().unwrap()]);
-        writer.env("BASELINES", directory.path()).env("ZTRIAL_UPDATE_BASELINES", "1");
-        assert_says(String::from_utf8_lossy(&writer.output().unwrap().stdout), "1 passed");
-        for engine in [Engine::Chromium, Engine::Firefox] {
-            on_page(engine, async |page| looks_as_it_did(page, directory.path()).await).await;
-        }
-        return a_difference_is_drawn(directory.path()).await;
-    };
+    let own = tempfile::tempdir().unwrap();
+    let directory = std::env::var_os("BASELINES").map_or(own.path().into(), PathBuf::from);
+    if !is_in_child() {
+        passes(this_test_again().env("BASELINES", &directory).env("ZTRIAL_UPDATE_BASELINES", "1"));
+    }
     for engine in [Engine::Chromium, Engine::Firefox] {
-        on_page(engine, async |page| looks_as_it_did(page, given.as_ref()).await).await;
+        on_page(engine, async |page| looks_as_it_did(page, &directory).await).await;
+    }
+    if !is_in_child() {
+        a_difference_is_drawn(&directory).await;
     }
 }
 

@@ -127,3 +127,17 @@ fn a_wrapper_starts_each_test_and_can_fail_it() {
     assert_eq!(wrapped.lines().count(), 3, "{wrapped}");
     project.json("--wrapper no-such-tool good").exits(1).says("no-such-tool: No such file");
 }
+
+#[test]
+fn a_test_is_told_of_a_limit_that_the_user_chose_and_of_a_debugger() {
+    let source = r#"#[test] fn tells() {
+        let read = |name| std::env::var(name).unwrap_or("-".into());
+        panic!("told {} {}.", read("ZTRIAL_TIMEOUT_MS"), read("ZTRIAL_DEBUGGER"));
+    }"#;
+    let project = Project::new(source).script("tools/debugger", "#!/bin/sh\nshift; \"$@\"");
+    Run::of(project.ztrial("run").env("ZTRIAL_TIMEOUT_MS", "1")).exits(1).says("told - -.");
+    project.run("run --timeout 90000").exits(1).says("told 90000 -.");
+    debug(&project, "tells", "").exits(1).says("told 31536000000 1.");
+    let project = project.file("ztrial.toml", "[[overrides]]\nfilter = 'all()'\ntimeoutMs = 80000");
+    project.run("run").exits(1).says("told 80000 -.");
+}

@@ -5,7 +5,7 @@ use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
-use ztrial_schema::{Cleanup, Deadline, Scope};
+use ztrial_schema::{Cleanup, Scope, set_current_scope};
 
 use super::callback::Started;
 use super::runtime::Clock;
@@ -36,7 +36,7 @@ pub(super) struct Worker {
 }
 
 struct Thread {
-    tasks: Sender<(Task, Clock, CancellationToken, Deadline)>,
+    tasks: Sender<(Task, Clock, CancellationToken)>,
     results: Receiver<Result>,
 }
 
@@ -61,13 +61,9 @@ impl Worker {
             Task::Call(callback, t) => (t.cancellation().clone(), Some(callback.declared())),
             Task::Clean(_) => (CancellationToken::new(), None),
         };
-        let deadline = match &task {
-            Task::Call(_, context) => context.deadline(),
-            Task::Clean(_) => None,
-        };
-        let deadline = deadline.unwrap_or_else(|| Deadline::new(limit));
+        let deadline = if let Task::Call(_, t) = &task { t.deadline() } else { None };
         // If the thread is gone, the wait below says so.
-        let _ = thread.tasks.send((task, clock, cancellation.clone(), deadline.clone()));
+        let _ = thread.tasks.send((task, clock, cancellation.clone()));
         let answer =
             eagerly(&thread.results).map_or_else(|| thread.results.recv_timeout(limit), Ok);
         let (result, reusable) = match answer {
@@ -77,8 +73,9 @@ impl Worker {
             }
             Err(RecvTimeoutError::Timeout) => {
                 // First, since the notes are withdrawn as the task ends.
-                let timeout = Error::timeout(what, &deadline, declared.map(Into::into));
+                let notes = deadline.map(|deadline| deadline.notes()).unwrap_or_default();
                 cancellation.cancel();
+                let timeout = Error::timeout(what, limit, notes, declared.map(Into::into));
                 match thread.results.recv_timeout(GRACE) {
                     Ok(Err(late)) if late.is_panic() => (Err(late.after(Some(timeout))), true),
                     late => (Err(timeout), late.is_ok()),
@@ -93,10 +90,9 @@ impl Worker {
         let ((tasks, inbox), (outbox, results)) = (mpsc::channel(), mpsc::channel());
         let silence = self.silence_panics;
         let work = move || {
-            while let Some((task, clock, cancellation, deadline)) =
+            while let Some((task, clock, cancellation)) =
                 eagerly(&inbox).or_else(|| inbox.recv().ok())
             {
-                Deadline::set_current(Some(deadline));
                 let result = panics::catch(silence, move || perform(task, &clock, &cancellation));
                 if outbox.send(result).is_err() {
                     break;
@@ -125,6 +121,7 @@ fn eagerly<T>(messages: &Receiver<T>) -> Option<T> {
 fn perform(task: Task, clock: &Clock, cancellation: &CancellationToken) -> Result {
     let runtime = clock.runtime()?;
     let _entered = runtime.enter();
+    set_current_scope(if let Task::Call(_, t) = &task { Some(t.shared_scope()) } else { None });
     match task {
         Task::Call(callback, context) => match callback.start(&context) {
             Started::Done(result) => result,

@@ -121,3 +121,20 @@ fn paused_time_spans_the_hooks_and_does_not_fool_the_deadline() {
     let lines = lines(runner);
     assert!(lines[0] == "sleeps: passed" && lines[1].contains("(timeout)"), "{lines:?}");
 }
+
+#[test]
+fn a_library_finds_the_tests_deadline_and_says_in_the_timeout_what_it_waited_for() {
+    let runner = runner(|s| {
+        s.test_async("x", async |_| {
+            let name = ztrial_schema::current_scope().unwrap().test_name().unwrap();
+            let deadline = ztrial_schema::Deadline::current().unwrap();
+            let limit = deadline.limit();
+            drop(deadline.note(|| "withdrawn".into()));
+            let _note = deadline.note(move || format!("{name} waited {limit:?}"));
+            pending::<()>().await;
+        })
+        .timeout(STARTED);
+    });
+    let expected = "x: failed (timeout) Timeout: Test timeout: x (limit 2000 ms) x waited 2s";
+    assert_eq!(lines(runner), [expected]);
+}

@@ -1,6 +1,7 @@
 //! A context's operations as DevTools commands.
 
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use futures_util::FutureExt;
@@ -8,29 +9,82 @@ use futures_util::future::{join_all, select_ok};
 use serde_json::{Value, json};
 
 use super::events::Events;
-use super::settings::{self, Command, Kind, Settings};
-use crate::driver::{Context, Tab};
+use super::settings::{self, Command, Kind, Product, Settings};
+use super::tab::ChromiumTab;
+use crate::driver::{Context, Listener, Profile, Tab};
 use crate::engine::faults::{page_closed, refused_setting, unless_closed};
 use crate::error::{ErrorKind, Result};
 use crate::io::lock;
 use crate::model::storage::Cookie;
 use crate::protocol::json::{from_base64, text};
 
+/// What a browser makes contexts with.
+#[derive(Clone)]
+pub(super) struct Opener {
+    pub(super) events: Arc<Events>,
+    pub(super) product: Product,
+    /// Each context's go into a directory inside this one.
+    pub(super) downloads: PathBuf,
+}
+
 pub(super) struct ChromiumContext {
     events: Arc<Events>,
     settings: Arc<Settings>,
+    /// One that was opened before it was asked for.
+    ready_tab: Mutex<Option<Arc<ChromiumTab>>>,
 }
 
-impl ChromiumContext {
-    pub(super) fn new(events: Arc<Events>, settings: Settings) -> Self {
-        let context = Self { events, settings: Arc::new(settings) };
+impl Opener {
+    pub(super) async fn open(
+        &self,
+        profile: &Profile,
+        listener: Arc<dyn Listener>,
+    ) -> Result<ChromiumContext> {
+        let created = self.events.browser.call("Target.createBrowserContext", json!({})).await?;
+        let id = text(&created["browserContextId"]);
+        let settings = Arc::new(Settings {
+            id: id.into(),
+            product: self.product.clone(),
+            profile: profile.clone(),
+            listener,
+            downloads: self.downloads.join(id),
+            network: Mutex::default(),
+        });
+        let events = Arc::clone(&self.events);
+        let context = ChromiumContext { events, settings, ready_tab: Mutex::default() };
         context.events.add_context(Arc::clone(&context.settings));
         // Each file is named by its ID, so no text of a site's becomes part of a path.
         let path = context.settings.downloads.to_string_lossy();
         let saving =
             json!({"behavior": "allowAndName", "downloadPath": path, "eventsEnabled": true});
         drop(context.call("Browser.setDownloadBehavior", saving));
-        context
+        Ok(context)
+    }
+}
+
+impl ChromiumContext {
+    pub(super) async fn open_tab_ahead(&self) -> Result {
+        let tab = self.open_tab().await?;
+        *lock(&self.ready_tab) = Some(tab);
+        Ok(())
+    }
+
+    async fn open_tab(&self) -> Result<Arc<ChromiumTab>> {
+        let created = self.call("Target.createTarget", json!({"url": "about:blank"})).await?;
+        // The browser tells of the attachment before it replies.
+        let sessions = self.events.sessions_in(&self.settings.id);
+        let new = sessions.iter().find_map(|session| {
+            let tab = session.tab.clone().filter(|tab| created["targetId"] == tab.id())?;
+            Some((tab, lock(&session.emulated).take()?))
+        });
+        let (tab, emulated) =
+            new.ok_or_else(|| ErrorKind::Closed.because("the new page closed at once"))?;
+        match emulated.await {
+            // Tabs in one process share its locale and its time zone.
+            Err(error) if error.message().contains("already in effect") => {}
+            outcome => outcome.map_err(refused_setting)?,
+        }
+        Ok(tab)
     }
 
     fn call(&self, method: &str, mut params: Value) -> impl Future<Output = Result<Value>> + use<> {
@@ -72,21 +126,12 @@ impl Context for ChromiumContext {
     }
 
     async fn new_tab(&self) -> Result<Arc<dyn Tab>> {
-        let created = self.call("Target.createTarget", json!({"url": "about:blank"})).await?;
-        // The browser tells of the attachment before it replies.
-        let sessions = self.events.sessions_in(&self.settings.id);
-        let new = sessions.iter().find_map(|session| {
-            let tab = session.tab.clone().filter(|tab| created["targetId"] == tab.id())?;
-            Some((tab, lock(&session.emulated).take()?))
-        });
-        let (tab, emulated) =
-            new.ok_or_else(|| ErrorKind::Closed.because("the new page closed at once"))?;
-        match emulated.await {
-            // Tabs in one process share its locale and its time zone.
-            Err(error) if error.message().contains("already in effect") => {}
-            outcome => outcome.map_err(refused_setting)?,
-        }
-        Ok(tab)
+        // It may have ended while it waited, and perhaps the whole browser with it.
+        let ready = lock(&self.ready_tab).take().filter(|tab| tab.cdp().is_ok());
+        Ok(match ready {
+            Some(tab) => tab,
+            None => self.open_tab().await?,
+        })
     }
 
     async fn close(&self) -> Result {

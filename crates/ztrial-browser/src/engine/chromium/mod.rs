@@ -7,6 +7,7 @@ mod frames;
 mod input;
 mod network;
 mod settings;
+mod spare;
 mod tab;
 
 use std::path::PathBuf;
@@ -19,9 +20,10 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use self::context::ChromiumContext;
+use self::context::Opener;
 use self::events::Events;
-use self::settings::{Product, Settings};
+use self::settings::Product;
+use self::spare::Spare;
 use super::program::{Launch, Program};
 use super::sandbox::Sandbox;
 use crate::driver::{Context, Host, Listener, Profile};
@@ -46,8 +48,9 @@ const FLAGS: &str = include_str!("flags.txt");
 pub(crate) struct Chromium {
     sandbox: Sandbox,
     process_id: u32,
-    events: Arc<Events>,
-    product: Product,
+    opener: Opener,
+    /// `None` if a person would see its window.
+    spare: Option<Spare>,
 }
 
 pub(crate) async fn launch(launch: Launch) -> Result<Chromium> {
@@ -87,7 +90,8 @@ async fn start(program: PathBuf, launch: &Launch) -> Result<Chromium> {
         Ok((process_id, events, Product { runtime, user_agent: text(&about["userAgent"]).into() }))
     };
     let (process_id, events, product) = sandbox.started(&program, launch.limit, connect).await?;
-    Ok(Chromium { sandbox, process_id, events, product })
+    let opener = Opener { events, product, downloads: sandbox.path().join("downloads") };
+    Ok(Chromium { sandbox, process_id, opener, spare: launch.headless.then(Spare::default) })
 }
 
 async fn write(mut messages: UnboundedReceiver<String>, mut input: ChildStdin) {
@@ -115,26 +119,21 @@ impl Host for Chromium {
         profile: &Profile,
         listener: Arc<dyn Listener>,
     ) -> Result<Arc<dyn Context>> {
-        let created = self.events.browser.call("Target.createBrowserContext", json!({})).await?;
-        let id = text(&created["browserContextId"]);
-        let settings = Settings {
-            id: id.into(),
-            product: self.product.clone(),
-            profile: profile.clone(),
-            listener,
-            downloads: self.sandbox.path().join("downloads").join(id),
-            network: Default::default(),
-        };
-        Ok(Arc::new(ChromiumContext::new(Arc::clone(&self.events), settings)))
+        if let Some(spare) = &self.spare
+            && let Some(context) = spare.take(&self.opener, profile, &listener).await
+        {
+            return Ok(Arc::new(context));
+        }
+        Ok(Arc::new(self.opener.open(profile, listener).await?))
     }
 
     async fn close(&self) -> Result {
-        self.events.end();
+        self.opener.events.end();
         self.sandbox.close().await
     }
 
     fn is_alive(&self) -> bool {
-        self.events.browser.rpc.is_open()
+        self.opener.events.browser.rpc.is_open()
     }
 
     fn process_id(&self) -> Option<u32> {

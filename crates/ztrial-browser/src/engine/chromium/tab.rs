@@ -98,7 +98,8 @@ impl ChromiumTab {
         self.documents.send_replace(());
     }
 
-    fn cdp(&self) -> Result<&Cdp> {
+    /// An error if the tab has ended.
+    pub(super) fn cdp(&self) -> Result<&Cdp> {
         lock(&self.end).map_or(Ok(&self.cdp), |end| Err(end.error()))
     }
 

@@ -70,7 +70,10 @@ function isAboutToMove(element) {
 async function waitForRest(element, request) {
   if (!request.needsRest) return;
   const before = placeOf(element);
-  for (let frames = 0; frames < 2; frames++) {
+  const [started, animatedAt] = [performance.now(), document.timeline.currentTime];
+  // The first frame may come at once, and then a second is needed to span a frame's time.
+  const hasSpannedFrame = () => performance.now() - started > 10 && document.timeline.currentTime - animatedAt > 10;
+  for (let frames = 0; frames < 2 && !hasSpannedFrame(); frames++) {
     await nextFrame();
     if (!element.isConnected) wait("it was being replaced");
     if (placeOf(element) !== before) wait(MOVING);

@@ -8,8 +8,15 @@ let drag = null;
 
 function startAction() {
   current?.watch.abort();
-  current = { watch: new AbortController(), miss: null };
+  current = { watch: new AbortController(), miss: null, frameRequests: frameRequests() };
   return current;
+}
+
+// Grows by one with each call, and with each animation frame that the page asks for.
+function frameRequests() {
+  const id = requestAnimationFrame(() => {});
+  cancelAnimationFrame(id);
+  return id;
 }
 
 function listen(action, types, listener, capture = true) {
@@ -104,7 +111,7 @@ async function conclude(request) {
   const action = current;
   for (let frames = 0; frames < 3 && action?.miss; frames++) await nextFrame();
   action?.watch.abort();
-  if (request.followsInput) await nextFrame(100);
+  if (request.followsInput && frameRequests() !== action?.frameRequests + 1) await nextFrame(100);
   await after(0);
   await after(0);
   const miss = action?.miss ?? null;
