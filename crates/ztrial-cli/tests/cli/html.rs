@@ -14,6 +14,7 @@ async fn on_report(json: String, body: impl AsyncFnOnce(&Page) -> Result<(), Box
     project.run("report in.json --export html --out .").exits(0);
     let case = with_browser(Options::new().timeout(Duration::from_secs(180)), async |session| {
         let page = session.page();
+        std::fs::write(project.path("a #1/page.png"), page.screenshot().await?)?;
         page.goto(&format!("file://{}", project.path("ztrial.results.html").display())).await?;
         body(page).await?;
         assert_eq!((page.errors()?, page.dialogs()), (vec![], vec![]));
@@ -37,11 +38,12 @@ async fn text_stays_text_and_the_keyboard_reaches_everything() {
             names.nth(at).expect_text(name).await?;
         }
         page.css("pre").nth(0).expect_text(format!("Panic: {}", NAMES[1])).await?;
-        page.css("img").expect_count(0).await?;
-        assert_eq!(
-            page.evaluate::<usize>("performance.getEntriesByType('resource').length").await?,
-            0
-        );
+        // The screenshot is the only picture, and the only thing that the report loads.
+        page.css("img").expect_attribute("src", "./a%20%231/page.png").await?;
+        let width = page.css("img").evaluate::<u32>("(img) => img.decode().then(() => img.naturalWidth)");
+        assert_eq!(width.await?, 1280);
+        let others = "performance.getEntriesByType('resource').filter((it) => !it.name.endsWith('/page.png'))";
+        assert_eq!(page.evaluate::<serde_json::Value>(others).await?, json!([]));
 
         page.role("heading").press("/").await?;
         page.css(":focus").fill("ПРИВЕТ").await?;

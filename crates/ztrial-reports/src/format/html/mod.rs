@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 
 use html_escape::encode_text as text;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use ztrial_schema::{Artifact, CoverageRecord, Document, TestResult};
+use ztrial_schema::{Artifact, ArtifactKind, CoverageRecord, Document, TestResult};
 
 use super::outline::{self, duration, word};
 use crate::text::is_opaque_id;
@@ -23,7 +23,7 @@ pub(super) fn write(document: &Document, out: &mut dyn Write) -> io::Result<()> 
         out,
         "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n\
          <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; \
-         style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:\">\n\
+         style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data: file: 'self'\">\n\
          <meta name=viewport content=\"width=device-width, initial-scale=1\">\n\
          <link rel=icon href=data:,>\n<title>{headline} · ztrial</title>\n<style>\n{}</style>\n\
          <header>\n<h1 class={}>{headline}</h1>\n<p>{} in {}{}</p>\n",
@@ -157,12 +157,15 @@ fn row(row: &TestResult, unfolded: bool, out: &mut impl Write) -> io::Result<()>
 
 fn artifact(artifact: &Artifact) -> String {
     let (kind, path) = (artifact.kind(), artifact.path());
-    match is_opaque_id("artifact", path) {
-        true => format!("{kind}: {path}"),
-        false => {
-            format!("{kind}: <a href=\"./{}\">{}</a>", utf8_percent_encode(path, PATH), text(path))
-        }
+    if is_opaque_id("artifact", path) {
+        return format!("{kind}: {path}");
     }
+    let url = utf8_percent_encode(path, PATH);
+    let picture = match kind {
+        ArtifactKind::Screenshot => format!("<img src=\"./{url}\" alt=\"\" loading=lazy>"),
+        _ => String::new(),
+    };
+    format!("{kind}: <a href=\"./{url}\">{}{picture}</a>", text(path))
 }
 
 fn coverage(record: &CoverageRecord) -> String {
