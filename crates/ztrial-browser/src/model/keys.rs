@@ -1,6 +1,6 @@
 //! The keys of a US keyboard, by the names that `KeyboardEvent` gives them.
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// Each key's name, Windows key code, and character in WebDriver's private range. The first four
 /// are the modifiers, in the order of their bits in the DevTools protocol.
@@ -151,7 +151,7 @@ fn character_of(name: &str) -> Option<char> {
     name.parse().ok().or(letter).or_else(sign)
 }
 
-fn no_key(text: &str) -> crate::error::Error {
+fn no_key(text: &str) -> Error {
     let names = NAMED.map(|known| known.0).join(", ");
     ErrorKind::InvalidInput.because(format!(
         "{text:?} is no key; use one character, a code such as KeyA, F1 to F12, Space, {names}"

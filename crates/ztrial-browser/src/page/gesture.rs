@@ -59,6 +59,10 @@ impl Attempt {
             }
             begun = self.ask_at("begin", &place.inner, request).await?;
         }
+        if !begun.is_done {
+            // A navigation may have begun while the frames passed.
+            place.frames().try_for_each(|frame| self.ensure_at_rest(frame))?;
+        }
         Ok(Target { point: point.unwrap_or_default(), place, begun })
     }
 

@@ -170,13 +170,17 @@ impl Attempt {
             };
             let mut around = place.inner;
             let rest = Query(around.query.0.split_off(used.min(around.query.0.len())));
-            let steps = literal(&json!(around.query).to_string());
-            let element = format!("{LIBRARY}?.first(JSON.parse({steps}))");
-            let frame = self.page.tab.frame_in(&around.frame, &element).await?;
+            let frame = self.frame_at(&around.frame, &around.query).await?;
             let is_shown = is_shown && around.is_shown;
             place.inner = Site { frame, query: rest, is_shown, has_source };
             place.outer.push(around);
         }
+    }
+
+    /// The frame in the element that `query` finds in `parent`.
+    pub(super) async fn frame_at(&self, parent: &Frame, query: &Query) -> Result<Frame> {
+        let steps = literal(&json!(query).to_string());
+        self.page.tab.frame_in(parent, &format!("{LIBRARY}?.first(JSON.parse({steps}))")).await
     }
 
     /// Calls `function` in a document that a query has already led to.

@@ -1,5 +1,7 @@
 //! Steps that give a page another document, or say which it has.
 
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::action::{Action, Attempt};
@@ -7,6 +9,7 @@ use super::handle::Page;
 use crate::driver::Frame;
 use crate::error::{ErrorKind, Result};
 use crate::protocol::json::literal;
+use crate::record::exchange::Exchange;
 
 /// It lets the page's own listeners run first, and uses no timer that a test may have faked.
 const LOADED: &str = "new Promise((done) => document.readyState === 'complete' ? done(null) \
@@ -32,22 +35,23 @@ impl Page {
     #[track_caller]
     pub fn reload(&self) -> Action {
         Action::new(self, "reload", "to reload the page".into(), async |attempt| {
-            attempt.page.tab.reload().await?;
-            attempt.wait_for_load().await
+            attempt.ensure_it_loads(attempt.page.tab.reload()).await
         })
     }
 
     /// Goes back one entry in the tab's history.
     #[track_caller]
     pub fn go_back(&self) -> Action {
-        Action::new(self, "goBack", "to go back".into(), async |attempt| attempt.traverse(-1).await)
+        Action::new(self, "goBack", "to go back".into(), async |attempt| {
+            attempt.ensure_it_loads(attempt.traverse(-1)).await
+        })
     }
 
     /// Goes forward one entry in the tab's history.
     #[track_caller]
     pub fn go_forward(&self) -> Action {
         Action::new(self, "goForward", "to go forward".into(), async |attempt| {
-            attempt.traverse(1).await
+            attempt.ensure_it_loads(attempt.traverse(1)).await
         })
     }
 
@@ -89,6 +93,27 @@ impl Attempt {
         self.read(LOADED).await
     }
 
+    /// The browser's error page has a `load` event too, so the request is what tells.
+    async fn ensure_it_loads(&self, navigation: impl Future<Output = Result>) -> Result {
+        let document = self.document_loaded_by(navigation).await?;
+        self.wait_for_load().await?;
+        match document.and_then(|exchange| exchange.failure()) {
+            Some(error) => Err(ErrorKind::Navigation.because(error.message())),
+            None => Ok(()),
+        }
+    }
+
+    /// The last request for the tab's document that `step` has made.
+    pub(super) async fn document_loaded_by(
+        &self,
+        step: impl Future<Output = Result>,
+    ) -> Result<Option<Arc<Exchange>>> {
+        let document = || self.page.shared.journal.document_of(self.page.tab.id());
+        let before = document();
+        step.await?;
+        Ok(document().filter(|now| before.as_ref().is_none_or(|before| !Arc::ptr_eq(before, now))))
+    }
+
     async fn traverse(&self, entries: i32) -> Result {
         let before: String = self.read(ENTRY).await?;
         match self.page.run::<()>(&Frame::Main, &format!("history.go({entries})")).await {
@@ -99,6 +124,6 @@ impl Attempt {
         while self.read::<String>(ENTRY).await? == before {
             self.pause("the page is still at the same entry of its history").await;
         }
-        self.wait_for_load().await
+        Ok(())
     }
 }

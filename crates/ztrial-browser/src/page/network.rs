@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::action::{Action, Attempt};
 use super::handle::Page;
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::network::{Headers, Request, header, json_of, validate_headers};
 use crate::record::exchange::{Exchange, Head};
 use crate::record::journal::{Expected, Happening};
@@ -132,14 +132,8 @@ impl Action {
     /// [`Page::goto`], and for any other step that navigates. One that does not is an error.
     pub fn response(self) -> Action<Response> {
         self.around(async |attempt, step| {
-            let page = &attempt.page;
-            page.ensure_events("reading a response")?;
-            let document = || page.shared.journal.document_of(page.tab.id());
-            let before = document();
-            step.await?;
-            let is_new =
-                |now: &Arc<Exchange>| before.as_ref().is_none_or(|it| !Arc::ptr_eq(it, now));
-            match document().filter(is_new) {
+            attempt.page.ensure_events("reading a response")?;
+            match attempt.document_loaded_by(step).await? {
                 Some(exchange) => attempt.response_to(exchange).await,
                 None => Err(ErrorKind::Navigation.because("the step asked no server for a page")),
             }
@@ -224,7 +218,7 @@ impl Response {
             attempt.wait.note("its body has not ended");
             exchange.finished().await?;
             let body = attempt.page.shared.context.response_body(&exchange.id).await;
-            let lost = |error: crate::error::Error| {
+            let lost = |error: Error| {
                 let why = error.message();
                 error.kind().because(format!("the browser has not kept the body of {url}: {why}"))
             };

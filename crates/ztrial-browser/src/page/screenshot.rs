@@ -13,7 +13,7 @@ use super::library::{Site, Try};
 use super::locator::Locator;
 use crate::driver::{Area, Frame};
 use crate::error::{Error, ErrorKind, Result};
-use crate::query::Query;
+use crate::query::{Query, Step};
 use crate::record::pixels::Comparison;
 
 /// How long a picture that is not like its baseline must stay the same before that is final.
@@ -121,7 +121,8 @@ impl Attempt {
     async fn still_picture(&self, subject: &Subject, baseline: &Baseline) -> Try<Vec<u8>> {
         let mut frozen = Frozen { attempt: self.clone(), frames: vec![Frame::Main] };
         let nothing = json!({});
-        self.ask::<()>("freeze", &Query::default(), &nothing).await?;
+        let (inner_frames, _) = self.ask("freeze", &Query::default(), &nothing).await?;
+        frozen.freeze_frames(inner_frames).await;
         let area = self.area_of(subject).await?;
         for mask in &baseline.masks {
             let ((), place) = self.ask("mask", &mask.query, &nothing).await?;
@@ -199,6 +200,26 @@ async fn judge(
 }
 
 impl Frozen {
+    /// Freezes the `count` frames of the tab's document, and those in them. One that has not loaded,
+    /// or that the driver cannot enter, is left as it is.
+    async fn freeze_frames(&mut self, count: usize) {
+        let mut parents = vec![(Frame::Main, count)];
+        while let Some((parent, count)) = parents.pop() {
+            for index in 0..count {
+                let element = Query(vec![Step::Css("iframe, frame".into()), Step::Nth(index)]);
+                let Ok(frame) = self.attempt.frame_at(&parent, &element).await else { continue };
+                if self.attempt.ensure_at_rest(&frame).is_err() {
+                    continue;
+                }
+                self.frames.push(frame.clone());
+                let site = Site::whole(frame);
+                if let Ok(inner_frames) = self.attempt.ask_at("freeze", &site, &json!({})).await {
+                    parents.push((site.frame, inner_frames));
+                }
+            }
+        }
+    }
+
     async fn thaw(mut self) {
         while let Some(frame) = self.frames.last() {
             thaw(&self.attempt, frame).await;

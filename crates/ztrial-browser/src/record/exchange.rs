@@ -4,7 +4,7 @@ use std::time::{Instant, SystemTime};
 
 use tokio::sync::watch;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::model::network::{Headers, Request};
 
 pub(crate) struct Exchange {
@@ -44,6 +44,12 @@ impl Exchange {
         });
     }
 
+    /// Why it has got no response, if it has failed so.
+    pub(crate) fn failure(&self) -> Option<Error> {
+        let progress = self.progress.borrow();
+        progress.failure.as_ref().filter(|_| progress.head.is_none()).map(|why| self.failed(why))
+    }
+
     /// Waits for the response to start.
     pub(crate) async fn head(&self) -> Result<Head> {
         let progress = self.until(|progress| progress.head.is_some()).await;
@@ -64,7 +70,7 @@ impl Exchange {
         reached.await.map(|progress| progress.clone()).unwrap_or_default()
     }
 
-    fn failed(&self, why: &str) -> crate::error::Error {
+    fn failed(&self, why: &str) -> Error {
         let Request { method, url, .. } = &self.request;
         ErrorKind::Network.because(format!("{method} {url} failed: {why}"))
     }

@@ -8,7 +8,7 @@ use std::{env, fs, io};
 use tempfile::TempDir;
 use ztrial_schema::{Artifact, ArtifactKind, EventWriter};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::io::lock;
 
 pub(crate) struct Shelf {
@@ -111,7 +111,7 @@ impl Drop for Directory {
     }
 }
 
-fn cannot_save(kind: ArtifactKind, error: &io::Error) -> crate::error::Error {
+fn cannot_save(kind: ArtifactKind, error: &io::Error) -> Error {
     ErrorKind::Capture.because(format!("cannot save the {kind}: {error}"))
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::text::{Text, matching};
 
 const ANY_ORIGIN: &str = "[^:/]+://[^/]*";
@@ -41,11 +41,11 @@ impl RequestPattern {
         Ok(Self { given, method, url })
     }
 
-    /// A URL's query counts only if the pattern has one.
+    /// For a glob, a URL's query counts only if the glob has one.
     pub(crate) fn fits(&self, method: &str, url: &str) -> bool {
-        let without_query = url.split('?').next().unwrap_or(url);
-        self.method.as_deref().is_none_or(|wanted| wanted == method)
-            && (self.url.fits(url) || self.url.fits(without_query))
+        let ignores_query = self.given.whole().is_some_and(|glob| !glob.contains('?'));
+        let url = url.split_once('?').filter(|_| ignores_query).map_or(url, |(start, _)| start);
+        self.method.as_deref().is_none_or(|wanted| wanted == method) && self.url.fits(url)
     }
 }
 
@@ -85,7 +85,7 @@ fn escaped(text: &str) -> String {
     })
 }
 
-fn misfit(glob: &str, why: &str) -> crate::error::Error {
+fn misfit(glob: &str, why: &str) -> Error {
     ErrorKind::InvalidInput.because(format!("the URL pattern {glob:?} {why}"))
 }
 
@@ -96,7 +96,7 @@ mod tests {
 
     #[test]
     fn a_pattern_fits_the_requests_that_it_describes() {
-        let cases: [(Text, &str, bool); 17] = [
+        let cases: [(Text, &str, bool); 18] = [
             ("/api/items".into(), "GET http://shop.test/api/items?page=2", true),
             ("/api/items".into(), "GET http://other.test/api/items", false),
             ("/api/items".into(), "GET http://shop.test/api/items/1", false),
@@ -107,6 +107,7 @@ mod tests {
             ("/api/**/1".into(), "GET http://shop.test/api/1", true),
             ("**/*.{png,jpg}".into(), "GET https://cdn.test/a/b.jpg", true),
             ("**/*.{png,jpg}".into(), "GET https://cdn.test/a/bxjpg", false),
+            ("**/orders".into(), "GET http://shop.test/login?next=/orders", false),
             ("POST /orders".into(), "POST http://shop.test/orders", true),
             ("POST /orders".into(), "GET http://shop.test/orders", false),
             ("https://pay.test".into(), "GET https://pay.test/", true),

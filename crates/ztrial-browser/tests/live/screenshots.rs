@@ -12,7 +12,8 @@ fn lively(color: &str) -> String {
          <div id=square style='background: {color}; animation: enter 60s'></div>
          <div style='background: gray; animation: spin 1s infinite'></div><input id=field>
          <div id=clock></div><script>field.focus(); setInterval(() => clock.textContent = Math.random(), 1)</script>
-         <iframe style='margin-top: 900px' srcdoc='<p style=\"width: 30px; height: 20px; background: teal\">'></iframe>"
+         <iframe style='margin-top: 900px' srcdoc='<style>@keyframes glow {{ to {{ background: red }} }}</style>
+           <p style=\"width: 30px; height: 20px; background: teal; animation: glow 1s infinite\">'></iframe>"
     )
 }
 

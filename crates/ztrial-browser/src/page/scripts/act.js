@@ -27,11 +27,11 @@ function ensureUsable(element, shown, request) {
 async function prepare(request) {
   const action = startAction();
   const found = findOne(request);
-  const element = (!POINTING.includes(request.action) && found.control) || found;
+  const element = POINTING.includes(request.action) ? found : controlOf(found);
   ensureFit(element, request);
   if (request.action === "check" && checkedOf(element) === request.checked) return { isDone: true };
   // The label of a checkbox is often all that is shown of it.
-  const faces = request.action === "check" ? [element, ...(element.labels ?? [])] : [];
+  const faces = request.action === "check" ? [element, ...labelElementsOf(element)] : [];
   const shown = faces.find(isVisible) ?? element;
   ensureUsable(element, shown, request);
   const point = request.action === "upload" ? undefined : await aimAt(shown, request);

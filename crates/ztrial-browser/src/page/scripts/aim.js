@@ -27,7 +27,7 @@ function topmostAt({ x, y }) {
 
 // Whether input on `target` counts as input on `element`.
 function reaches(target, element) {
-  const own = [element, element.closest("button, a[href], [role=button]"), ...(element.labels ?? [])];
+  const own = [element, element.closest("button, a[href], [role=button]"), ...labelElementsOf(element)];
   // Text that an element without a box holds is hit as part of its parent.
   const isBoxless = (around) => getComputedStyle(around).display === "contents";
   const holder = isBoxless(element) ? ancestry(element).find((around) => !isBoxless(around)) : null;
@@ -45,8 +45,8 @@ function middleOf(element) {
 function obstacleAt(point, element, request) {
   const found = point && topmostAt(point);
   if (!found) return "it is outside the viewport";
-  // What is being dragged often lies over its target.
-  return request.action === "drop" || reaches(found, element) ? null : `it is covered by ${describe(found)}`;
+  const isReached = reaches(found, element) || (request.action === "drop" && isPartOfDrag(found));
+  return isReached ? null : `it is covered by ${describe(found)}`;
 }
 
 function bringIntoView(element, block) {

@@ -12,7 +12,9 @@ function withOwnText(elements, wanted) {
   const hasText = (node) => isElement(node) && !node.matches(UNREAD) && fits(wanted, textOf(node));
   const isUnusedFallback = (element) => element.parentElement && isFilledSlot(element.parentElement.closest("slot") ?? element.parentElement);
   const isInnermost = (element) => hasText(element) && !childrenOf(element).some(hasText);
-  const ownerOf = (element) => (isFilledSlot(element) ? element.getRootNode().host : element);
+  const inScope = new Set(elements);
+  // A search inside that very element has only the slot to give.
+  const ownerOf = (element) => (isFilledSlot(element) && inScope.has(element.getRootNode().host) ? element.getRootNode().host : element);
   const matches = elements.filter((element) => isInnermost(element) && !element.closest(UNREAD) && !isUnusedFallback(element));
   const owners = new Set(matches.map(ownerOf));
   return elements.filter((element) => owners.has(element));
@@ -92,7 +94,7 @@ function factsOf(element, request) {
     value: element.matches("input, select, textarea") ? element.value : null,
     attributes: Object.fromEntries([...element.attributes].map(({ name, value }) => [name, value])),
     visible: request.isShown && isVisible(element),
-    checked: checkedOf(element.control ?? element),
+    checked: checkedOf(controlOf(element)),
     enabled: isEnabled(element),
     focused: isFocused(element),
   };

@@ -46,6 +46,9 @@ function guardClick(action, element, request) {
     } else if (stage === "held" && event.type.endsWith("up")) {
       stage = reaches(target, element) ? "released" : "missed";
       if (stage === "missed") action.miss = "it moved away during the click";
+    } else if (event.type === "contextmenu" && stage !== "missed" && reaches(target, element)) {
+      // That may come before the button is up, and is all that a right click is for.
+      [stage, action.miss] = ["released", null];
     } else if (stage === "released" && event.type.endsWith("click") && reaches(target, element)) {
       action.miss = null;
     }
@@ -85,11 +88,16 @@ function guardKeys(action) {
 
 // Notes whether the browser's own drag and drop takes over from the mouse, and whether it ends.
 function watchDrag(element) {
-  const watched = (drag = { start: null, hasEnded: false });
+  const watched = (drag = { element, before: new WeakSet(inside(document)), start: null, hasEnded: false });
   addEventListener("dragstart", (event) => (watched.start = event), { capture: true, once: true });
   for (const target of [window, ...ancestry(element)]) {
     target.addEventListener("dragend", () => (watched.hasEnded = true), { capture: true, once: true });
   }
+}
+
+// What is being dragged, or a likeness of it that the page has just made, often lies over the target.
+function isPartOfDrag(element) {
+  return drag && (!drag.before.has(element) || ancestry(element).includes(drag.element) || element.contains(drag.element));
 }
 
 const isDragStuck = () => Boolean(drag?.start && !drag.start.defaultPrevented && !drag.hasEnded);

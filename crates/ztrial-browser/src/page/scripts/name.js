@@ -33,7 +33,7 @@ function nameOf(element) {
 function labelsOf(element) {
   const walk = startWalk(element, { skipsControls: true });
   const own = tidy(byReference(element, walk)) || tidy(element.getAttribute("aria-label"));
-  return own ? [own] : [...(element.labels ?? [])].map((label) => tidy(contentOf(label, into(label, walk))));
+  return own ? [own] : labelElementsOf(element).map((label) => tidy(contentOf(label, into(label, walk))));
 }
 
 function alternative(element, walk, readsContent) {
@@ -65,14 +65,14 @@ function byReference(element, walk) {
 }
 
 function byMarkup(element, walk) {
-  const labels = [...(element.labels ?? [])].filter((label) => !walk.seen.has(label));
+  const labels = labelElementsOf(element).filter((label) => !walk.seen.has(label));
   const labelled = labels.map((label) => (walk.seen.add(label), partOf(label, into(label, walk)))).join(" ");
   if (tidy(labelled)) return labelled;
   if (element.matches("img, area, input[type=image]") && tidy(element.alt)) return ` ${element.alt} `;
   if (element.matches(`${BUTTON_INPUTS}, input[type=image]`)) {
     return element.getAttribute("value") ?? DEFAULT_CAPTIONS[element.type];
   }
-  const caption = [...element.children].find((child) => child.localName === CAPTIONS[element.localName]);
+  const caption = childrenOf(element).filter(isElement).find((child) => child.localName === CAPTIONS[element.localName]);
   return caption && contentOf(caption, walk);
 }
 

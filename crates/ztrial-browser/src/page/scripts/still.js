@@ -7,11 +7,13 @@ function thaw() {
   for (const undo of undoings.splice(0)) undo();
 }
 
-// Ends animations, takes endless ones back to their start, and hides the caret.
+// Ends animations, takes endless ones back to their start, and hides the caret. Gives the number
+// of frames in the document.
 async function freeze(request) {
   ensureRealPage(request);
   ensureWholeDocument();
-  await document.fonts.ready;
+  // A frame that is out of sight may never load its fonts.
+  if (request.isTop) await document.fonts.ready;
   const hosts = inside(document).filter((element) => element.shadowRoot);
   for (const animation of [document, ...hosts.map((host) => host.shadowRoot)].flatMap((root) => root.getAnimations())) {
     if (animation.playState !== "running" || animation.timeline !== document.timeline) continue;
@@ -26,6 +28,7 @@ async function freeze(request) {
   sheet.replaceSync("* { caret-color: transparent !important }");
   document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
   undoings.push(() => (document.adoptedStyleSheets = document.adoptedStyleSheets.filter((other) => other !== sheet)));
+  return inside(document, FRAMES).length;
 }
 
 function mask(request) {

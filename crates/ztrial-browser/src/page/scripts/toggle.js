@@ -29,11 +29,11 @@ function confirmToggle(request) {
 
   if (clicked?.isConnected) {
     // A list without keys gives a row's elements to the next row.
-    const isReused = hasRowLeft && captionOf(clicked) !== before.caption;
+    const isReused = hasNextMovedUp && clicked === inItsPlace;
     return ensure(checkedOf(clicked) === checked || (isReused && !wasCancelled));
   }
   const twin = found[0] ?? (captionOf(inItsPlace) === before.caption ? inItsPlace : null);
-  if (twin && !hasRowLeft) return ensure(checkedOf(twin.control ?? twin) === checked);
+  if (twin && !hasRowLeft) return ensure(checkedOf(controlOf(twin)) === checked);
   // Only a real input keeps its state up to date once it is removed.
-  return ensure(!clicked?.matches(NATIVE_TOGGLES) || clicked.checked === checked);
+  return ensure(clicked?.matches(NATIVE_TOGGLES) ? clicked.checked === checked : !wasCancelled);
 }

@@ -10,6 +10,10 @@ const isText = (node) => node.nodeType === Node.TEXT_NODE;
 const parentOf = (node) => node.assignedSlot ?? node.parentElement ?? node.parentNode?.host;
 const isFilledSlot = (node) => node.localName === "slot" && node.assignedNodes().length > 0;
 
+// A form has each of its fields as a property, and one may be named `labels` or `control`.
+const labelElementsOf = (element) => (element.labels instanceof NodeList ? [...element.labels] : []);
+const controlOf = (element) => (element.localName === "label" && element.control) || element;
+
 // The nodes that are drawn inside an element.
 function childrenOf(element) {
   return isFilledSlot(element) ? element.assignedNodes() : [...(element.shadowRoot ?? element).childNodes];
