@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use super::keys::Key;
-use crate::error::Result;
 
 /// One movement of a hand.
 #[derive(Clone, Debug)]
@@ -74,12 +73,6 @@ impl Input {
     pub(crate) fn clicks(point: Point, button: Button, times: u8) -> Vec<Self> {
         let click = |count| [Self::Down { button, count }, Self::Up { button, count }];
         [Self::MoveTo(point)].into_iter().chain((1..=times).flat_map(click)).collect()
-    }
-
-    /// A press of a key for each character.
-    pub(crate) fn typing(text: &str) -> Result<Vec<Self>> {
-        let keys = text.chars().map(Key::typing).collect::<Result<Vec<Key>>>()?;
-        Ok(keys.chunks(1).flat_map(Self::chord).collect())
     }
 
     /// The keys go down in order, and come up in reverse.

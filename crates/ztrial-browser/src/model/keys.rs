@@ -90,13 +90,14 @@ impl Key {
         keys.collect::<Option<_>>().ok_or_else(|| no_key(text))
     }
 
-    /// The key that types `character`.
-    pub(crate) fn typing(character: char) -> Result<Self> {
-        match character {
+    /// The keys that type `text`.
+    pub(crate) fn typing(text: &str) -> Result<Vec<Self>> {
+        let key_for = |character| match character {
             '\n' => Self::parse("Enter"),
             '\t' => Self::parse("Tab"),
             _ => Self::parse(&character.to_string()),
-        }
+        };
+        text.chars().map(key_for).collect()
     }
 
     fn find(name: &str) -> Option<Self> {

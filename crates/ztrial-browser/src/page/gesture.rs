@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::action::Attempt;
 use super::library::{Place, Setback, Site, Try};
-use crate::driver::{Frame, Input, Point};
+use crate::driver::{Frame, Input, Key, Point};
 use crate::error::Result;
 use crate::query::Query;
 
@@ -109,6 +109,15 @@ impl Attempt {
             frames.push(inner);
         }
         self.wait_for_navigations(&frames).await
+    }
+
+    /// Presses one key after another. As under a person's fingers, the page answers each in full
+    /// before the next comes.
+    pub(super) async fn type_keys(&self, keys: &[Key]) -> Result {
+        for key in keys.chunks(1) {
+            self.give(&Input::chord(key)).await?;
+        }
+        Ok(())
     }
 
     /// Waits for the navigation that input has started. Says why, if the input missed its element.

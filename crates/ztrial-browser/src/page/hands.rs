@@ -44,7 +44,10 @@ impl Keyboard {
     /// Presses a key for each character of `text`.
     #[track_caller]
     pub fn type_text(&self, text: &str) -> Action {
-        self.0.give("keyboardType", "to type".into(), Input::typing(text))
+        let keys = Key::typing(text);
+        Action::new(&self.0, "keyboardType", "to type".into(), async |attempt| {
+            attempt.type_keys(&keys?).await
+        })
     }
 
     /// Holds a key down, through later keys and clicks, until [`Self::up`].

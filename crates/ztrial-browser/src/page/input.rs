@@ -112,19 +112,18 @@ impl Locator {
     /// Focuses the element, and presses a key for each character of `text`.
     #[track_caller]
     pub fn type_text(&self, text: &str) -> Action {
-        let inputs = Input::typing(text);
-        self.step("type", "type into", async |attempt, query| attempt.press(&query, &inputs?).await)
+        let keys = Key::typing(text);
+        self.step("type", "type into", async |attempt, query| {
+            let keys = keys?;
+            attempt.focus(&query).await?;
+            attempt.type_keys(&keys).await
+        })
     }
 
     /// Gives the element the focus.
     #[track_caller]
     pub fn focus(&self) -> Action {
-        self.step("focus", "focus", async |attempt, query| {
-            attempt
-                .perform(&query, &json!({"action": "focus"}), async |_, _| Ok(()))
-                .await
-                .map(drop)
-        })
+        self.step("focus", "focus", async |attempt, query| attempt.focus(&query).await)
     }
 
     /// Chooses the option of a `select` that has this value or label. A script does it, since no
@@ -169,10 +168,11 @@ impl Attempt {
         self.perform(query, &json!({"action": "click"}), click).await.map(drop)
     }
 
+    async fn focus(&self, query: &Query) -> Result {
+        self.perform(query, &json!({"action": "focus"}), async |_, _| Ok(())).await.map(drop)
+    }
+
     async fn press(&self, query: &Query, inputs: &[Input]) -> Result {
-        if inputs.is_empty() {
-            return self.aim(query, &json!({"action": "focus"})).await.map(drop);
-        }
         let press = async |_, _| self.page.tab.input(inputs).await;
         self.perform(query, &json!({"action": "press"}), press).await.map(drop)
     }

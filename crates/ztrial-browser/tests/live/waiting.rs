@@ -10,6 +10,7 @@ on_engines! {
     nothing_is_absent_from_the_browsers_error_page
     a_click_survives_the_overlay_that_its_press_opens_from_a_timer
     keys_have_their_codes_and_shift_changes_them
+    the_page_answers_each_key_before_the_next
     the_history_goes_both_ways
 }
 
@@ -107,6 +108,15 @@ async fn keys_have_their_codes_and_shift_changes_them(page: &Page) -> Outcome {
     assert_eq!(seen, ["/ Slash 191", "! Digit1 49", "A KeyA 65", "? Slash 191"]);
     page.css("input").type_text(" ok").await?;
     Ok(page.css("input").expect_value("!A? ok").await?)
+}
+
+async fn the_page_answers_each_key_before_the_next(page: &Page) -> Outcome {
+    let digit = "<input maxlength=1 oninput='setTimeout(() => this.nextSibling?.focus())'>";
+    page.set_content(&digit.repeat(6)).await?;
+    page.css("input").first().type_text("314159").await?;
+    let code = "[...document.querySelectorAll('input')].map((input) => input.value).join('')";
+    assert_eq!(page.evaluate::<String>(code).await?, "314159");
+    Ok(())
 }
 
 async fn the_history_goes_both_ways(page: &Page) -> Outcome {
