@@ -11,7 +11,12 @@ async fn a_failure_names_the_pages_errors_and_failed_requests_once() {
     for engine in [Engine::Chromium, Engine::Firefox] {
         let _turn = turn(engine).await;
         let runner = Runner::new(shared(engine).await)
-            .before_each(async |session| Ok(session.page().goto("/broken").await?))
+            .before_each(async |session| {
+                let page = session.page();
+                page.goto("/broken").await?;
+                eventually("the error is reported", || !page.errors().unwrap().is_empty());
+                Ok(())
+            })
             .test("in a step", async |it| Ok(it.page().text("App").click().timeout(GLANCE).await?))
             .test("of its own", async |_| Err("the total is wrong".into()));
         for row in runner.run().await.unwrap().results() {
