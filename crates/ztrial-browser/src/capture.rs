@@ -34,7 +34,7 @@ impl Capture {
     /// Refuses a bad directory before a browser is started.
     pub(crate) fn prepare(options: &Arc<Options>) -> Result<Self> {
         let shelf = Arc::new(Shelf::new(options.artifacts.clone()));
-        if [options.screenshot, options.video, options.trace] != [Keep::Never; 3] {
+        if options.records() {
             shelf.prepare()?;
         }
         Ok(Self {

@@ -279,6 +279,11 @@ impl Options {
         self.coverage.as_ref().map(|urls| urls.iter().map(|url| self.resolve(url)).collect())
     }
 
+    /// Whether a screenshot, a video or a trace may be kept.
+    pub(crate) fn records(&self) -> bool {
+        [self.screenshot, self.video, self.trace].iter().any(|&keep| keep != Keep::Never)
+    }
+
     pub(crate) fn launch(&self) -> Launch {
         let (executable, args) = (self.executable.clone(), self.args.clone());
         Launch { executable, args, headless: self.headless, limit: self.launch_limit() }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::action::Attempt;
-use super::library::{Place, Setback, Site, Try};
+use super::library::{Place, Site, Try};
 use crate::driver::{Frame, Input, Key, Point};
 use crate::error::Result;
 use crate::query::Query;
@@ -61,7 +61,7 @@ impl Attempt {
         }
         if !begun.is_done {
             // A navigation may have begun while the frames passed.
-            place.frames().try_for_each(|frame| self.ensure_at_rest(frame))?;
+            self.ensure_all_at_rest(place.frames())?;
         }
         Ok(Target { point: point.unwrap_or_default(), place, begun })
     }
@@ -132,10 +132,7 @@ impl Attempt {
     }
 
     pub(super) async fn wait_for_navigations(&self, frames: &[Frame]) -> Result {
-        let check = async || -> std::result::Result<(), Setback> {
-            frames.iter().try_for_each(|frame| self.ensure_at_rest(frame))
-        };
-        self.persist(check).await
+        self.persist(async || self.ensure_all_at_rest(frames)).await
     }
 
     /// A page that closes itself on a click never says that it got the click.

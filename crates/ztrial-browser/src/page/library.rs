@@ -151,6 +151,14 @@ impl Attempt {
         pending.map_or(Ok(()), |url| Err(Setback::NotYet(still_loading(&url))))
     }
 
+    /// The same for several documents, such as a frame's and those around it.
+    pub(super) fn ensure_all_at_rest<'a>(
+        &self,
+        frames: impl IntoIterator<Item = &'a Frame>,
+    ) -> Try<()> {
+        frames.into_iter().try_for_each(|frame| self.ensure_at_rest(frame))
+    }
+
     /// Calls `function` in the frame that `query` leads to.
     pub(super) async fn ask<T: DeserializeOwned>(
         &self,

@@ -104,7 +104,7 @@ impl Locator {
 impl Attempt {
     pub(super) async fn observe(&self, query: &Query, request: &Value) -> Try<Found> {
         let (found, place) = self.ask("observe", query, request).await?;
-        place.frames().try_for_each(|frame| self.ensure_at_rest(frame))?;
+        self.ensure_all_at_rest(place.frames())?;
         Ok(found)
     }
 }

@@ -20,8 +20,7 @@ impl Browser {
     /// the browser is gone.
     pub async fn new_page(&self, options: &Options) -> Result<Page> {
         options.validate()?;
-        let records = [options.screenshot, options.video, options.trace] != [Keep::Never; 3];
-        if records || options.coverage.is_some() {
+        if options.records() || options.coverage.is_some() {
             return Err(ErrorKind::InvalidInput
                 .because("recordings and coverage need a case; use `with_browser` or a `Runner`"));
         }

@@ -57,11 +57,12 @@ impl Worker {
             Ok(thread) => thread,
             Err(error) => return Performed { result: Err(error), abandoned: false },
         };
-        let (cancellation, declared) = match &task {
-            Task::Call(callback, t) => (t.cancellation().clone(), Some(callback.declared())),
-            Task::Clean(_) => (CancellationToken::new(), None),
+        let (cancellation, declared, deadline) = match &task {
+            Task::Call(callback, t) => {
+                (t.cancellation().clone(), Some(callback.declared()), t.deadline())
+            }
+            Task::Clean(_) => (CancellationToken::new(), None, None),
         };
-        let deadline = if let Task::Call(_, t) = &task { t.deadline() } else { None };
         // If the thread is gone, the wait below says so.
         let _ = thread.tasks.send((task, clock, cancellation.clone()));
         let answer =
