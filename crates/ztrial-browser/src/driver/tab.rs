@@ -48,11 +48,16 @@ pub trait Tab: Send + Sync {
         Err(unsupported(self.runtime(), "reloading"))
     }
 
-    /// The URL of the document that is on its way to replace the frame's. A navigation that a
-    /// script began must be known by the time that a later script has returned. A driver whose
-    /// scripts wait for navigations need not tell.
+    /// The URL of the document that is on its way to replace the frame's. A driver whose scripts
+    /// wait for navigations need not tell.
     fn pending_navigation(&self, _frame: &Frame) -> Option<String> {
         None
+    }
+
+    /// Returns once the driver knows of any navigation that the page began before the last script
+    /// returned. The default suits a driver that hears of one before it gets the script's value.
+    async fn catch_up(&self) -> Result {
+        Ok(())
     }
 
     /// The frame inside the `iframe` that the expression `element` gives in `parent`.

@@ -20,6 +20,11 @@ use crate::protocol::webdriver::{Endpoint, Session, WebDriver};
 
 const PENDING: &str = "window[Symbol.for('ztrial.pending')]";
 
+/// A driver holds scripts back only for a load that the browser's main process knows of. Before
+/// WebKit's page starts one, it asks that process whether it may, and for a form it asks a second
+/// time. Each script's round trip carries one such exchange along, and the third is to spare.
+const ROUND_TRIPS_TO_START_A_LOAD: usize = 3;
+
 #[derive(Clone)]
 pub(crate) struct Remote {
     pub(crate) url: String,
@@ -215,6 +220,17 @@ impl Tab for ClassicTab {
                 Err(error) => return Err(error),
             }
         }
+    }
+
+    async fn catch_up(&self) -> Result {
+        for _ in 0..ROUND_TRIPS_TO_START_A_LOAD {
+            match self.driver.execute(String::new()).await {
+                // The navigation may have ended the script.
+                Err(error) if error.kind() != ErrorKind::Protocol => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 
     async fn input(&self, inputs: &[Input]) -> Result {

@@ -203,7 +203,12 @@ impl Attempt {
 
     /// Lets a document finish its answer to what has just happened. One that has gone has done so.
     pub(super) async fn conclude(&self, frame: &Frame, request: Value) -> Result<Conclusion> {
-        match self.ask_at("conclude", &Site::whole(frame.clone()), &request).await {
+        let conclude = async {
+            let conclusion = self.ask_at("conclude", &Site::whole(frame.clone()), &request).await?;
+            self.page.tab.catch_up().await?;
+            Ok(conclusion)
+        };
+        match conclude.await {
             Ok(conclusion) => Ok(conclusion),
             Err(Setback::Failed(error)) if !self.page.tab.is_closed() => Err(error),
             Err(_) => Ok(Conclusion::default()),

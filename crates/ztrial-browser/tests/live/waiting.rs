@@ -45,7 +45,7 @@ async fn open_form(page: &Page, handler: &str) -> Outcome {
 #[tokio::test]
 #[ignore = "slow; `cargo xtask verify --full` runs it"]
 async fn no_slow_form_in_80_is_read_too_early_with_both_cores_busy() {
-    for engine in [Engine::Chromium, Engine::Firefox] {
+    for engine in [Engine::Chromium, Engine::Firefox, Engine::WebKit] {
         let add = |runner: Runner<'static>, run: u32| {
             runner.test(run.to_string(), async move |session: &Session| {
                 let page = session.page();

@@ -119,7 +119,9 @@ async function conclude(request) {
   const action = current;
   for (let frames = 0; frames < 3 && action?.miss; frames++) await nextFrame();
   action?.watch.abort();
-  if (request.followsInput && frameRequests() !== action?.frameRequests + 1) await nextFrame(100);
+  const mayAwaitFrame = request.followsInput && frameRequests() !== action?.frameRequests + 1;
+  // On a busy machine, a page that is shown may take long over a frame.
+  if (mayAwaitFrame) await nextFrame(document.hidden ? 100 : 1000);
   await after(0);
   await after(0);
   const miss = action?.miss ?? null;
