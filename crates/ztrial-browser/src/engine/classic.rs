@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::faults::{cannot_load, unless_closed, while_loading};
 use super::sandbox::Sandbox;
+use super::script::{string_unless_left, until_page_is_left};
 use super::w3c_input::Devices;
 use crate::driver::{Area, Context, Frame, Host, Input, Listener, Profile, Tab, unsupported};
 use crate::error::{ErrorKind, Result};
@@ -202,15 +203,15 @@ impl Tab for ClassicTab {
     }
 
     async fn evaluate(&self, _: &Frame, expression: &str) -> Result<String> {
+        let expression = until_page_is_left(expression);
         // A dialog makes the command return null at once, so the promise is kept to be asked again.
         let mut script = format!(
             "let done; {PENDING} = new Promise((it) => (done = it)); done({expression}); return {PENDING}"
         );
         loop {
             match self.driver.execute(script).await {
-                Ok(Value::String(value)) => return Ok(value),
                 Ok(Value::Null) => script = format!("return {PENDING} ?? false"),
-                Ok(_) => return Err(ErrorKind::Protocol.because("the page navigated")),
+                Ok(value) => return string_unless_left(value),
                 Err(error)
                     if error.message().starts_with("javascript error")
                         && !error.message().contains("unload") =>

@@ -9,6 +9,8 @@ pub(crate) mod firefox;
 pub(crate) mod program;
 mod sandbox;
 #[cfg(feature = "webdriver")]
+mod script;
+#[cfg(feature = "webdriver")]
 mod w3c_input;
 #[cfg(feature = "webdriver")]
 pub(crate) mod webkit;

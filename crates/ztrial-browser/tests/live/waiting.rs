@@ -12,6 +12,7 @@ on_engines! {
     keys_have_their_codes_and_shift_changes_them
     the_page_answers_each_key_before_the_next
     the_history_goes_both_ways
+    a_script_ends_when_its_page_gives_way_to_one_from_the_history
 }
 
 const FORM: &str = "<form id=f method=post action=/declined><input></form>";
@@ -128,6 +129,15 @@ async fn the_history_goes_both_ways(page: &Page) -> Outcome {
     assert_eq!(page.title().await?, "Next");
     assert_says(page.go_forward().timeout(GLANCE).await.unwrap_err(), "still at the same entry");
     Ok(())
+}
+
+/// Left to itself, WebKit freezes the script with its page, and Firefox runs it again in the next.
+async fn a_script_ends_when_its_page_gives_way_to_one_from_the_history(page: &Page) -> Outcome {
+    page.goto("/").await?;
+    page.role("link").click().await?;
+    let endless = page.evaluate::<()>("new Promise(() => history.back())");
+    assert_eq!(endless.await.unwrap_err().kind(), ErrorKind::Protocol);
+    Ok(page.expect_title("Home").await?)
 }
 
 #[tokio::test]

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::navigations::Navigations;
 use crate::driver::{Area, Frame, Input, Tab};
 use crate::engine::faults::{page_closed, while_loading};
+use crate::engine::script::{string_unless_left, until_page_is_left};
 use crate::engine::w3c_input::Devices;
 use crate::error::{ErrorKind, Result};
 use crate::io::lock;
@@ -92,7 +93,8 @@ impl Tab for FirefoxTab {
     }
 
     async fn evaluate(&self, frame: &Frame, expression: &str) -> Result<String> {
-        Ok(text(&self.script(frame, expression).await?["value"]).into())
+        let mut remote_value = self.script(frame, &until_page_is_left(expression)).await?;
+        string_unless_left(remote_value["value"].take())
     }
 
     fn pending_navigation(&self, frame: &Frame) -> Option<String> {
