@@ -7,20 +7,11 @@ use serde_json::Value;
 
 use crate::error::{ErrorKind, Result};
 
-const RACE: &str = "async (script) => {
-  let leave;
-  const left = new Promise((resolve) => (leave = (event) => event.isTrusted && resolve(false)));
-  addEventListener('pagehide', leave);
-  try {
-    return await Promise.race([script(), left]);
-  } finally {
-    removeEventListener('pagehide', leave);
-  }
-}";
+const UNTIL_LEFT: &str = include_str!("until_left.js");
 
-/// An expression that gives a promise of what `expression` gives, or of `false` once the page is left.
+/// An expression that gives what `expression` gives, or `false` once the page is left.
 pub(super) fn until_page_is_left(expression: &str) -> String {
-    format!("({RACE})(() => ({expression}))")
+    format!("({UNTIL_LEFT})(() => ({expression}))")
 }
 
 /// The string that such an expression has given.
