@@ -67,6 +67,26 @@ async fn no_slow_form_in_80_is_read_too_early_with_both_cores_busy() {
     }
 }
 
+#[tokio::test]
+#[ignore = "slow; `cargo xtask verify --full` runs it"]
+async fn no_button_in_200_is_clicked_as_it_starts_to_slide_with_both_cores_busy() {
+    let add = |runner: Runner<'static>, run: u32| {
+        runner.test(run.to_string(), async |session: &Session| {
+            let page = session.page();
+            page.set_content(
+                "<button id=b onclick='document.title = this.getAnimations().length'>Go</button>
+                 <script>b.animate({ marginLeft: ['600px', '0'] }, 1000)</script>",
+            )
+            .await?;
+            page.role("button").click().await?;
+            assert_eq!(page.title().await?, "0");
+            Ok(())
+        })
+    };
+    let runner = (0..200).fold(Runner::new(patient(Engine::Chromium)).workers(10), add);
+    assert_eq!(under_load(runner.run()).await.unwrap().into_result().unwrap().counts().passed, 200);
+}
+
 async fn nothing_is_absent_from_the_browsers_error_page(page: &Page) -> Outcome {
     let broken = site::broken_url();
     page.goto("/next").await?;

@@ -69,11 +69,13 @@ function isAboutToMove(element) {
 
 async function waitForRest(element, request) {
   if (!request.needsRest) return;
+  // An animation that starts in the next frame has not moved anything by the end of that frame either.
+  if (isAboutToMove(element)) wait(MOVING);
   const before = placeOf(element);
   const [started, animatedAt] = [performance.now(), document.timeline.currentTime];
-  // The first frame may come at once, and then a second is needed to span a frame's time.
+  // The first frame may come at once, and on a busy machine the next ones may bear the same time.
   const hasSpannedFrame = () => performance.now() - started > 10 && document.timeline.currentTime - animatedAt > 10;
-  for (let frames = 0; frames < 2 && !hasSpannedFrame(); frames++) {
+  for (let frames = 0; frames < 4 && !hasSpannedFrame(); frames++) {
     await nextFrame();
     if (!element.isConnected) wait("it was being replaced");
     if (placeOf(element) !== before) wait(MOVING);
