@@ -13,8 +13,12 @@ function withOwnText(elements, wanted) {
   const isUnusedFallback = (element) => element.parentElement && isFilledSlot(element.parentElement.closest("slot") ?? element.parentElement);
   const isInnermost = (element) => hasText(element) && !childrenOf(element).some(hasText);
   const inScope = new Set(elements);
-  // A search inside that very element has only the slot to give.
-  const ownerOf = (element) => (isFilledSlot(element) && inScope.has(element.getRootNode().host) ? element.getRootNode().host : element);
+  const ownerOf = (element) => {
+    if (!isFilledSlot(element)) return element;
+    const host = element.getRootNode().host;
+    // A search inside the host itself has only the slot to give.
+    return inScope.has(host) ? host : element;
+  };
   const matches = elements.filter((element) => isInnermost(element) && !element.closest(UNREAD) && !isUnusedFallback(element));
   const owners = new Set(matches.map(ownerOf));
   return elements.filter((element) => owners.has(element));
