@@ -1,4 +1,4 @@
-//! A concern crate depends on no ztrial crate but the schema, not even in its tests, and a light
+//! A concern crate depends on no ztrial crate but the schema and its own macros, not even in its tests, and a light
 //! one stays light.
 
 use anyhow::{Result, ensure};
@@ -49,7 +49,11 @@ fn is_allowed(from: &str, to: &str, kind: DependencyKind) -> bool {
     // The command must start without a browser's worth of code.
     let links_browser =
         (from, to) == ("ztrial-cli", "ztrial-browser") && kind != DependencyKind::Development;
-    !to.starts_with("ztrial") || to == SHARED || (COMBINERS.contains(&from) && !links_browser)
+    let is_own_macros = to.strip_suffix("-macros") == Some(from);
+    !to.starts_with("ztrial")
+        || to == SHARED
+        || is_own_macros
+        || (COMBINERS.contains(&from) && !links_browser)
 }
 
 #[cfg(test)]
@@ -63,6 +67,8 @@ mod tests {
             ("ztrial-reports", "ztrial-schema", Normal, true),
             ("ztrial-reports", "csv", Normal, true),
             ("ztrial-cli", "ztrial-reports", Normal, true),
+            ("ztrial-core", "ztrial-core-macros", Normal, true),
+            ("ztrial-http", "ztrial-core-macros", Normal, false),
             ("ztrial-core", "ztrial-reports", Development, false),
             ("ztrial-cli", "ztrial-browser", Normal, false),
             ("ztrial-cli", "ztrial-browser", Development, true),

@@ -29,7 +29,7 @@ pub(crate) fn check(workspace: &Metadata) -> Result<()> {
         cargo
     };
     for name in FOR_TESTS_ONLY {
-        run(&mut cargo(&format!("check --manifest-path {name}/Cargo.toml")))?;
+        run(&mut cargo(&format!("check --manifest-path {name}/Cargo.toml --all-features")))?;
     }
     run(&mut cargo("install --debug --root from-packages --path ztrial-cli"))?;
     try_out(&outside.join("from-packages"))?;

@@ -35,15 +35,20 @@ struct Visible {
     in_use: OnceLock<Option<Arc<Value>>>,
 }
 
+/// One call of a test's body or of a hook.
+pub(crate) struct Call {
+    pub(crate) name: Arc<str>,
+    pub(crate) attempt: u32,
+    pub(crate) after_error: bool,
+    /// It is a hook that builds something for later calls.
+    pub(crate) sets_up: bool,
+    pub(crate) deadline: Deadline,
+}
+
 impl Context {
     /// `around` are the scopes of the suites and of the attempt, outermost first.
-    pub(crate) fn new(
-        name: Arc<str>,
-        attempt: u32,
-        around: &[TestScope],
-        after_error: bool,
-        deadline: Deadline,
-    ) -> Self {
+    pub(crate) fn new(call: Call, around: &[TestScope]) -> Self {
+        let Call { name, attempt, after_error, sets_up, deadline } = call;
         let mut fixtures = Vec::new();
         for scope in around {
             fixtures.extend(lock(&scope.0.fixtures).iter().map(|(id, value)| Visible {
@@ -52,7 +57,11 @@ impl Context {
                 in_use: OnceLock::new(),
             }));
         }
-        let own = TestScope(Arc::new(State { deadline: Some(deadline), ..State::default() }));
+        let own = TestScope(Arc::new(State {
+            deadline: Some(deadline),
+            sets_up_for: around.last().filter(|_| sets_up).cloned(),
+            ..State::default()
+        }));
         let lasting = around.last().unwrap_or(&own).clone();
         Self { name, attempt, own, lasting, fixtures, after_error }
     }
@@ -141,6 +150,10 @@ impl Scope for Context {
         self.own.register(cleanup)
     }
 
+    fn register_fixture(&self, cleanup: Cleanup) -> Result<(), ScopeClosed> {
+        self.own.register_fixture(cleanup)
+    }
+
     fn cancelled(&self) -> BoxFuture<()> {
         self.own.cancelled()
     }
@@ -173,6 +186,8 @@ struct State {
     cancellation: CancellationToken,
     /// Only the scope of one call has one.
     deadline: Option<Deadline>,
+    /// In a hook that builds fixtures, the scope of those who use them.
+    sets_up_for: Option<TestScope>,
     fixtures: Mutex<Vec<(FixtureId, Weak<Value>)>>,
 }
 
@@ -228,6 +243,10 @@ impl TestScope {
 impl Scope for TestScope {
     fn register(&self, cleanup: Cleanup) -> Result<(), ScopeClosed> {
         self.0.cleanups.push(cleanup)
+    }
+
+    fn register_fixture(&self, cleanup: Cleanup) -> Result<(), ScopeClosed> {
+        self.0.sets_up_for.as_ref().unwrap_or(self).register(cleanup)
     }
 
     fn cancelled(&self) -> BoxFuture<()> {

@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use ztrial_schema::{BoxError, EarlyEnd, Location, Status, TestError, TestResult};
 
+use crate::skips;
+
 /// What a fallible test, hook or cleanup returns.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
@@ -12,7 +14,8 @@ pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 ///
 /// It converts from all that has `Display` and `Debug`: an `std` error, a boxed one, `anyhow`'s,
 /// a string. A [`Skip`](crate::Skip) or an [`Unavailable`](crate::Unavailable) inside keeps its
-/// meaning. The price of that conversion is that this type itself has no `Display`.
+/// meaning, unless a skip has other errors beside it. The price of that conversion is that this
+/// type itself has no `Display`.
 #[derive(Clone)]
 pub struct Error {
     kind: Box<Kind>,
@@ -38,7 +41,13 @@ impl<E: fmt::Display + fmt::Debug> From<E> for Error {
             || debugged.contains('\n')
             || debugged == format!("{shown:?}");
         let message = if repeats { shown } else { format!("{shown}\n{debugged}") };
-        let kind = early.map_or(Kind::Returned(message), Kind::Early);
+        let kind = match early {
+            Some(EarlyEnd::Skip(skip)) if !skips::is_only(&skip, &format!("{error:#?}")) => {
+                Kind::Returned(format!("{message}\nit holds more than a skip, so the test fails"))
+            }
+            Some(end) => Kind::Early(end),
+            None => Kind::Returned(message),
+        };
         Self::new(kind, Some(std::panic::Location::caller().into()))
     }
 }
@@ -82,8 +91,20 @@ impl Error {
         Self::new(Kind::Timeout { what: what.to_owned(), limit, notes }, location)
     }
 
-    pub(crate) fn is_panic(&self) -> bool {
-        matches!(*self.kind, Kind::Panic(_))
+    /// What it says, if it is one panic and nothing else.
+    pub(crate) fn panic_message(&self) -> Option<&str> {
+        match &*self.kind {
+            Kind::Panic(message) => Some(message),
+            _ => None,
+        }
+    }
+
+    #[cfg(feature = "macros")]
+    pub(crate) fn early_end(&self) -> Option<&EarlyEnd> {
+        match &*self.kind {
+            Kind::Early(end) => Some(end),
+            _ => None,
+        }
     }
 
     /// Forgets the place, where that is in this crate and not in the user's code.
@@ -102,6 +123,11 @@ impl Error {
     /// This error of a cleanup, which is a failure even alone.
     pub(crate) fn in_cleanup_after(self, earlier: Option<Self>) -> Self {
         self.joined(earlier, "Test or resource cleanup failed")
+    }
+
+    /// This panic of a spawned task, after the error of the test that it fails.
+    pub(crate) fn in_task_after(self, earlier: Option<Self>) -> Self {
+        self.joined(earlier, "A spawned task panicked")
     }
 
     fn joined(self, earlier: Option<Self>, heading: &'static str) -> Self {

@@ -1,6 +1,9 @@
 #![doc = include_str!("../README.md")]
 
+#[cfg(feature = "macros")]
+mod attributed;
 mod context;
+mod each;
 mod error;
 mod execution;
 pub mod expect;
@@ -11,12 +14,16 @@ mod pattern;
 mod plain;
 mod registry;
 mod runner;
+mod skips;
 mod slot;
+#[cfg(feature = "insta")]
+mod snapshots;
 mod spy;
 mod suite;
 mod wait;
 
 pub use context::{Context, TestScope};
+pub use each::Each;
 pub use error::{Error, Result, Returned};
 pub use expect::{check, expect};
 pub use fixture::{Fixture, Fresh, FreshGuard, Shared};
@@ -25,13 +32,17 @@ pub use pattern::{InvalidPattern, Pattern};
 pub use runner::{RunError, Runner};
 pub use slot::{Slot, SlotGuard};
 pub use spy::{AsyncSpy, CallResult, Calls, Spy};
-pub use suite::{Each, Suite};
+pub use suite::Suite;
 pub use wait::{Probe, Wait, WaitError, wait_for, wait_for_async};
+#[cfg(feature = "macros")]
+pub use ztrial_core_macros::test;
 pub use ztrial_schema::{RunSummary, Scope, Skip, Status, TestResult, Unavailable};
 
 /// What the macros expand to. It is not part of the API.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(feature = "macros")]
+    pub use crate::attributed::{Attributed, TestOutput};
     pub use crate::plain::{Passing, skip, unavailable};
 }
 

@@ -11,6 +11,7 @@ pub struct Options {
     pub(crate) hook_timeout: Option<Duration>,
     pub(crate) retries: Option<u32>,
     pub(crate) paused_time: bool,
+    pub(crate) fail_on_task_panic: Option<bool>,
 }
 
 impl Options {
@@ -56,6 +57,13 @@ impl Options {
         self
     }
 
+    /// Whether the test fails if a tokio task panics while it runs, awaited or not. The task may be
+    /// one that a hook has spawned. Tests that run side by side share their tasks, and all fail.
+    pub fn fail_on_task_panic(&mut self, fails: bool) -> &mut Self {
+        self.fail_on_task_panic = Some(fails);
+        self
+    }
+
     pub(crate) fn within(self, outer: &Self) -> Self {
         Self {
             skip: self.skip.or_else(|| outer.skip.clone()),
@@ -64,6 +72,7 @@ impl Options {
             hook_timeout: self.hook_timeout.or(outer.hook_timeout),
             retries: self.retries.or(outer.retries),
             paused_time: self.paused_time || outer.paused_time,
+            fail_on_task_panic: self.fail_on_task_panic.or(outer.fail_on_task_panic),
         }
     }
 }

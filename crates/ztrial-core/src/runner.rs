@@ -157,7 +157,7 @@ macro_rules! main {
         }
 
         // Only libtest keeps a `#[test]`, and it never calls `main`.
-        #[test]
+        #[::core::prelude::v1::test]
         fn the_ztrial_suite_runs() {
             ::std::panic!(
                 "this suite did not run: give its target `harness = false` in Cargo.toml"

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::panic::Location;
-use std::sync::Arc;
 
 use crate::execution::Callback;
 use crate::{Context, Fresh, Options, Returned, Shared};
@@ -27,7 +26,7 @@ pub(crate) struct Hooks {
 }
 
 pub(crate) struct Child {
-    /// `None` for the suite that holds the cases of one [`Each`].
+    /// `None` for the suite that holds the cases of one [`Each`](crate::Each).
     pub(crate) name: Option<String>,
     pub(crate) declared: &'static Location<'static>,
     pub(crate) node: Node,
@@ -74,23 +73,6 @@ impl Suite {
         body: impl AsyncFn(&Context) -> R + Send + Sync + 'static,
     ) -> &mut Options {
         self.add_test(name.into(), Callback::awaited(body, |_, ()| ()))
-    }
-
-    /// Starts a test that runs once for each of `values`.
-    ///
-    /// ```
-    /// # ztrial_core::Runner::new(|s| {
-    /// s.each([("1", 1), ("+20", 20)]).test("parses case %#", |_, &(text, number)| {
-    ///     assert_eq!(text.parse::<i32>()?, number);
-    ///     Ok(())
-    /// });
-    /// # }).run().unwrap().into_result().unwrap();
-    /// ```
-    pub fn each<V: Send + Sync + 'static>(
-        &mut self,
-        values: impl IntoIterator<Item = V>,
-    ) -> Each<'_, V> {
-        Each { suite: self, values: values.into_iter().collect() }
     }
 
     /// This suite's own settings.
@@ -179,7 +161,12 @@ impl Suite {
     }
 
     #[track_caller]
-    fn add_test(&mut self, name: String, body: Callback) -> &mut Options {
+    pub(crate) fn add_cases(&mut self, cases: Self) -> &mut Options {
+        self.add(None, Node::Suite(Box::new(cases)))
+    }
+
+    #[track_caller]
+    pub(crate) fn add_test(&mut self, name: String, body: Callback) -> &mut Options {
         self.add(Some(name), Node::Test(Options::default(), body))
     }
 
@@ -196,48 +183,4 @@ impl fmt::Debug for Suite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Suite").field("options", &self.options).finish_non_exhaustive()
     }
-}
-
-/// The values of a parameterised test, from [`Suite::each`].
-#[derive(Debug)]
-#[must_use = "this adds no test until `test` or `test_async` is called"]
-pub struct Each<'a, V> {
-    suite: &'a mut Suite,
-    values: Vec<V>,
-}
-
-impl<'a, V: Send + Sync + 'static> Each<'a, V> {
-    /// Adds a test for each value. Every `%#` in `name` becomes the value's index, from 0.
-    #[track_caller]
-    pub fn test<R: Returned<Value = ()>>(
-        self,
-        name: &str,
-        body: impl Fn(&Context, &V) -> R + Send + Sync + 'static,
-    ) -> &'a mut Options {
-        let (body, mut cases) = (Arc::new(body), Suite::declared_by(|_| ()));
-        for (name, value) in named(name, self.values) {
-            let body = Arc::clone(&body);
-            cases.test(name, move |t| body(t, &value));
-        }
-        self.suite.add(None, Node::Suite(Box::new(cases)))
-    }
-
-    /// The async form of [`Self::test`].
-    #[track_caller]
-    pub fn test_async<R: Returned<Value = ()>>(
-        self,
-        name: &str,
-        body: impl AsyncFn(&Context, &V) -> R + Send + Sync + 'static,
-    ) -> &'a mut Options {
-        let (body, mut cases) = (Arc::new(body), Suite::declared_by(|_| ()));
-        for (name, value) in named(name, self.values) {
-            let body = Arc::clone(&body);
-            cases.test_async(name, async move |t| body(t, &value).await);
-        }
-        self.suite.add(None, Node::Suite(Box::new(cases)))
-    }
-}
-
-fn named<V>(name: &str, values: Vec<V>) -> impl Iterator<Item = (String, V)> {
-    values.into_iter().enumerate().map(|(at, value)| (name.replace("%#", &at.to_string()), value))
 }

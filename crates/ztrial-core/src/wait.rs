@@ -8,8 +8,6 @@ use ztrial_schema::{BoxFuture, Scope};
 
 /// Polls `probe` at once and then every 20 ms, for up to a second. [`Wait`] changes those times.
 ///
-/// Any `Some` ends the wait, `Some(false)` too; for a flag in an `Option`, use `is_some_and`.
-///
 /// ```
 /// use ztrial_core::{check, wait_for};
 ///
@@ -148,7 +146,8 @@ impl Debug for WaitError {
     }
 }
 
-/// What a poll returns. `false`, `None` and `Err` mean "not yet", and so does `Ok` of one of those.
+/// What a poll returns. `false`, `None` and `Err` mean "not yet", and so do `Some(false)` and `Ok`
+/// of any of those.
 pub trait Probe {
     /// What the wait returns.
     type Value;
@@ -180,7 +179,22 @@ impl<T> Probe for Option<T> {
     type Value = T;
 
     fn satisfied(self) -> Result<T, String> {
-        self.ok_or_else(|| "Condition not satisfied".into())
+        self.filter(|value| !is_false(value)).ok_or_else(|| "Condition not satisfied".into())
+    }
+}
+
+/// Whether `value` is a flag that is not set. A bound that told flags from other values would rule
+/// out some of the types that a probe may return, so this asks for the type at run time.
+#[expect(unsafe_code, reason = "`Any` cannot look at a value that borrows")]
+fn is_false<T>(value: &T) -> bool {
+    let (found, value) = (typeid::of::<T>(), std::ptr::from_ref(value));
+    // SAFETY: each cast is to the type that `T` has just been found to be, lifetimes aside, and
+    // nothing that borrows leaves this block.
+    unsafe {
+        (found == typeid::of::<bool>() && !*value.cast::<bool>())
+            || (found == typeid::of::<&bool>() && !**value.cast::<&bool>())
+            || (found == typeid::of::<Option<bool>>()
+                && *value.cast::<Option<bool>>() != Some(true))
     }
 }
 

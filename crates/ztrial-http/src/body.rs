@@ -99,15 +99,8 @@ impl http_body::Body for Body {
     }
 
     fn size_hint(&self) -> SizeHint {
-        match lock(&self.0).as_ref().map(|stream| &stream.source) {
-            None => SizeHint::with_exact(0),
-            Some(Source::Scripted(Playback { reply, .. }))
-                if reply.is_whole && reply.ending == Ending::Complete =>
-            {
-                SizeHint::with_exact(reply.bytes() as u64)
-            }
-            Some(_) => SizeHint::new(),
-        }
+        let length = lock(&self.0).as_ref().map_or(Some(0), |stream| stream.source.whole_length());
+        length.map_or_else(SizeHint::new, SizeHint::with_exact)
     }
 }
 
@@ -120,6 +113,12 @@ impl Source {
 
     pub(crate) fn delegated(body: DelegatedBody) -> Self {
         Self::Delegated { body, bytes: 0 }
+    }
+
+    /// The length of a body that is sent in one piece.
+    pub(crate) fn whole_length(&self) -> Option<u64> {
+        let Self::Scripted(Playback { reply, .. }) = self else { return None };
+        (reply.is_whole && reply.ending == Ending::Complete).then(|| reply.bytes() as u64)
     }
 
     fn is_finished(&self) -> bool {

@@ -19,7 +19,8 @@ pub struct Error {
 pub enum ErrorCode {
     /// No route accepted the request, its replies were used up, or its origin is not allowed.
     UnhandledRequest,
-    /// A request was unhandled, or a route was not called as often as expected.
+    /// A request was unhandled, a route was not called as often as expected, or a client ran into
+    /// a limit that the script has not set.
     ExpectationFailed,
     /// The fake was closed, or outlived its lifetime.
     FixtureClosed,
@@ -53,6 +54,8 @@ pub enum ErrorCode {
     DelegationFailed,
     /// A route, a reply or a setting is invalid, or a closure of the script panicked.
     InvalidScript,
+    /// A request could not be forwarded or recorded, or the recording could not be written.
+    RecordingFailed,
 }
 
 impl ErrorCode {
@@ -77,6 +80,7 @@ impl ErrorCode {
             Self::ListenFailed => "LISTEN_FAILED",
             Self::DelegationFailed => "DELEGATION_FAILED",
             Self::InvalidScript => "INVALID_SCRIPT",
+            Self::RecordingFailed => "RECORDING_FAILED",
         }
     }
 

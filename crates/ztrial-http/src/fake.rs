@@ -1,16 +1,18 @@
 //! The owner of a running script.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use http::{Request, Response};
-use ztrial_schema::{BoxError, Cleanup, Scope};
+use ztrial_schema::{BoxError, Cleanup, Scope, current_scope};
 
 use crate::engine::Engine;
 use crate::server::Servers;
 use crate::{
-    Body, Call, Client, Diagnostics, Error, ErrorCode, Inputs, Route, Script, Server, lock,
+    Body, Call, Client, Diagnostics, Error, ErrorCode, FakeServer, Inputs, Route, Script, Server,
+    lock,
 };
 
 /// A running script.
@@ -21,12 +23,47 @@ use crate::{
 pub struct Fake {
     pub(crate) engine: Arc<Engine>,
     servers: Mutex<Servers>,
+    on_drop: OnDrop,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OnDrop {
+    CheckAndPanic,
+    /// The current test gets a failure, if there is such a test.
+    CheckAndReport,
     /// A scope closes and checks it.
-    is_scoped: bool,
+    StayOpen,
 }
 
 impl Fake {
-    /// Starts a fake from a [`Script`], a [`Route`] or an array of routes.
+    /// Starts a fake on a free port of 127.0.0.1, from a [`Script`], a [`Route`] or an array of
+    /// routes. It has no limits but those that the script sets.
+    ///
+    /// # Errors
+    /// As [`Script::serve`].
+    pub fn serve(script: impl Into<Script>) -> Result<FakeServer, Error> {
+        script.into().serve()
+    }
+
+    /// Serves a routes file, such as one that was recorded.
+    ///
+    /// # Errors
+    /// As [`Script::from_file`] and [`Script::serve`].
+    pub fn replay(routes: impl AsRef<Path>) -> Result<FakeServer, Error> {
+        Script::from_file(routes)?.serve()
+    }
+
+    /// Forwards every request to the origin `url`, and writes the file `routes` as it closes. A
+    /// [`Recording`](crate::Recording) has more options.
+    ///
+    /// # Errors
+    /// `url` is no origin, or `routes` cannot be written or holds something else than a recording.
+    #[cfg(feature = "record")]
+    pub fn record(routes: impl AsRef<Path>, url: &str) -> Result<FakeServer, Error> {
+        Script::new().record(crate::Recording::new(routes.as_ref(), url)).serve()
+    }
+
+    /// Starts a fake that does not listen yet, and that has the default limits of a [`Script`].
     ///
     /// # Errors
     /// As [`Script::start`].
@@ -37,25 +74,24 @@ impl Fake {
     pub(crate) fn from_script(
         Script { routes, settings, close_when }: Script,
     ) -> Result<Self, Error> {
-        settings.validate().map_err(|(setting, cause)| {
-            ErrorCode::InvalidScript.because(format!("`Script::{}`: {cause}", setting.method))
-        })?;
-        let engine = Engine::new(settings);
-        for route in routes {
-            engine.ledger().add_route(route, engine.limits())?;
-        }
+        let engine = Engine::new(settings, routes)?;
         if let Some(signal) = close_when {
             engine.close_when(signal).map_err(|error| {
                 ErrorCode::ListenFailed.because("the I/O thread did not start").caused_by(error)
             })?;
         }
-        Ok(Self { engine, servers: Mutex::default(), is_scoped: false })
+        Ok(Self { engine, servers: Mutex::default(), on_drop: OnDrop::CheckAndPanic })
+    }
+
+    pub(crate) fn reporting_to_the_test(mut self) -> Self {
+        self.on_drop = OnDrop::CheckAndReport;
+        self
     }
 
     pub(crate) fn hand_to(mut self, scope: &(impl Scope + ?Sized)) -> Result<Self, Error> {
-        self.is_scoped = true;
+        self.on_drop = OnDrop::StayOpen;
         let engine = self.engine.clone();
-        if scope.register(Cleanup::sync(move || Ok(settle(&engine)?))).is_err() {
+        if scope.register_fixture(Cleanup::sync(move || Ok(settle(&engine)?))).is_err() {
             self.close();
             return Err(ErrorCode::FixtureClosed.because("its scope has already ended"));
         }
@@ -68,7 +104,7 @@ impl Fake {
     /// The route is invalid, or the fake is closed.
     pub fn add(&self, route: Route) -> Result<(), Error> {
         self.engine.ensure_open()?;
-        self.engine.ledger().add_route(route, self.engine.limits())
+        self.engine.add_route(route)
     }
 
     /// A transport in process, for the code under test.
@@ -161,17 +197,19 @@ impl Fake {
     pub fn diagnostics(&self) -> Diagnostics {
         let closed = self.engine.ensure_open().is_err();
         if closed {
-            self.close();
+            self.engine.release();
         }
         let listening = !closed && lock(&self.servers).any();
         Diagnostics { closed, listening, ..self.engine.ledger().diagnostics() }
     }
 
-    /// Checks that every request was handled, and that each route had its expected calls.
+    /// Checks that every request was handled, that each route had its expected calls, and that no
+    /// client ran into a limit which the script has not set.
     ///
     /// # Errors
     /// [`ErrorCode::ExpectationFailed`], with each miss and each wrong count.
     pub fn check(&self) -> Result<(), Error> {
+        self.engine.hear_out();
         note_expiry(&self.engine);
         self.engine.ledger().check()
     }
@@ -190,7 +228,7 @@ impl Fake {
     /// Fails the requests in progress, drops every connection and frees the port, all before it
     /// returns. Closing again does nothing.
     pub fn close(&self) {
-        self.engine.close();
+        self.engine.wind_up();
     }
 
     /// Resolves when the fake closes, for any reason, with the error that requests now get.
@@ -220,7 +258,7 @@ fn note_expiry(engine: &Engine) {
 
 /// Closes the fake, and gives a failure that nobody has been given yet.
 fn settle(engine: &Engine) -> Result<(), Error> {
-    engine.close();
+    engine.wind_up();
     note_expiry(engine);
     let mut ledger = engine.ledger();
     ledger.check_if_changed()?;
@@ -235,15 +273,28 @@ fn remark(error: &Error) {
 
 impl Drop for Fake {
     fn drop(&mut self) {
-        if self.is_scoped {
+        if self.on_drop == OnDrop::StayOpen {
             return;
         }
-        match settle(&self.engine) {
-            Ok(()) => {}
-            Err(error) if std::thread::panicking() => remark(&error),
-            Err(error) => panic!("{error}"),
+        let Err(error) = settle(&self.engine) else { return };
+        let is_unwinding = std::thread::panicking();
+        // A test that is cut short, by a skip too, owes no calls. It still answers for wrong ones.
+        let counts = !is_unwinding || self.engine.ledger().has_faults();
+        if self.on_drop == OnDrop::CheckAndReport && counts && report_to_the_test(&error) {
+            return;
+        }
+        match is_unwinding {
+            true => remark(&error),
+            false => panic!("{error}"),
         }
     }
+}
+
+/// Whether there is a test to take the error.
+fn report_to_the_test(error: &Error) -> bool {
+    let error = error.clone();
+    let failure = Cleanup::sync(move || Err(error.into()));
+    current_scope().is_some_and(|test| test.register(failure).is_ok())
 }
 
 impl fmt::Debug for Fake {

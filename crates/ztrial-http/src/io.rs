@@ -44,6 +44,21 @@ pub(crate) async fn sleep_until(deadline: Option<Instant>) {
     timer.await;
 }
 
+/// Returns once the thread has read what has reached its sockets. False if it cannot be waited for.
+#[cfg(feature = "websocket")]
+pub(crate) fn catch_up() -> bool {
+    let Some(runtime) = runtime().ok().filter(|_| !IS_IO_THREAD.get()) else { return false };
+    let (done, is_done) = std::sync::mpsc::channel();
+    runtime.spawn(async move {
+        // A timer fires after a look at the sockets. By the second, what that woke has had its turn.
+        for _ in 0..2 {
+            tokio::time::sleep(std::time::Duration::from_millis(1)).await;
+        }
+        done.send(())
+    });
+    is_done.recv().is_ok()
+}
+
 /// A fake's tasks on the thread. Unlike a runtime's own, they can be dropped from any other thread
 /// at once, so closing frees every socket without waiting for that thread.
 #[derive(Clone, Default)]

@@ -6,12 +6,18 @@ mod clock;
 mod engine;
 mod error;
 mod fake;
+mod fake_server;
 mod io;
 mod miss;
 mod random;
 mod record;
+#[cfg(feature = "record")]
+mod recording;
+mod rehome;
+mod request;
 mod script;
 mod server;
+mod text;
 mod with;
 
 pub use body::Body;
@@ -20,10 +26,14 @@ pub use client::Client;
 pub use clock::{Clock, ClockError, TestClock};
 pub use error::{Error, ErrorCode};
 pub use fake::Fake;
+pub use fake_server::FakeServer;
 pub use http;
 pub use random::{Random, RandomError, SequenceRandom};
 pub use record::{Call, Diagnostics, Exchange, Inputs};
-pub use script::{Reply, Route, Script, ServerEvent};
+#[cfg(feature = "record")]
+pub use recording::Recording;
+pub use request::RequestExt;
+pub use script::{Conversation, Part, Reply, Route, Script, ServerEvent};
 pub use server::Server;
 #[cfg(feature = "tls")]
 pub use server::TlsServer;

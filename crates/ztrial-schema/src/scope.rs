@@ -20,6 +20,15 @@ pub trait Scope: Send + Sync {
     /// The scope has already ended. The error gives the cleanup back.
     fn register(&self, cleanup: Cleanup) -> Result<(), ScopeClosed>;
 
+    /// As [`Scope::register`], but in a hook that sets tests up, `cleanup` runs after those tests
+    /// and not as the hook ends.
+    ///
+    /// # Errors
+    /// The same.
+    fn register_fixture(&self, cleanup: Cleanup) -> Result<(), ScopeClosed> {
+        self.register(cleanup)
+    }
+
     /// Resolves once the scope's work should stop.
     fn cancelled(&self) -> BoxFuture<()>;
 

@@ -26,7 +26,7 @@ pub(super) fn fakes(setting: &Setting) -> Result<()> {
             });
         let [in_process, loopback, peers @ ..] = reported_medians(setting.rounds, contenders)?;
         let fastest = peers.into_iter().fold(f64::INFINITY, f64::min);
-        at_most("loopback / fastest peer", loopback / fastest, 1.25);
+        at_most("loopback / fastest peer", loopback / fastest, 1.1);
         at_least("fastest peer / in process", fastest / in_process, 10.0);
     }
     Ok(())

@@ -5,16 +5,12 @@ use std::time::Duration;
 
 use clap::Args;
 use ztrial_engine::Cancellation;
-use ztrial_http::{Exchange, Fake, Script};
+use ztrial_http::{Exchange, Fake, Recording, Script};
 
 use super::exit::{Exit, Refusal};
 use super::reporting::print;
 use crate::error::{Doing, Fault, with_causes};
-use crate::input::read_text;
 use crate::terminal;
-
-/// A script holds 16 MiB of bodies, and JSON can take six bytes to spell one.
-const MAX_MEBIBYTES: u64 = 128;
 
 #[derive(Args)]
 pub(super) struct FakeCommand {
@@ -26,6 +22,18 @@ pub(super) struct FakeCommand {
     #[arg(long, value_name = "N")]
     port: Option<u16>,
 
+    /// Forward each request to the origin URL, and write ROUTES.json at the end
+    #[arg(long, value_name = "URL")]
+    record: Option<String>,
+
+    /// Also mask the header, parameter, field or JSON key NAME in the recording
+    #[arg(long, value_name = "NAME", requires = "record")]
+    mask: Vec<String>,
+
+    /// Do not take NAME for a credential in the recording
+    #[arg(long, value_name = "NAME", requires = "record")]
+    keep: Vec<String>,
+
     /// Serve HTTPS, and write the certificate that clients must trust to FILE
     #[cfg(feature = "tls")]
     #[arg(long, value_name = "FILE")]
@@ -34,9 +42,7 @@ pub(super) struct FakeCommand {
 
 impl FakeCommand {
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
-        let json = read_text(&self.routes, MAX_MEBIBYTES)?;
-        let script =
-            Script::from_json(&json, &self.routes.display().to_string()).map_err(refuse)?;
+        let script = self.script().map_err(refuse)?;
         let stop = Cancellation::on_signals().doing("catch signals")?;
         let fake = script.observe(log).start().map_err(refuse)?;
         let served = self.serve(&fake, &stop);
@@ -44,7 +50,10 @@ impl FakeCommand {
         served?;
         Ok(match checked {
             Ok(()) => {
-                terminal::status("Done", "every expectation was met");
+                match self.record {
+                    Some(_) => terminal::status("Recorded", &self.routes.display().to_string()),
+                    None => terminal::status("Done", "every expectation was met"),
+                }
                 Exit::Green
             }
             Err(error) => {
@@ -52,6 +61,12 @@ impl FakeCommand {
                 Exit::Failed
             }
         })
+    }
+
+    fn script(&self) -> Result<Script, ztrial_http::Error> {
+        let Some(url) = &self.record else { return Script::from_file(&self.routes) };
+        let recording = self.mask.iter().fold(Recording::new(&self.routes, url), Recording::mask);
+        Ok(Script::new().record(self.keep.iter().fold(recording, Recording::keep)))
     }
 
     fn serve(&self, fake: &Fake, stop: &Cancellation) -> Result<(), Fault> {

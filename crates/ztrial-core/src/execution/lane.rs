@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 use ztrial_schema::{Deadline, Millis, Status, TestResult};
 
 use super::ledger::{Ledger, Turn};
-use super::runtime::Clock;
+use super::runtime::Executor;
 use super::worker::{Task, Worker};
-use super::{Callback, Position, Settings, Watcher};
+use super::{Callback, Choice, Host, Position, Settings, Watcher};
+use crate::context::Call;
 use crate::registry::Registry;
 use crate::{Context, Error, Result, TestScope};
 
@@ -20,7 +21,29 @@ pub(super) struct Lane<'a> {
     ledger: &'a Ledger<'a>,
     worker: Worker,
     position: Position,
-    clock: Clock,
+    executor: Executor,
+}
+
+/// What a callback is to its test.
+#[derive(Clone, Copy)]
+enum Role {
+    BeforeAll,
+    BeforeEach,
+    Body,
+    AfterEach,
+    AfterAll,
+}
+
+impl Role {
+    fn hook_name(self) -> Option<&'static str> {
+        match self {
+            Self::BeforeAll => Some("beforeAll"),
+            Self::BeforeEach => Some("beforeEach"),
+            Self::Body => None,
+            Self::AfterEach => Some("afterEach"),
+            Self::AfterAll => Some("afterAll"),
+        }
+    }
 }
 
 impl<'a> Lane<'a> {
@@ -30,9 +53,9 @@ impl<'a> Lane<'a> {
         watcher: &'a dyn Watcher,
         ledger: &'a Ledger<'a>,
     ) -> Self {
-        let (worker, clock) = (Worker::new(settings.silence_panics), Clock::Real);
+        let (worker, executor) = (Worker::new(settings), Executor::Shared);
         let position = Position { name: "".into(), attempt: 0, retries_left: 0 };
-        Self { registry, settings, watcher, ledger, worker, position, clock }
+        Self { registry, settings, watcher, ledger, worker, position, executor }
     }
 
     /// Takes tests until none is left, and reports each row with its turn.
@@ -50,6 +73,13 @@ impl<'a> Lane<'a> {
             };
             report(turn.number, row);
         }
+    }
+
+    #[cfg(feature = "macros")]
+    pub(super) fn attempt_alone(mut self, choice: &Choice<'_>) -> Result {
+        let name = Arc::clone(&choice.test.name);
+        self.position = Position { name, attempt: 1, retries_left: 0 };
+        self.attempt(choice).map_or(Ok(()), Err)
     }
 
     /// Leaves the suites whose last test never ran, deepest first. Each error gets a row.
@@ -90,7 +120,7 @@ impl<'a> Lane<'a> {
             for retries_left in (0..=turn.choice.retries.unwrap_or(self.settings.retries)).rev() {
                 attempts = attempts.saturating_add(1);
                 (self.position.attempt, self.position.retries_left) = (attempts, retries_left);
-                let latest = self.attempt(turn);
+                let latest = self.attempt(turn.choice);
                 let status = latest.as_ref().map_or(Status::Passed, Error::status);
                 // A retry that does not run to its end does not undo the failure before it.
                 if error.is_none() || matches!(status, Status::Passed | Status::Failed) {
@@ -129,7 +159,7 @@ impl<'a> Lane<'a> {
         let after_error = self.ledger.set_up_error(&entry.path).is_some();
         let (around, limit) = (self.scopes(&entry.path), self.hook_limit(suite));
         let mut hooks = entry.hooks.before_all.iter();
-        hooks.try_for_each(|hook| self.call(hook, "beforeAll", limit, &around, after_error))
+        hooks.try_for_each(|hook| self.call(hook, Role::BeforeAll, limit, &around, after_error))
     }
 
     fn leave(&mut self, suite: usize) -> Vec<Error> {
@@ -143,20 +173,35 @@ impl<'a> Lane<'a> {
         let (around, limit) = (self.scopes(&entry.path), self.hook_limit(suite));
         let hooks = entry.hooks.after_all.iter();
         let mut errors: Vec<Error> = hooks
-            .filter_map(|hook| self.call(hook, "afterAll", limit, &around, after_error).err())
+            .filter_map(|hook| self.call(hook, Role::AfterAll, limit, &around, after_error).err())
             .collect();
         errors.extend(self.close(&state.scope, limit, None));
         errors
     }
 
-    fn attempt(&mut self, turn: &Turn<'_>) -> Option<Error> {
-        let (test, suites) = (turn.choice.test, &self.registry.suites);
-        if test.options.paused_time {
-            match Clock::paused() {
-                Ok(clock) => self.clock = clock,
-                Err(error) => return Some(error),
-            }
+    fn attempt(&mut self, choice: &Choice<'_>) -> Option<Error> {
+        let options = &choice.test.options;
+        let executor = match self.settings.host {
+            _ if options.paused_time => Executor::paused(),
+            Host::Libtest { .. } => Executor::private(),
+            Host::Suite => Ok(Executor::Shared),
+        };
+        self.executor = match executor {
+            Ok(executor) => executor,
+            Err(error) => return Some(error),
+        };
+        let fails = options.fail_on_task_panic == Some(true);
+        let task_panics = fails.then(|| self.executor.task_panics().watch());
+        let mut error = self.run_hooks_and_body(choice);
+        if let Some(watch) = task_panics {
+            error = watch.add_to(error);
         }
+        self.executor = Executor::Shared;
+        error
+    }
+
+    fn run_hooks_and_body(&mut self, choice: &Choice<'_>) -> Option<Error> {
+        let (test, suites) = (choice.test, &self.registry.suites);
         let (scope, mut around) = (TestScope::new(), self.scopes(&test.path));
         around.push(scope.clone());
         let mut entered = 0;
@@ -164,38 +209,51 @@ impl<'a> Lane<'a> {
             entered += 1;
             let (limit, mut hooks) =
                 (self.hook_limit(suite), suites[suite].hooks.before_each.iter());
-            hooks.try_for_each(|hook| self.call(hook, "beforeEach", limit, &around, false))
+            hooks.try_for_each(|hook| self.call(hook, Role::BeforeEach, limit, &around, false))
         });
-        let limit = turn.choice.timeout.unwrap_or(self.settings.timeout);
+        let limit = choice.timeout.unwrap_or(self.settings.timeout);
         let mut error =
-            set_up.and_then(|()| self.call(&test.body, &test.name, limit, &around, false)).err();
+            set_up.and_then(|()| self.call(&test.body, Role::Body, limit, &around, false)).err();
         for &suite in test.path[..entered].iter().rev() {
             for hook in &suites[suite].hooks.after_each {
                 let limit = self.hook_limit(suite);
-                if let Err(later) = self.call(hook, "afterEach", limit, &around, error.is_some()) {
+                if let Err(later) =
+                    self.call(hook, Role::AfterEach, limit, &around, error.is_some())
+                {
                     error = Some(later.after(error));
                 }
             }
         }
-        let error = self.close(&scope, test.options.hook_timeout.unwrap_or(limit), error);
-        self.clock = Clock::Real;
-        error
+        self.close(&scope, test.options.hook_timeout.unwrap_or(limit), error)
     }
 
     /// Runs one callback and then its cleanups.
     fn call(
         &mut self,
         callback: &Callback,
-        what: &str,
+        role: Role,
         limit: Duration,
         around: &[TestScope],
         after_error: bool,
     ) -> Result {
-        let Position { name, attempt, .. } = &self.position;
-        let deadline = Deadline::new(limit);
-        let context = Context::new(Arc::clone(name), *attempt, around, after_error, deadline);
+        let name = Arc::clone(&self.position.name);
+        let call = Call {
+            name: Arc::clone(&name),
+            attempt: self.position.attempt,
+            after_error,
+            sets_up: matches!(role, Role::BeforeAll | Role::BeforeEach),
+            deadline: Deadline::new(limit),
+        };
+        let context = Context::new(call, around);
         let scope = context.scope();
-        let error = self.perform(Task::Call(callback.clone(), context), what, limit).err();
+        let snapshot_name = match (&self.settings.host, role) {
+            (Host::Libtest { case }, _) => case.as_deref().map(Arc::from),
+            // Which test these run for depends on the filter.
+            (Host::Suite, Role::BeforeAll | Role::AfterAll) => None,
+            (Host::Suite, _) => Some(Arc::clone(&name)),
+        };
+        let task = Task::Call { callback: callback.clone(), context, snapshot_name };
+        let error = self.perform(task, role.hook_name().unwrap_or(&name), limit).err();
         self.close(&scope, limit, error).map_or(Ok(()), Err)
     }
 
@@ -219,11 +277,11 @@ impl<'a> Lane<'a> {
 
     fn perform(&mut self, task: Task, what: &str, limit: Duration) -> Result {
         self.watcher.calling(&self.position, limit);
-        let performed = self.worker.perform(task, self.clock.clone(), what, limit);
+        let performed = self.worker.perform(task, self.executor.clone(), what, limit);
         if performed.abandoned {
             self.ledger.note_abandoned_thread();
             // The thread may be the one that drives the paused runtime.
-            self.clock = Clock::Real;
+            self.executor = Executor::Shared;
         }
         performed.result
     }

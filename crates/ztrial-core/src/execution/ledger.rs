@@ -78,9 +78,11 @@ impl<'a> Ledger<'a> {
         Some(Turn { number, choice, skip })
     }
 
-    /// The outermost `before_all` error so far among the suites of `path`.
+    /// The outermost `before_all` error so far among the suites of `path`. A skip gives way to
+    /// any other, since it must not excuse a failure.
     pub(super) fn set_up_error(&self, path: &[usize]) -> Option<&Error> {
-        path.iter().find_map(|&suite| self.suites[suite].entered.get()?.as_ref())
+        let errors = path.iter().filter_map(|&suite| self.suites[suite].entered.get()?.as_ref());
+        errors.min_by_key(|error| error.status().is_green())
     }
 
     /// Waits until the caller's is the only running test in `suite`.

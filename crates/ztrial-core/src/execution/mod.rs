@@ -8,6 +8,7 @@ mod lane;
 mod ledger;
 pub(crate) mod panics;
 mod runtime;
+mod tasks;
 mod worker;
 
 use std::collections::BTreeMap;
@@ -31,12 +32,32 @@ pub(crate) struct Settings {
     pub(crate) concurrency: usize,
     /// The caller prints the rows' errors, so the panic hook must not print them as well.
     pub(crate) silence_panics: bool,
+    pub(crate) host: Host,
+}
+
+/// What the tests belong to.
+#[derive(Debug)]
+pub(crate) enum Host {
+    Suite,
+    /// One test of libtest's. It gets a runtime of its own, since libtest gives a thread's output to
+    /// the test that started the thread.
+    #[cfg_attr(not(feature = "macros"), expect(dead_code))]
+    Libtest {
+        /// Which of rstest's cases it is, if any.
+        case: Option<String>,
+    },
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let timeout = Duration::from_secs(5);
-        Self { timeout, retries: 0, bail: false, concurrency: 1, silence_panics: false }
+        Self {
+            timeout: Duration::from_secs(5),
+            retries: 0,
+            bail: false,
+            concurrency: 1,
+            silence_panics: false,
+            host: Host::Suite,
+        }
     }
 }
 
@@ -81,6 +102,14 @@ pub(crate) struct Position {
     /// 0 in a suite's own hooks.
     pub(crate) attempt: u32,
     pub(crate) retries_left: u32,
+}
+
+/// Makes one attempt at the only test of `registry`, which has no hooks.
+#[cfg(feature = "macros")]
+pub(crate) fn run_alone(registry: &Registry, settings: &Settings) -> crate::Result {
+    let choices = [Choice::new(&registry.tests[0], None)];
+    let ledger = Ledger::new(registry, &choices);
+    Lane::new(registry, settings, &Unwatched, &ledger).attempt_alone(&choices[0])
 }
 
 pub(crate) fn run(

@@ -8,10 +8,13 @@ use std::sync::Once;
 
 use ztrial_schema::{EarlyEnd, Location};
 
+use super::tasks;
 use crate::{Error, Result};
 
 thread_local! {
     static MODE: Cell<Mode> = const { Cell::new(Mode::Outside) };
+    /// A matcher is waiting for the panic.
+    static IS_EXPECTED: Cell<bool> = const { Cell::new(false) };
     static LAST: RefCell<Option<Seen>> = const { RefCell::new(None) };
 }
 
@@ -46,7 +49,10 @@ pub(super) fn catch(silent: bool, call: impl FnOnce() -> Result) -> Result {
 
 /// The message of the panic that a test expects of `call`, if there is one.
 pub(crate) fn expected<T>(call: impl FnOnce() -> T) -> Option<String> {
-    let payload = panic::catch_unwind(AssertUnwindSafe(call)).err()?;
+    let was_expected = IS_EXPECTED.replace(true);
+    let caught = panic::catch_unwind(AssertUnwindSafe(call));
+    IS_EXPECTED.set(was_expected);
+    let payload = caught.err()?;
     if payload.is::<EarlyEnd>() || payload.is::<Quiet>() {
         panic::resume_unwind(payload);
     }
@@ -77,6 +83,11 @@ fn install_hook() {
     INSTALLED.call_once(|| {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
+            if tokio::task::try_id().is_some() && !IS_EXPECTED.get() {
+                let location = info.location().map(Into::into);
+                tasks::report(&Error::panic(message(info.payload()).to_owned(), location));
+                return previous(info);
+            }
             let mode = MODE.get();
             if mode != Mode::Outside {
                 let unprinted = (mode == Mode::Silent).then(|| format!("{info}\n"));

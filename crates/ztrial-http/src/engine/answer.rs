@@ -6,19 +6,18 @@ use std::sync::Arc;
 
 use bytes::{BufMut, Bytes, BytesMut};
 use http::request::Parts;
-use http::{HeaderMap, Method, Request, Response};
+use http::{HeaderMap, Request, Response, StatusCode};
 use http_body_util::BodyExt;
 use ztrial_schema::BoxError;
 
+use super::head::Rules;
 use super::select::select;
 use super::{Engine, Operation, Transport};
 use crate::body::Source;
 use crate::miss::{is_credential, shown_target};
-use crate::script::{Failure, Limits, origin_of};
+use crate::rehome::{Rehoming, origin_as_addressed};
+use crate::script::{Failure, Limits, RouteTable, cors, origin_of};
 use crate::{Body, Error, ErrorCode, Reply};
-
-const MAX_HEADERS: usize = 64;
-const MAX_HEADER_BYTES: usize = 16 << 10;
 
 pub(crate) async fn answer<B>(
     engine: Arc<Engine>,
@@ -29,14 +28,14 @@ where
     B: http_body::Body<Error: Into<BoxError>>,
 {
     let (parts, body) = request.into_parts();
-    let is_head = parts.method == Method::HEAD;
+    let rules = Rules::of(&parts, &engine.settings.cors);
     let mut operation = Operation::new(engine, &parts, transport);
     match respond(&mut operation, parts, body).await {
         Ok(response) => {
             if let Some(exchange) = &mut operation.exchange {
                 exchange.status = Some(response.status());
             }
-            Ok(response.map(|source| Body::new(operation, (!is_head).then_some(source))))
+            Ok(rules.apply(response).map(|source| Body::new(operation, source)))
         }
         Err(error) => {
             operation.end(Some(&error));
@@ -61,10 +60,10 @@ where
         let allowed = delegate.filter(|delegate| delegate.origins().contains(&origin));
         allowed.ok_or_else(|| foreign_origin(&engine, &parts, &origin))
     });
-    operation.unrouted.take_if(|_| matches!(delegate, Some(Ok(_))));
+    operation.is_unrouted = !matches!(delegate, Some(Ok(_)));
     operation.admit()?;
     if transport == Transport::Loopback {
-        check_headers(&parts.headers)?;
+        check_headers(&parts.headers, engine.limits())?;
     }
     let delegate = delegate.transpose()?;
 
@@ -75,29 +74,84 @@ where
     }
 
     let routes = capture(&engine, &request);
+    if let Some(response) = answer_preflight(&engine, &routes, &request) {
+        return Ok(response);
+    }
+    #[cfg(feature = "record")]
+    if let Some(recorder) = &engine.recorder {
+        operation.is_unrouted = false;
+        let own_origin = own_origin(operation, &request);
+        return operation.guard(recorder.forward(request, own_origin)).await;
+    }
+    follow_script(operation, routes, request).await
+}
+
+async fn follow_script(
+    operation: &mut Operation,
+    routes: Arc<RouteTable>,
+    request: Request<Bytes>,
+) -> Result<Response<Source>, Error> {
+    let engine = operation.engine.clone();
     // A closure that blocks must not stop the thread that every fake shares.
-    let (route, reply) =
-        if transport == Transport::Loopback && routes.iter().any(|it| it.has_closures()) {
-            select_aside(operation, routes, request).await?
-        } else {
-            select(&engine, &routes, &request)?
-        };
-    operation.unrouted = None;
+    let (route, mut reply) = if operation.transport == Transport::Loopback && routes.has_closures()
+    {
+        select_aside(operation, routes.clone(), request.clone()).await?
+    } else {
+        select(&engine, &routes, &request)?
+    };
+    operation.is_unrouted = false;
     if let Some(exchange) = &mut operation.exchange {
         exchange.route = Some(route);
     }
+    if let Some(from) = &engine.settings.recorded_from {
+        reply = Arc::new(Rehoming { from, to: own_origin(operation, &request) }.reply(&reply));
+    }
+    #[cfg(feature = "websocket")]
+    if let Some(conversation) = reply.conversation.clone().filter(|_| reply.failure.is_none()) {
+        let acceptance = super::talk::accept(&request, &routes[route], operation.transport)?;
+        let talk = super::Talk::begin(engine, routes[route].clone(), conversation);
+        let mut response = play(operation, reply).await?;
+        response.headers_mut().extend(acceptance);
+        response.extensions_mut().insert(Arc::new(talk));
+        return Ok(response);
+    }
+    // Its body may be large, and a reply may take long.
+    drop(request);
     play(operation, reply).await
+}
+
+fn own_origin(operation: &Operation, request: &Request<Bytes>) -> String {
+    let addressed =
+        origin_as_addressed(request).filter(|_| operation.transport == Transport::Loopback);
+    addressed.unwrap_or_else(|| operation.engine.settings.origin().into())
+}
+
+fn answer_preflight(
+    engine: &Engine,
+    routes: &RouteTable,
+    request: &Request<Bytes>,
+) -> Option<Response<Source>> {
+    engine.settings.cors.allowed_origin(request.headers())?;
+    let is_scripted =
+        || routes.iter().any(|route| route.method == "OPTIONS" && route.has_target(request.uri()));
+    if !cors::is_preflight(request) || is_scripted() {
+        return None;
+    }
+    let mut response = Response::new(Source::scripted(Arc::new(Reply::ok())));
+    *response.status_mut() = StatusCode::NO_CONTENT;
+    *response.headers_mut() = cors::preflight_headers(request.headers());
+    Some(response)
 }
 
 /// [`select`] on a thread of its own, which goes on if the client leaves.
 async fn select_aside(
     operation: &mut Operation,
-    routes: Arc<Vec<Arc<crate::Route>>>,
+    routes: Arc<RouteTable>,
     request: Request<Bytes>,
 ) -> Selected {
     let engine = operation.engine.clone();
     // Its reply may be used up before this hears of it, and the request would then look stray.
-    let awaited = operation.unrouted.take_if(|(method, uri)| engine.ledger().awaits(method, uri));
+    operation.is_unrouted = !engine.ledger().awaits(&operation.method, &operation.uri);
     let task = tokio::task::spawn_blocking(move || Unread {
         selected: Some(select(&engine, &routes, &request)),
         engine,
@@ -105,7 +159,7 @@ async fn select_aside(
     let lost = || ErrorCode::InvalidScript.because("a closure failed");
     let finished = async { task.await.map_err(|error| lost().caused_by(error)) };
     let mut unread = operation.guard(finished).await?;
-    operation.unrouted = operation.unrouted.take().or(awaited);
+    operation.is_unrouted = true;
     unread.selected.take().unwrap_or_else(|| Err(lost()))
 }
 
@@ -143,7 +197,7 @@ async fn play(operation: &mut Operation, reply: Arc<Reply>) -> Result<Response<S
 }
 
 /// Keeps the request if the script asks for that, and gives the routes as they now stand.
-fn capture(engine: &Engine, request: &Request<Bytes>) -> Arc<Vec<Arc<crate::Route>>> {
+fn capture(engine: &Engine, request: &Request<Bytes>) -> Arc<RouteTable> {
     let mut ledger = engine.ledger();
     let has_room = engine.limits().calls.is_none_or(|most| ledger.captured.len() < most);
     if engine.settings.capture && has_room {
@@ -181,14 +235,11 @@ where
     Ok(whole.freeze())
 }
 
-fn check_headers(headers: &HeaderMap) -> Result<(), Error> {
+fn check_headers(headers: &HeaderMap, limits: &Limits) -> Result<(), Error> {
     let line_bytes = headers.iter().map(|(name, value)| name.as_str().len() + value.len() + 4);
-    if headers.len() > MAX_HEADERS || line_bytes.sum::<usize>() > MAX_HEADER_BYTES {
-        return Err(ErrorCode::RequestHeaderLimit.because(format!(
-            "a request has at most {MAX_HEADERS} headers, of {MAX_HEADER_BYTES} bytes in all"
-        )));
-    }
-    Ok(())
+    let is_within = headers.len() <= limits.ceilings.request_headers
+        && line_bytes.sum::<usize>() <= limits.ceilings.request_header_bytes;
+    if is_within { Ok(()) } else { Err(limits.headers_too_large()) }
 }
 
 fn foreign_origin(engine: &Engine, request: &Parts, origin: &str) -> Error {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use bytes::Bytes;
 use http::{Method, Request, Uri};
 
-use crate::script::{self, Limits};
+use crate::script::{Limits, RouteTable};
 use crate::{Call, Diagnostics, Error, ErrorCode, Route};
 
 const MAX_FAULTS_KEPT: usize = 16;
@@ -14,13 +14,16 @@ const MAX_FAULTS_KEPT: usize = 16;
 #[derive(Default)]
 pub(crate) struct Ledger {
     /// Shared, so that matchers run without the lock.
-    pub(super) routes: Arc<Vec<Arc<Route>>>,
+    pub(super) routes: Arc<RouteTable>,
     pub(super) calls_by_route: Vec<usize>,
-    /// The calls that `max_calls` turned away. They meet no expectation, but can exceed one.
+    /// The calls that `max_calls` turned away, or that went on to a catch-all. They meet no
+    /// expectation, but can exceed one.
     refused_by_route: Vec<usize>,
     pub(crate) calls: Vec<Call>,
     pub(crate) captured: Vec<Request<Bytes>>,
     pub(crate) sockets: usize,
+    #[cfg(feature = "websocket")]
+    pub(super) talks: slab::Slab<super::talk::Progress>,
     open: Vec<Open>,
     admitted: u64,
     completed: usize,
@@ -29,7 +32,9 @@ pub(crate) struct Ledger {
     /// The first of the errors that fail the check, and how many there were.
     faults: Vec<Error>,
     fault_count: usize,
-    /// Limits that a client on loopback ran into, and could not be told about. One of each kind.
+    /// The default limits that have failed the check. Each does so once.
+    defaults_hit: Vec<ErrorCode>,
+    /// The script's own limits that a client on loopback ran into, and could not be told about. One of each kind.
     notes: Vec<Error>,
     /// Whether anything that bears on the check has happened since the last one.
     checked: bool,
@@ -49,8 +54,7 @@ pub(crate) struct Activity {
 
 impl Ledger {
     pub(crate) fn add_route(&mut self, route: Route, limits: &Limits) -> Result<(), Error> {
-        script::admit(&route, &self.routes, limits)?;
-        Arc::make_mut(&mut self.routes).push(Arc::new(route));
+        Arc::make_mut(&mut self.routes).add(route, limits)?;
         self.calls_by_route.push(0);
         self.refused_by_route.push(0);
         self.checked = false;
@@ -104,11 +108,9 @@ impl Ledger {
 
     /// Whether some route could still take a request with this method and target.
     pub(super) fn awaits(&self, method: &Method, uri: &Uri) -> bool {
-        let mut request = Request::new(Bytes::new());
-        (*request.method_mut(), *request.uri_mut()) = (method.clone(), uri.clone());
         self.routes.iter().zip(&self.calls_by_route).any(|(route, &calls)| {
             let has_room = route.step(calls).is_some() && calls < *route.expected_calls().end();
-            has_room && route.is_addressed_by(&request)
+            has_room && route.is_addressed_by(method, uri)
         })
     }
 
@@ -130,6 +132,20 @@ impl Ledger {
             self.faults.push(error.clone());
         }
         self.checked = false;
+    }
+
+    /// A client has run into a limit. One that the script has set is part of that script.
+    pub(crate) fn record_limit(&mut self, error: &Error, victim: &str, limits: &Limits) {
+        let code = error.code();
+        if !limits.is_default(code) {
+            return self.note(error);
+        }
+        self.checked = false;
+        if !self.defaults_hit.contains(&code) {
+            self.defaults_hit.push(code);
+            let detail = format!("{victim} ran into a default limit ({code}): {}", error.detail());
+            self.record_fault(&code.because(detail));
+        }
     }
 
     pub(crate) fn note(&mut self, error: &Error) {
@@ -176,6 +192,9 @@ impl Ledger {
             };
             problems.push(format!("calls to {route}: wanted {wanted}, got {calls}"));
         }
+        #[cfg(feature = "websocket")]
+        problems
+            .extend(self.talks.iter().filter_map(|(_, it)| it.shortfall()).take(MAX_FAULTS_KEPT));
         if problems.is_empty() {
             return Ok(());
         }

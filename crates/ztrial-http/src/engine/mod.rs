@@ -5,28 +5,40 @@
 
 mod answer;
 mod delegate;
+mod head;
 mod ledger;
 mod operation;
 mod select;
+#[cfg(feature = "websocket")]
+mod talk;
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
-use ztrial_schema::BoxFuture;
+use ztrial_schema::{BoxError, BoxFuture, Deadline};
 
 pub(crate) use self::answer::answer;
 pub(crate) use self::delegate::{Delegate, DelegatedBody};
 pub(crate) use self::ledger::{Activity, Ledger};
 pub(crate) use self::operation::{Operation, Transport};
+#[cfg(feature = "websocket")]
+pub(crate) use self::talk::Talk;
 use crate::io::{self, Tasks};
+#[cfg(feature = "record")]
+use crate::recording::Recorder;
 use crate::script::{Limits, Settings};
-use crate::{Error, ErrorCode, Inputs, lock, random};
+use crate::{Error, ErrorCode, Inputs, Route, lock, random};
 
 pub(crate) struct Engine {
     pub(crate) settings: Settings,
     pub(crate) tasks: Tasks,
     pub(crate) expires: Option<Instant>,
+    limits: Limits,
+    /// That of the test which started the fake.
+    test_deadline: Option<Deadline>,
+    #[cfg(feature = "record")]
+    recorder: Option<Recorder>,
     ledger: Mutex<Ledger>,
     /// When it was closed, if that was before it expired.
     closed_at: OnceLock<Instant>,
@@ -34,23 +46,78 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub(crate) fn new(settings: Settings) -> Arc<Self> {
-        Arc::new(Self {
-            expires: settings.limits.lifetime.and_then(|limit| Instant::now().checked_add(limit)),
+    pub(crate) fn new(settings: Settings, routes: Vec<Route>) -> Result<Arc<Self>, Error> {
+        let test_deadline = Deadline::current();
+        let limits = Limits::new(settings.limits, test_deadline.as_ref());
+        settings.validate(&limits).map_err(|(setting, cause)| {
+            ErrorCode::InvalidScript.because(format!("`Script::{}`: {cause}", setting.method))
+        })?;
+        let engine = Self {
+            #[cfg(feature = "record")]
+            recorder: settings.recording.clone().map(Recorder::start).transpose()?,
+            expires: limits.lifetime.and_then(|limit| Instant::now().checked_add(limit)),
             settings,
+            limits,
+            test_deadline,
             tasks: Tasks::default(),
             ledger: Mutex::default(),
             closed_at: OnceLock::new(),
             closed: CancellationToken::new(),
-        })
+        };
+        routes.into_iter().try_for_each(|route| engine.add_route(route))?;
+        Ok(Arc::new(engine))
+    }
+
+    pub(crate) fn add_route(&self, route: Route) -> Result<(), Error> {
+        #[cfg(feature = "record")]
+        if self.recorder.is_some() {
+            let detail = format!("{route}: a fake that records has no routes of its own");
+            return Err(ErrorCode::InvalidScript.because(detail));
+        }
+        self.ledger().add_route(route, &self.limits)
     }
 
     pub(crate) fn limits(&self) -> &Limits {
-        &self.settings.limits
+        &self.limits
     }
 
     pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
         lock(&self.ledger)
+    }
+
+    /// Takes in the messages that clients have sent without waiting for an answer.
+    pub(crate) fn hear_out(&self) {
+        #[cfg(feature = "websocket")]
+        talk::hear_out(self);
+    }
+
+    /// Closes the fake for its owner, who is about to check it.
+    pub(crate) fn wind_up(&self) {
+        self.hear_out();
+        self.close();
+        #[cfg(feature = "record")]
+        if let Some(Err(error)) = self.recorder.as_ref().map(Recorder::save) {
+            self.ledger().record_fault(&error);
+        }
+    }
+
+    /// When the fake closes by itself. Past a lifetime that the script has not set it refuses
+    /// requests, but keeps its port, so that the check learns of them.
+    pub(crate) fn closes_at(&self) -> Option<Instant> {
+        self.expires.filter(|_| !self.limits.is_default(ErrorCode::FixtureClosed))
+    }
+
+    /// Lets go of what a fake that has ended still holds, unless it has to keep its port.
+    pub(crate) fn release(&self) {
+        match self.is_lingering() {
+            true => self.ledger().abandon(|_| true),
+            false => self.close(),
+        }
+    }
+
+    /// Whether nothing but a lifetime that the script has not set has ended it.
+    fn is_lingering(&self) -> bool {
+        self.has_expired() && self.closes_at().is_none() && !self.closed.is_cancelled()
     }
 
     pub(crate) fn close(&self) {
@@ -93,14 +160,14 @@ impl Engine {
         })
     }
 
-    /// Has the I/O thread close the fake when `signal` resolves or the fake expires.
+    /// Has the I/O thread close the fake when `signal` resolves or its time is up.
     pub(crate) fn close_when(
         self: &Arc<Self>,
         signal: impl Future<Output = ()> + Send + 'static,
     ) -> std::io::Result<()> {
         let engine = self.clone();
         self.tasks.spawn(io::runtime()?, async move {
-            tokio::select!(() = signal => {}, () = io::sleep_until(engine.expires) => {});
+            tokio::select!(() = signal => {}, () = io::sleep_until(engine.closes_at()) => {});
             engine.close();
         });
         Ok(())
@@ -108,6 +175,23 @@ impl Engine {
 
     pub(crate) fn now(&self) -> Duration {
         self.settings.clock.as_ref().map_or(Duration::ZERO, |clock| clock.now())
+    }
+
+    /// A scripted delay.
+    pub(crate) fn sleep(&self, delay: Duration) -> BoxFuture<Result<(), Error>> {
+        if let Some(clock) = &self.settings.clock {
+            let sleep = clock.sleep(delay);
+            let failed =
+                |error: BoxError| ErrorCode::InvalidDeterministicInput.because(error.to_string());
+            return Box::pin(async move { sleep.await.map_err(failed) });
+        }
+        Box::pin(async move {
+            match tokio::runtime::Handle::try_current() {
+                Ok(_) => tokio::time::sleep(delay).await,
+                Err(_) => io::sleep_until(Instant::now().checked_add(delay)).await,
+            }
+            Ok(())
+        })
     }
 
     pub(crate) fn inputs(&self) -> Result<Inputs, Error> {

@@ -7,12 +7,12 @@ use std::task::{Context, Poll, ready};
 use std::time::{Duration, Instant};
 
 use http::request::Parts;
-use http::{Method, Uri};
-use ztrial_schema::BoxFuture;
+use http::{HeaderMap, Method, Uri};
+use ztrial_schema::{BoxFuture, DeadlineNote};
 
-use super::{Activity, Engine};
-use crate::miss::shown_target;
-use crate::{Error, ErrorCode, Exchange, io};
+use super::{Activity, Engine, Ledger};
+use crate::miss::{credentials_among, shown_target};
+use crate::{Error, ErrorCode, Exchange};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Transport {
@@ -34,8 +34,14 @@ pub(crate) struct Operation {
     pub(super) exchange: Option<Exchange>,
     /// The script means it to run into its deadline.
     stalled: bool,
-    /// The method and target, until the routes have been asked.
-    pub(super) unrouted: Option<(Method, Uri)>,
+    /// Explains the stall, should the test run out of time.
+    stall_note: Option<DeadlineNote>,
+    pub(super) method: Method,
+    pub(super) uri: Uri,
+    /// Its credential headers, whose values must not show in its target either.
+    credentials: HeaderMap,
+    /// The routes have yet to be asked.
+    pub(super) is_unrouted: bool,
 }
 
 impl Operation {
@@ -57,7 +63,11 @@ impl Operation {
             alarm: None,
             exchange,
             stalled: false,
-            unrouted: Some((request.method.clone(), request.uri.clone())),
+            stall_note: None,
+            method: request.method.clone(),
+            uri: request.uri.clone(),
+            credentials: credentials_among(&request.headers),
+            is_unrouted: true,
         }
     }
 
@@ -114,74 +124,86 @@ impl Operation {
     /// Starts a scripted delay. The caller clears `sleeping` when it is over.
     pub(crate) fn sleep(&mut self, delay: Duration) -> BoxFuture<Result<(), Error>> {
         self.update(|activity| activity.sleeping = true);
-        if let Some(clock) = &self.engine.settings.clock {
-            let sleep = clock.sleep(delay);
-            return Box::pin(async {
-                sleep
-                    .await
-                    .map_err(|it| ErrorCode::InvalidDeterministicInput.because(it.to_string()))
-            });
-        }
-        Box::pin(async move {
-            match tokio::runtime::Handle::try_current() {
-                Ok(_) => tokio::time::sleep(delay).await,
-                Err(_) => io::sleep_until(Instant::now().checked_add(delay)).await,
-            }
-            Ok(())
-        })
+        self.engine.sleep(delay)
     }
 
     pub(crate) fn stall<T>(&mut self) -> Poll<T> {
+        if let Some(deadline) = self.engine.test_deadline.as_ref().filter(|_| !self.stalled) {
+            let note = format!("a fake stalls {}, and its client is still waiting", self.shown());
+            self.stall_note = Some(deadline.note(move || note.clone()));
+        }
         self.stalled = true;
         Poll::Pending
     }
 
+    fn shown(&self) -> String {
+        format!("{} {}", self.method, shown_target(&self.uri, &self.credentials))
+    }
+
+    /// Ends it with what the client gets: all of the reply, or `error`.
     pub(crate) fn end(&mut self, error: Option<&Error>) {
+        if let Some(error) = error.filter(|error| self.is_default_limit(error)) {
+            self.engine.ledger().record_limit(error, &self.shown(), self.engine.limits());
+        }
+        self.end_unseen(error);
+    }
+
+    fn is_default_limit(&self, error: &Error) -> bool {
+        match error.code() {
+            ErrorCode::FixtureClosed => self.engine.is_lingering(),
+            code => self.engine.limits().is_default(code),
+        }
+    }
+
+    /// Ends it whether or not a client is still there.
+    fn end_unseen(&mut self, error: Option<&Error>) {
         use ErrorCode::*;
-        let code = error.map(Error::code);
+        let was_cut_short = error.is_some_and(|error| {
+            matches!(
+                error.code(),
+                RequestTimeout | FixtureClosed | ReaderCancelled | ClientDisconnected
+            )
+        });
         let mut ledger = self.engine.ledger();
-        match (self.id.take(), code) {
-            (
-                Some(id),
-                Some(RequestTimeout | FixtureClosed | ReaderCancelled | ClientDisconnected),
-            ) => {
-                ledger.cancel(id);
-            }
-            (Some(id), _) => ledger.complete(id),
-            (None, _) => {}
+        match self.id.take() {
+            Some(id) if was_cut_short => ledger.cancel(id),
+            Some(id) => ledger.complete(id),
+            None => {}
         }
         if let Some(error) = error {
-            let is_untold = self.transport == Transport::Loopback && !self.stalled;
-            match error.code() {
-                UnhandledRequest | InvalidScript | InvalidDeterministicInput => {
-                    ledger.record_fault(error);
-                }
-                // A limit must not hide a request that the script has no place for.
-                _ if let Some((method, uri)) = self.unrouted.take()
-                    && (error.code() != FixtureClosed || self.engine.has_expired())
-                    && !ledger.awaits(&method, &uri) =>
-                {
-                    let target = shown_target(&uri, &Default::default());
-                    let detail = format!(
-                        "no route awaits {method} {target}, which ended early: {}",
-                        error.detail()
-                    );
-                    ledger.record_fault(&error.code().because(detail));
-                }
-                RequestTimeout | ConcurrencyLimit | RequestBodyLimit | RequestHeaderLimit
-                | CallRecordLimit
-                    if is_untold =>
-                {
-                    ledger.note(error);
-                }
-                _ => {}
-            }
+            self.account_for(error, &mut ledger);
         }
         drop(ledger);
         if let Some((exchange, observer)) =
             self.exchange.take().zip(self.engine.settings.observer.as_ref())
         {
             observer(&Exchange { error: error.cloned(), ..exchange });
+        }
+    }
+
+    fn account_for(&self, error: &Error, ledger: &mut Ledger) {
+        use ErrorCode::*;
+        let code = error.code();
+        let is_untold = self.transport == Transport::Loopback && !self.stalled;
+        match code {
+            UnhandledRequest | InvalidScript | InvalidDeterministicInput | RecordingFailed => {
+                ledger.record_fault(error);
+            }
+            // A limit must not hide a request that the script has no place for.
+            _ if self.is_unrouted
+                && (code != FixtureClosed || self.engine.has_expired())
+                && !ledger.awaits(&self.method, &self.uri) =>
+            {
+                let (request, cause) = (self.shown(), error.detail());
+                let detail = format!("no route awaits {request}, which ended early: {cause}");
+                ledger.record_fault(&code.because(detail));
+            }
+            RequestTimeout | ConcurrencyLimit | RequestBodyLimit | CallRecordLimit
+                if is_untold && !self.engine.limits().is_default(code) =>
+            {
+                ledger.note(error);
+            }
+            _ => {}
         }
     }
 }
@@ -193,7 +215,7 @@ impl Drop for Operation {
                 Transport::InProcess => ErrorCode::ReaderCancelled.because("the caller dropped it"),
                 Transport::Loopback => ErrorCode::ClientDisconnected.because("the client left"),
             });
-            self.end(Some(&error));
+            self.end_unseen(Some(&error));
         }
     }
 }

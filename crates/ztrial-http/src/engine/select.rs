@@ -8,7 +8,7 @@ use http::Request;
 
 use super::Engine;
 use crate::miss::{self, Candidate};
-use crate::script::Step;
+use crate::script::{Matcher, Step};
 use crate::{Call, Error, ErrorCode, Reply, Route};
 
 /// The route's index, and the reply.
@@ -18,12 +18,16 @@ pub(super) fn select(
     request: &Request<Bytes>,
 ) -> Result<(usize, Arc<Reply>), Error> {
     let mut passed_over = Vec::new();
-    for (index, route) in routes.iter().enumerate().filter(|(_, it)| it.is_addressed_by(request)) {
-        let unmet =
-            shielded(route, || route.matchers.iter().filter(|it| !it.accepts(request)).collect())?;
+    for (index, route) in routes.iter().enumerate() {
+        if !route.is_addressed_by(request.method(), request.uri()) {
+            continue;
+        }
+        let request = &*route.with_parameters(request);
+        let is_unmet = |matcher: &&Matcher| !matcher.accepts(request);
+        let unmet = shielded(route, || route.matchers.iter().filter(is_unmet).collect())?;
         let candidate = Candidate { index, route, unmet };
         if candidate.unmet.is_empty()
-            && let Some(step) = take_step(engine, &candidate, request)?
+            && let Some(step) = take_step(engine, &candidate, &passed_over, request)?
         {
             shielded(route, || engine.inputs())??;
             return Ok((index, reply_of(step, route, engine, request)?));
@@ -36,6 +40,7 @@ pub(super) fn select(
 fn take_step<'a>(
     engine: &Engine,
     &Candidate { index, route, .. }: &Candidate<'a>,
+    passed_over: &[Candidate<'a>],
     request: &Request<Bytes>,
 ) -> Result<Option<&'a Step>, Error> {
     let at = engine.now();
@@ -44,6 +49,11 @@ fn take_step<'a>(
     if engine.limits().calls.is_some_and(|most| ledger.calls.len() >= most) {
         ledger.record_refusal(index);
         return Err(engine.limits().too_many_calls());
+    }
+    for spent in passed_over.iter().filter(|earlier| earlier.unmet.is_empty()) {
+        if spent.route.is_exceeded_by_a_call_to(route) {
+            ledger.record_refusal(spent.index);
+        }
     }
     ledger.record_call(Call { route: index, method: request.method().clone(), at });
     Ok(Some(step))
@@ -59,7 +69,7 @@ fn reply_of(
         Step::Fixed(reply) => return Ok(reply.clone()),
         Step::Computed(compute) => shielded(route, || compute(request))?,
     };
-    reply.validate(engine.limits()).map_err(|cause| {
+    reply.validate(engine.limits(), request.method().as_str()).map_err(|cause| {
         ErrorCode::InvalidScript.because(format!("{route} computed an invalid reply: {cause}"))
     })?;
     Ok(Arc::new(reply))

@@ -7,10 +7,13 @@ use similar::TextDiff;
 /// Characters of one line.
 const WIDTH: usize = 120;
 const MAX_LINES: usize = 40;
+/// Bytes on each side of the first that differs.
+const BYTES_AROUND: usize = 8;
+const IN_A_CREDENTIAL: &str = "differs in a credential";
 
 pub(super) fn texts(wanted: &str, got: &str) -> String {
     if wanted == got {
-        return "differs in a credential, or in bytes that are not text".into();
+        return IN_A_CREDENTIAL.into();
     }
     let same = wanted.chars().zip(got.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c);
     let (line, column) =
@@ -37,6 +40,30 @@ pub(super) fn texts(wanted: &str, got: &str) -> String {
         text += "\n  ...";
     }
     text
+}
+
+pub(super) fn bytes(wanted: &[u8], got: &[u8]) -> String {
+    if wanted == got {
+        return IN_A_CREDENTIAL.into();
+    }
+    let offset = wanted.iter().zip(got).take_while(|(wanted, got)| wanted == got).count();
+    let shown = offset.saturating_sub(BYTES_AROUND)..=offset + BYTES_AROUND;
+    let line = |bytes: &[u8]| {
+        let cell = |at: usize| match bytes.get(at) {
+            Some(byte) if at == offset => Some(format!("[{byte:02x}]")),
+            Some(byte) => Some(format!("{byte:02x}")),
+            None => (at == offset).then(|| "[end]".into()),
+        };
+        let before = (*shown.start() > 0).then(|| "...".into());
+        let after = (bytes.len() > shown.end() + 1).then(|| "...".into());
+        let cells = before.into_iter().chain(shown.clone().filter_map(cell)).chain(after);
+        format!("{} ({} bytes)", cells.collect::<Vec<_>>().join(" "), bytes.len())
+    };
+    format!("differs at offset {offset} (- wanted, + got)\n  - {}\n  + {}", line(wanted), line(got))
+}
+
+pub(super) fn quote_bytes(bytes: &[u8]) -> String {
+    quote(&bytes[..bytes.len().min(WIDTH + 1)].escape_ascii().to_string())
 }
 
 pub(super) fn quote(text: &str) -> String {

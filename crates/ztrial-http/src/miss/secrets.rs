@@ -43,7 +43,14 @@ pub(crate) fn shown_target(uri: &Uri, headers: &HeaderMap) -> String {
     mask_target(&Secrets::of(headers, &[]).scrub(target_of(uri)))
 }
 
+pub(crate) fn credentials_among(headers: &HeaderMap) -> HeaderMap {
+    let found =
+        headers.iter().filter(|(name, value)| value.is_sensitive() || is_credential(name.as_str()));
+    found.map(|(name, value)| (name.clone(), value.clone())).collect()
+}
+
 /// The values of credential headers, which a client may also put in a path or a body.
+#[derive(Default)]
 pub(super) struct Secrets(Vec<String>);
 
 impl Secrets {
@@ -65,6 +72,17 @@ impl Secrets {
         }
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Self(secrets)
+    }
+
+    /// As [`Secrets::scrub`], with a `*` for each byte, so that the others keep their offsets.
+    pub(super) fn blank(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut blanked = bytes.to_vec();
+        for secret in &self.0 {
+            for start in memchr::memmem::find_iter(bytes, secret) {
+                blanked[start..start + secret.len()].fill(b'*');
+            }
+        }
+        blanked
     }
 
     pub(super) fn scrub(&self, text: &str) -> String {

@@ -1,31 +1,46 @@
 //! What a fake will do, before it starts.
 
-mod file;
+mod conditions;
+mod conversation;
+pub(crate) mod cors;
+pub(crate) mod fields;
+pub(crate) mod file;
 mod limits;
 mod matcher;
+pub(crate) mod part;
+mod pattern;
 mod reply;
 mod route;
 mod server_event;
-mod url;
+mod table;
+pub(crate) mod url;
+mod wildcard;
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::{Request, Response};
 use ztrial_schema::{BoxError, BoxFuture, Scope};
 
-pub(crate) use self::limits::{Limits, MAX_ROUTES, Setting};
-pub(crate) use self::matcher::{Matcher, query_pairs};
+pub use self::conversation::Conversation;
+#[cfg(feature = "websocket")]
+pub(crate) use self::conversation::{MessageKind, Turn};
+use self::cors::Cors;
+pub(crate) use self::limits::{Ceilings, Chosen, Limits, Setting};
+pub(crate) use self::matcher::Matcher;
+pub use self::part::Part;
+pub(crate) use self::pattern::PathParameters;
 pub use self::reply::Reply;
-pub(crate) use self::reply::{Chunk, Ending, Failure};
+pub(crate) use self::reply::{Chunk, Ending, Failure, forbids_content};
 pub use self::route::Route;
 pub(crate) use self::route::Step;
 pub use self::server_event::ServerEvent;
+pub(crate) use self::table::RouteTable;
 pub(crate) use self::url::{origin_of, target_of};
+pub(crate) use self::wildcard::MASK;
 use crate::engine::Delegate;
-use crate::{Clock, Error, ErrorCode, Exchange, Fake, Random};
+use crate::{Clock, Error, Exchange, Fake, FakeServer, Random};
 
 pub(crate) const DEFAULT_ORIGIN: &str = "https://fake.test";
 
@@ -43,7 +58,12 @@ type Observer = Box<dyn Fn(&Exchange) + Send + Sync>;
 #[derive(Default)]
 pub(crate) struct Settings {
     pub(crate) origin: Option<String>,
-    pub(crate) limits: Limits,
+    /// The origin that its replies name, and that the fake stands in for.
+    pub(crate) recorded_from: Option<String>,
+    #[cfg(feature = "record")]
+    pub(crate) recording: Option<crate::Recording>,
+    pub(crate) limits: Chosen,
+    pub(crate) cors: Cors,
     pub(crate) capture: bool,
     pub(crate) clock: Option<Box<dyn Clock>>,
     pub(crate) random: Option<Box<dyn Random>>,
@@ -57,16 +77,25 @@ impl Script {
         Self::default()
     }
 
+    /// Starts the fake on loopback, with no limits but those that this script sets.
+    ///
+    /// # Errors
+    /// As [`Script::start`], or the system gives no port.
+    pub fn serve(self) -> Result<FakeServer, Error> {
+        FakeServer::new(self.without_default_limits().start()?)
+    }
+
     /// Starts the fake, and its lifetime. It opens no socket until asked to listen.
     ///
     /// # Errors
-    /// [`ErrorCode::InvalidScript`], with the place and the cause.
+    /// [`InvalidScript`](crate::ErrorCode::InvalidScript), with the place and the cause.
     pub fn start(self) -> Result<Fake, Error> {
         Fake::from_script(self)
     }
 
     /// Starts a fake that belongs to `scope`. It stays open when dropped. The scope's cleanup
     /// closes and checks it, where a failure hides no other, and later cleanups can still use it.
+    /// One that a set-up hook starts stays open for that hook's tests.
     ///
     /// # Errors
     /// As [`Script::start`], or the scope has ended.
@@ -85,6 +114,27 @@ impl Script {
     pub fn origin(mut self, origin: impl Into<String>) -> Self {
         self.settings.origin = Some(origin.into());
         self
+    }
+
+    /// Lets the pages of any origin call the fake: it answers their preflights, which use no reply,
+    /// and lets them read its responses. An `OPTIONS` route comes before this.
+    pub fn cors(mut self) -> Self {
+        self.settings.cors = Cors::AnyOrigin;
+        self
+    }
+
+    /// As [`Script::cors`], for these origins only.
+    pub fn cors_for(mut self, origins: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.settings.cors = Cors::Origins(origins.into_iter().map(Into::into).collect());
+        self
+    }
+
+    /// Has the fake forward every request to a real service, and write a routes file as it closes.
+    /// The script has no routes of its own then.
+    #[cfg(feature = "record")]
+    pub fn record(mut self, recording: crate::Recording) -> Self {
+        self.settings.recording = Some(recording);
+        self.without_default_limits()
     }
 
     /// Keeps each request for [`Fake::requests`], up to [`Script::max_calls`] of them.
@@ -142,46 +192,53 @@ impl Script {
         self
     }
 
+    /// Lifts each limit below that the script does not set, and allows for 1 GiB of bodies, 10,000
+    /// clients and 10,000 routes.
+    pub fn without_default_limits(mut self) -> Self {
+        self.settings.limits.has_no_defaults = true;
+        self
+    }
+
     /// How long the fake stays open, in real time: 5 s by default. `None` lifts the limit.
     pub fn lifetime(mut self, limit: impl Into<Option<Duration>>) -> Self {
-        self.settings.limits.lifetime = limit.into();
+        self.settings.limits.lifetime = Some(limit.into());
         self
     }
 
     /// How long a request and its whole reply may take, in real time: 1 s by default. `None` lifts
     /// the limit.
     pub fn request_timeout(mut self, limit: impl Into<Option<Duration>>) -> Self {
-        self.settings.limits.request_timeout = limit.into();
+        self.settings.limits.request_timeout = Some(limit.into());
         self
     }
 
     /// The longest scripted delay: 10 minutes by default. `None` lifts the limit.
     pub fn max_delay(mut self, limit: impl Into<Option<Duration>>) -> Self {
-        self.settings.limits.delay = limit.into();
+        self.settings.limits.delay = Some(limit.into());
         self
     }
 
     /// How many calls the fake takes: 4,096 by default. `None` lifts the limit.
     pub fn max_calls(mut self, limit: impl Into<Option<usize>>) -> Self {
-        self.settings.limits.calls = limit.into();
+        self.settings.limits.calls = Some(limit.into());
         self
     }
 
     /// The largest request body: 64 KiB by default, and at most 16 MiB.
     pub fn max_body_bytes(mut self, limit: usize) -> Self {
-        self.settings.limits.body_bytes = limit;
+        self.settings.limits.body_bytes = Some(limit);
         self
     }
 
     /// The largest reply body: 1 MiB by default, and at most 16 MiB.
     pub fn max_response_bytes(mut self, limit: usize) -> Self {
-        self.settings.limits.response_bytes = limit;
+        self.settings.limits.response_bytes = Some(limit);
         self
     }
 
     /// How many requests, and how many connections, may be open: 32 by default, and at most 128.
     pub fn max_concurrent(mut self, limit: usize) -> Self {
-        self.settings.limits.concurrent = limit;
+        self.settings.limits.concurrent = Some(limit);
         self
     }
 }
@@ -191,31 +248,23 @@ impl Settings {
         self.origin.as_deref().unwrap_or(DEFAULT_ORIGIN)
     }
 
-    pub(crate) fn validate(&self) -> Result<(), (Setting, String)> {
-        self.limits.validate()?;
-        if let Some(origin) = &self.origin {
-            url::check_origin(origin).map_err(|cause| (Setting::ORIGIN, cause))?;
+    pub(crate) fn validate(&self, limits: &Limits) -> Result<(), (Setting, String)> {
+        limits.validate()?;
+        let of_pages = match &self.cors {
+            Cors::Origins(origins) => origins.as_slice(),
+            Cors::Off | Cors::AnyOrigin => &[],
+        };
+        for (setting, origins) in [
+            (Setting::ORIGIN, self.origin.as_slice()),
+            (Setting::RECORDED_FROM, self.recorded_from.as_slice()),
+            (Setting::CORS, of_pages),
+        ] {
+            let checked = origins.iter().try_for_each(|origin| url::check_origin(origin));
+            checked.map_err(|cause| (setting, cause))?;
         }
         let delegated = self.delegate.as_ref().map_or(&[][..], Delegate::origins);
         url::check_delegated(delegated, self.origin()).map_err(|cause| (Setting::DELEGATE, cause))
     }
-}
-
-/// Checks `route` by itself, and as an addition to `earlier`.
-pub(crate) fn admit(route: &Route, earlier: &[Arc<Route>], limits: &Limits) -> Result<(), Error> {
-    let check = || {
-        if earlier.len() >= MAX_ROUTES {
-            return Err(format!("a fake has at most {MAX_ROUTES} routes"));
-        }
-        route.validate(limits)?;
-        if let Some(twin) = earlier.iter().find(|other| route.repeats(other)) {
-            return Err(format!("it repeats {twin}; give that route more replies"));
-        }
-        limits::check_script_bytes(
-            route.bytes() + earlier.iter().map(|it| it.bytes()).sum::<usize>(),
-        )
-    };
-    check().map_err(|cause| ErrorCode::InvalidScript.because(format!("{route}: {cause}")))
 }
 
 impl FromIterator<Route> for Script {

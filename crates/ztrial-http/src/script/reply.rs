@@ -1,26 +1,24 @@
 //! One scripted answer.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{self, HeaderMap, HeaderName, HeaderValue};
-use http::{Response, StatusCode};
+use http::{Method, Response, StatusCode};
 use serde::Serialize;
 
-use super::{Limits, ServerEvent, url};
+use super::{Ceilings, Conversation, Limits, ServerEvent, url};
 use crate::miss::is_credential;
 
-const MAX_CHUNKS: usize = 1024;
-const MAX_HEADERS: usize = 64;
 const MAX_NAME_BYTES: usize = 128;
-const MAX_VALUE_BYTES: usize = 8192;
 
 /// What a route answers to one request. A mistake in it is reported when the fake starts.
 #[must_use = "a reply does nothing until a route has it"]
 #[derive(Clone, Debug)]
 pub struct Reply {
     status: StatusCode,
-    headers: HeaderMap,
+    pub(crate) headers: HeaderMap,
     /// The content type, unless a header gives one.
     implied_type: Option<&'static str>,
     pub(crate) chunks: Vec<Chunk>,
@@ -29,6 +27,7 @@ pub struct Reply {
     pub(crate) delay: Duration,
     pub(crate) failure: Option<Failure>,
     pub(crate) ending: Ending,
+    pub(crate) conversation: Option<Arc<Conversation>>,
     mistake: Option<String>,
 }
 
@@ -65,6 +64,7 @@ impl Reply {
             delay: Duration::ZERO,
             failure: None,
             ending: Ending::Complete,
+            conversation: None,
             mistake: None,
         }
     }
@@ -92,8 +92,15 @@ impl Reply {
         events.into_iter().fold(Self::ok().event_stream(), Self::event)
     }
 
+    /// Accepts a WebSocket on loopback, and holds this conversation on it. It needs the feature
+    /// `websocket`. To agree on a subprotocol, add the header `Sec-WebSocket-Protocol`.
+    pub fn websocket(conversation: Conversation) -> Self {
+        let conversation = Some(Arc::new(conversation));
+        Self { status: StatusCode::SWITCHING_PROTOCOLS, conversation, ..Self::ok() }
+    }
+
     /// Adds a header. Those that frame the message, `Set-Cookie`, and a `Location` that is not a
-    /// path on this fake are refused.
+    /// path on this fake are refused. A `HEAD` route may give `Content-Length` in place of a body.
     pub fn header(self, name: impl AsRef<str>, value: impl AsRef<[u8]>) -> Self {
         let (name, value) = (name.as_ref(), value.as_ref());
         let parsed = HeaderName::try_from(name).ok().filter(|_| name.len() <= MAX_NAME_BYTES);
@@ -103,16 +110,16 @@ impl Reply {
             ));
         };
         match name {
-            header::CONNECTION
-            | header::TRANSFER_ENCODING
-            | header::CONTENT_LENGTH
-            | header::UPGRADE => self.mistaken(format!("the fake itself sets `{name}`")),
+            header::CONNECTION | header::TRANSFER_ENCODING | header::UPGRADE => {
+                self.mistaken(format!("the fake itself sets `{name}`"))
+            }
             header::SET_COOKIE => {
                 self.mistaken("set a cookie with `Reply::cookie` (\"cookies\" in a file)")
             }
-            header::LOCATION if !url::is_local(value) => {
-                self.mistaken("`location` must be a path, so that a redirect stays on the fake")
-            }
+            header::LOCATION if !url::is_local(value) => self.mistaken(
+                "`location` must be a path, so that a redirect stays on the fake; \
+                     for any other, use `Reply::location` (the key \"location\" in a file)",
+            ),
             _ => self.append(name, value),
         }
     }
@@ -120,6 +127,12 @@ impl Reply {
     /// Adds a `Set-Cookie` header with this value.
     pub fn cookie(self, cookie: impl AsRef<str>) -> Self {
         self.append(header::SET_COOKIE, cookie.as_ref().as_bytes())
+    }
+
+    /// Sets `Location` to any URL. A client that follows an absolute one leaves the fake.
+    pub fn location(mut self, url: impl AsRef<str>) -> Self {
+        self.headers.remove(header::LOCATION);
+        self.append(header::LOCATION, url.as_ref().as_bytes())
     }
 
     /// A body that is sent whole, with its length.
@@ -194,14 +207,12 @@ impl Reply {
     }
 
     fn append(mut self, name: HeaderName, value: &[u8]) -> Self {
-        let parsed = HeaderValue::from_bytes(value).ok().filter(|_| value.len() <= MAX_VALUE_BYTES);
-        let Some(mut value) = parsed else {
-            return self.mistaken(format!(
-                "`{name}` has a line break, a control character or over {MAX_VALUE_BYTES} bytes"
-            ));
+        let Ok(mut value) = HeaderValue::from_bytes(value) else {
+            return self.mistaken(format!("`{name}` has a line break or a control character"));
         };
-        if self.headers.len() == MAX_HEADERS {
-            return self.mistaken(format!("a reply has at most {MAX_HEADERS} headers"));
+        // One too many is enough to be refused for.
+        if self.headers.len() > Ceilings::ROOMY.reply_headers {
+            return self;
         }
         value.set_sensitive(is_credential(name.as_str()));
         self.headers.append(name, value);
@@ -214,7 +225,8 @@ impl Reply {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.data.len()).sum()
+        let in_messages = self.conversation.as_ref().map_or(0, |conversation| conversation.bytes());
+        in_messages + self.chunks.iter().map(|chunk| chunk.data.len()).sum::<usize>()
     }
 
     pub(crate) fn head(&self) -> Response<()> {
@@ -228,16 +240,24 @@ impl Reply {
         head
     }
 
-    pub(crate) fn validate(&self, limits: &Limits) -> Result<(), String> {
+    pub(crate) fn validate(&self, limits: &Limits, method: &str) -> Result<(), String> {
         if let Some(mistake) = &self.mistake {
             return Err(mistake.clone());
         }
         let chunks = self.chunks.len();
-        if chunks > MAX_CHUNKS {
-            return Err(format!("a reply has at most {MAX_CHUNKS} chunks"));
+        let Ceilings { chunks: most, hint, .. } = *limits.ceilings;
+        if chunks > most {
+            return Err(format!("a reply has at most {most} chunks{hint}"));
+        }
+        self.validate_headers(limits.ceilings, method)?;
+        if let Some(conversation) = &self.conversation {
+            if chunks > 0 || self.ending != Ending::Complete {
+                return Err("a WebSocket has no body".into());
+            }
+            conversation.validate(limits)?;
         }
         let has_body = self.bytes() > 0 || self.ending != Ending::Complete;
-        if has_body && matches!(self.status.as_u16(), 204 | 205 | 304) {
+        if has_body && forbids_content(self.status) {
             return Err(format!("status {} has no body", self.status.as_u16()));
         }
         if let Ending::Cut(after) | Ending::Stall(after) = self.ending
@@ -248,5 +268,47 @@ impl Reply {
         limits.check_response_bytes(self.bytes())?;
         let delays = self.chunks.iter().map(|chunk| chunk.delay);
         limits.check_delay(delays.fold(self.delay, Duration::max))
+    }
+
+    fn validate_headers(&self, ceilings: &Ceilings, method: &str) -> Result<(), String> {
+        let Ceilings { reply_headers: most, header_value_bytes: longest, hint, .. } = *ceilings;
+        if self.headers.len() > most {
+            return Err(format!("a reply has at most {most} headers{hint}"));
+        }
+        if let Some((name, _)) = self.headers.iter().find(|(_, value)| value.len() > longest) {
+            return Err(format!("`{name}` has over {longest} bytes{hint}"));
+        }
+        let lengths = Vec::from_iter(self.headers.get_all(header::CONTENT_LENGTH));
+        let is_number = |it: &HeaderValue| it.to_str().is_ok_and(|it| it.parse::<u64>().is_ok());
+        let stands_for_a_body =
+            method == Method::HEAD && self.chunks.is_empty() && !forbids_content(self.status);
+        match lengths[..] {
+            [] => Ok(()),
+            _ if !stands_for_a_body => {
+                Err("the fake itself sets `content-length`, except for `HEAD` without a body"
+                    .into())
+            }
+            [length] if is_number(length) => Ok(()),
+            _ => Err("`content-length` is one number".into()),
+        }
+    }
+}
+
+/// RFC 9110, sections 15.3.5, 15.3.6 and 15.4.5.
+pub(crate) fn forbids_content(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 204 | 205 | 304)
+}
+
+/// [`Reply::status`].
+impl From<u16> for Reply {
+    fn from(status: u16) -> Self {
+        Self::status(status)
+    }
+}
+
+/// [`Reply::status`], for the items of a slice.
+impl From<&u16> for Reply {
+    fn from(status: &u16) -> Self {
+        Self::status(*status)
     }
 }

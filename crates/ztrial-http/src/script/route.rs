@@ -1,20 +1,24 @@
 //! Which requests a route takes, what it answers, and how often it must be called.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::{Bound, RangeBounds, RangeInclusive};
 use std::panic::Location;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http::{HeaderName, Request};
-use serde::Serialize;
+use http::{Method, Request, Uri};
 
+use super::pattern::PathPattern;
 use super::{Limits, Matcher, Reply, target_of, url};
 use crate::miss::mask_target;
 
-const MAX_STEPS: usize = 128;
+const ANY_METHOD: &str = "*";
 
-/// A method and an exact path with its query, and the replies to give in order.
+/// A method and a path with its query, and the replies to give in order.
+///
+/// The path is exact, but for parameters: `{id}` stands for one segment or a part of one, and a last
+/// `{*rest}` for the rest of the path and any query.
 ///
 /// ```
 /// use ztrial_http::{Reply, Route};
@@ -29,6 +33,7 @@ const MAX_STEPS: usize = 128;
 pub struct Route {
     pub(crate) method: String,
     pub(crate) path: String,
+    pattern: Option<PathPattern>,
     pub(crate) matchers: Vec<Matcher>,
     pub(crate) steps: Vec<Step>,
     repeats_last: bool,
@@ -55,15 +60,21 @@ impl Route {
     /// A route for `method`, in capitals, and `path`, spelled as a client sends it.
     #[track_caller]
     pub fn new(method: impl AsRef<str>, path: impl Into<String>) -> Self {
+        let path: String = path.into();
+        let (pattern, mistake) = match PathPattern::parse(split_query(&path).0) {
+            Ok(pattern) => (pattern, None),
+            Err(mistake) => (None, Some(mistake)),
+        };
         Self {
             method: method.as_ref().into(),
-            path: path.into(),
+            path,
+            pattern,
             matchers: Vec::new(),
             steps: Vec::new(),
             repeats_last: false,
             expected: None,
             declared: Place::Code(Location::caller()),
-            mistake: None,
+            mistake,
         }
     }
 
@@ -97,10 +108,27 @@ impl Route {
         Self::new("DELETE", path)
     }
 
-    /// Adds the next reply. A route has 1 to 128.
+    /// A `HEAD` route. Its reply's body is not sent, but gives the `Content-Length`.
+    #[track_caller]
+    pub fn head(path: impl Into<String>) -> Self {
+        Self::new("HEAD", path)
+    }
+
+    /// A route for every method.
+    #[track_caller]
+    pub fn any(path: impl Into<String>) -> Self {
+        Self::new(ANY_METHOD, path)
+    }
+
+    /// Adds the next reply.
     pub fn reply(mut self, reply: Reply) -> Self {
         self.steps.push(Step::Fixed(Arc::new(reply)));
         self
+    }
+
+    /// Adds each of these as the next reply. A number stands for a reply with that status.
+    pub fn replies(self, replies: impl IntoIterator<Item = impl Into<Reply>>) -> Self {
+        replies.into_iter().map(Into::into).fold(self, Self::reply)
     }
 
     /// Adds a reply that is computed from the request. A panic or an invalid reply fails the check.
@@ -117,7 +145,8 @@ impl Route {
         Self { repeats_last: true, ..self }
     }
 
-    /// Expects exactly this many calls, and not one for each reply.
+    /// Expects exactly this many calls, and not one for each reply. A call too many fails the check
+    /// even if a later route that takes more kinds of request answers it.
     pub fn expect_calls(self, calls: usize) -> Self {
         self.expect_calls_in(calls..=calls)
     }
@@ -140,76 +169,7 @@ impl Route {
         }
     }
 
-    /// Requires a header line with exactly this value. Commas do not split it.
-    pub fn header(self, name: impl AsRef<str>, value: impl AsRef<[u8]>) -> Self {
-        match HeaderName::try_from(name.as_ref()) {
-            Ok(name) => self.require(Matcher::Header(name, value.as_ref().into())),
-            Err(_) => self.mistaken(format!("{:?} is not a header name", name.as_ref())),
-        }
-    }
-
-    /// Requires exactly these query parameters, decoded, in any order.
-    pub fn query(
-        self,
-        pairs: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
-    ) -> Self {
-        let mut pairs: Vec<_> = pairs.into_iter().map(|(k, v)| (k.into(), v.into())).collect();
-        pairs.sort();
-        self.require(Matcher::Query(pairs))
-    }
-
-    /// Requires this query parameter, decoded, and allows others.
-    pub fn query_includes(self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.require(Matcher::QueryIncludes(name.into(), value.into()))
-    }
-
-    /// Requires exactly this body.
-    pub fn body(self, body: impl Into<Bytes>) -> Self {
-        self.require(Matcher::Body(body.into()))
-    }
-
-    /// Requires a body that contains this text.
-    pub fn body_includes(self, text: impl Into<String>) -> Self {
-        self.require(Matcher::BodyIncludes(text.into()))
-    }
-
-    /// Requires a body of equal JSON. Spacing, the order of keys and `1` for `1.0` do not matter.
-    pub fn json(self, value: impl Serialize) -> Self {
-        self.require_json(value, Matcher::Json)
-    }
-
-    /// As [`Route::json`], but objects at any depth may have more keys.
-    pub fn json_includes(self, value: impl Serialize) -> Self {
-        self.require_json(value, Matcher::JsonIncludes)
-    }
-
-    /// Requires that `accepts` returns true. A miss quotes `description`.
-    pub fn matching(
-        self,
-        description: impl Into<String>,
-        accepts: impl Fn(&Request<Bytes>) -> bool + Send + Sync + 'static,
-    ) -> Self {
-        self.require(Matcher::Custom(description.into(), Arc::new(accepts)))
-    }
-
-    fn require_json(
-        self,
-        value: impl Serialize,
-        matcher: fn(serde_json::Value) -> Matcher,
-    ) -> Self {
-        // Through text, as a client sends it: an `f32` made straight into a value gains digits.
-        match serde_json::to_vec(&value).and_then(|text| serde_json::from_slice(&text)) {
-            Ok(value) => self.require(matcher(value)),
-            Err(error) => self.mistaken(format!("the wanted body is not JSON: {error}")),
-        }
-    }
-
-    fn require(mut self, matcher: Matcher) -> Self {
-        self.matchers.push(matcher);
-        self
-    }
-
-    fn mistaken(mut self, mistake: String) -> Self {
+    pub(super) fn mistaken(mut self, mistake: String) -> Self {
         self.mistake.get_or_insert(mistake);
         self
     }
@@ -218,17 +178,52 @@ impl Route {
         Self { declared: Place::File(place), ..self }
     }
 
-    /// The part of the request's URI that this route's path is compared with.
-    pub(crate) fn compared<'a>(&self, request: &'a Request<Bytes>) -> &'a str {
-        if self.has_query_matcher() { request.uri().path() } else { target_of(request.uri()) }
+    /// The part of a URI that this route's path is compared with.
+    pub(crate) fn compared<'a>(&self, uri: &'a Uri) -> &'a str {
+        if self.leaves_the_query_open() { uri.path() } else { target_of(uri) }
     }
 
-    pub(crate) fn is_addressed_by(&self, request: &Request<Bytes>) -> bool {
-        self.method == request.method().as_str() && self.path == self.compared(request)
+    pub(crate) fn is_addressed_by(&self, method: &Method, uri: &Uri) -> bool {
+        self.has_method(method) && self.has_target(uri)
+    }
+
+    pub(crate) fn has_method(&self, method: &Method) -> bool {
+        self.method == method.as_str() || self.method == ANY_METHOD
+    }
+
+    /// Its query aside.
+    pub(crate) fn has_path(&self, uri: &Uri) -> bool {
+        match &self.pattern {
+            Some(pattern) => pattern.accepts(uri.path()),
+            None => split_query(&self.path).0 == uri.path(),
+        }
+    }
+
+    pub(crate) fn has_target(&self, uri: &Uri) -> bool {
+        self.has_path(uri) && split_query(&self.path).1 == split_query(self.compared(uri)).1
     }
 
     fn has_query_matcher(&self) -> bool {
-        self.matchers.iter().any(|it| matches!(it, Matcher::Query(_) | Matcher::QueryIncludes(..)))
+        self.matchers.iter().any(Matcher::is_about_the_query)
+    }
+
+    fn leaves_the_query_open(&self) -> bool {
+        let takes_the_rest = self.pattern.as_ref().is_some_and(|pattern| pattern.takes_the_rest);
+        self.has_query_matcher() || (takes_the_rest && !self.path.contains('?'))
+    }
+
+    /// The request as this route's closures see it.
+    pub(crate) fn with_parameters<'a>(
+        &self,
+        request: &'a Request<Bytes>,
+    ) -> Cow<'a, Request<Bytes>> {
+        let mut request = Cow::Borrowed(request);
+        if let Some(pattern) = &self.pattern
+            && let Some(parameters) = pattern.parameters(request.uri().path())
+        {
+            request.to_mut().extensions_mut().insert(parameters);
+        }
+        request
     }
 
     /// The step for the call that follows `calls` others.
@@ -246,10 +241,18 @@ impl Route {
             || self.steps.iter().any(|step| matches!(step, Step::Computed(_)))
     }
 
-    pub(super) fn repeats(&self, other: &Self) -> bool {
-        (&self.method, &self.path) == (&other.method, &other.path)
-            && self.matchers.is_empty()
-            && other.matchers.is_empty()
+    /// Whether a call that this route had no reply for, and that `later` took, is one too many.
+    pub(crate) fn is_exceeded_by_a_call_to(&self, later: &Self) -> bool {
+        let adds = |matcher: &Matcher| !self.matchers.contains(matcher);
+        let widens_the_query = later.matchers.iter().any(|it| *it == Matcher::AnyQuery && adds(it));
+        // Such as the route for a second try, which has a token.
+        let goes_on_from_here = (&self.method, &self.path) == (&later.method, &later.path)
+            && self.matchers.iter().all(|matcher| later.matchers.contains(matcher))
+            && !widens_the_query;
+        let is_choosier = later.matchers.iter().any(|it| *it != Matcher::AnyQuery && adds(it))
+            || (self.pattern.is_some() && later.pattern.is_none());
+        let waits_for_this_call = is_choosier && !later.repeats_last;
+        self.expected.is_some() && !goes_on_from_here && !waits_for_this_call
     }
 
     fn fixed_replies(&self) -> impl Iterator<Item = (usize, &Reply)> {
@@ -267,28 +270,38 @@ impl Route {
         if let Some(mistake) = &self.mistake {
             return Err(mistake.clone());
         }
-        if !(1..=16).contains(&self.method.len())
-            || !self.method.bytes().all(|byte| byte.is_ascii_uppercase())
-        {
-            return Err("a method is 1 to 16 capital letters".into());
+        let is_a_word = (1..=16).contains(&self.method.len())
+            && self.method.bytes().all(|byte| byte.is_ascii_uppercase());
+        if !is_a_word && self.method != ANY_METHOD {
+            return Err("a method is 1 to 16 capital letters, or `*` for any".into());
         }
-        url::check_path(&self.path)?;
+        let (longest, hint) = (limits.ceilings.path_bytes, limits.ceilings.hint);
+        if self.path.len() > longest {
+            return Err(format!("a path has at most {longest} bytes{hint}"));
+        }
+        let (path, query) = split_query(&self.path);
+        url::check_path(self.pattern.as_ref().map_or(path, |pattern| &pattern.example), query)?;
         if self.path.contains('?') && self.has_query_matcher() {
             return Err("give the query in the path or as a matcher, not both".into());
         }
-        if !(1..=MAX_STEPS).contains(&self.steps.len()) {
-            return Err(format!("a route has 1 to {MAX_STEPS} replies"));
-        }
-        if !self.repeats_last && *self.expected_calls().start() > MAX_STEPS {
+        limits.check_replies(self.steps.len())?;
+        let most = limits.ceilings.replies;
+        if !self.repeats_last && *self.expected_calls().start() > most {
             return Err(format!(
-                "only a route that repeats can expect over {MAX_STEPS} calls; \
+                "only a route that repeats can expect over {most} calls; \
                  see `Route::repeat` (\"repeat\" in a file)"
             ));
         }
         self.fixed_replies().try_for_each(|(index, reply)| {
-            reply.validate(limits).map_err(|cause| format!("reply {}: {cause}", index + 1))
+            reply
+                .validate(limits, &self.method)
+                .map_err(|cause| format!("reply {}: {cause}", index + 1))
         })
     }
+}
+
+fn split_query(target: &str) -> (&str, Option<&str>) {
+    target.split_once('?').map_or((target, None), |(path, query)| (path, Some(query)))
 }
 
 /// The method, the path, and where the route was declared.

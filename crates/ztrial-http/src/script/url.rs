@@ -2,7 +2,6 @@
 
 use http::Uri;
 
-const MAX_PATH_BYTES: usize = 2048;
 const MAX_DELEGATED_ORIGINS: usize = 32;
 
 /// `None` for a URI that is only a path.
@@ -45,14 +44,10 @@ pub(super) fn check_delegated(origins: &[String], own: &str) -> Result<(), Strin
 }
 
 /// Refuses what a client would rewrite before sending, since such a route could never match.
-pub(super) fn check_path(target: &str) -> Result<(), String> {
-    if !target.starts_with('/') || target.starts_with("//") {
+pub(crate) fn check_path(path: &str, query: Option<&str>) -> Result<(), String> {
+    if !path.starts_with('/') || path.starts_with("//") {
         return Err("a path starts with one `/`".into());
     }
-    if target.len() > MAX_PATH_BYTES {
-        return Err(format!("a path has at most {MAX_PATH_BYTES} bytes"));
-    }
-    let (path, query) = target.split_once('?').map_or((target, None), |(a, b)| (a, Some(b)));
     let unsent = |text: &str, special: &str| {
         text.chars().find(|&c| !c.is_ascii_graphic() || special.contains(c))
     };

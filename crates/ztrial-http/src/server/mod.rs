@@ -3,6 +3,8 @@
 mod connection;
 #[cfg(feature = "tls")]
 mod tls;
+#[cfg(feature = "websocket")]
+mod websocket;
 mod wire;
 
 use std::io;
@@ -36,6 +38,11 @@ impl Server {
         [self.base_url.as_str(), if path.starts_with('/') { "" } else { "/" }, path].concat()
     }
 
+    /// As [`Server::url`], with `ws` or `wss` for its scheme.
+    pub fn websocket_url(&self, path: &str) -> String {
+        self.url(path).replacen("http", "ws", 1)
+    }
+
     /// The socket's address.
     pub fn address(&self) -> SocketAddr {
         self.address
@@ -62,7 +69,10 @@ impl Servers {
         engine.ensure_open()?;
         let server = match &self.plain {
             Some(server) => server,
-            None => self.plain.insert(listen(engine, "http", port, connection::serve)?),
+            None => {
+                let serve = |engine, stream| connection::serve(engine, stream, None);
+                self.plain.insert(listen(engine, "http", port, serve)?)
+            }
         };
         server.ensure_port(port).map(|()| server.clone())
     }
@@ -103,7 +113,7 @@ fn listen<F: Future<Output = ()> + Send + 'static>(
         };
         let own = engine.clone();
         engine.tasks.spawn(runtime, async move {
-            let expiry = crate::io::sleep_until(own.expires);
+            let expiry = crate::io::sleep_until(own.closes_at());
             tokio::select!(biased; () = accept(&own, listener, serve) => {}, () = expiry => {});
             own.close();
         });
@@ -144,7 +154,8 @@ impl CountedSocket {
     fn admit(engine: &Arc<Engine>) -> Option<Self> {
         let mut ledger = engine.ledger();
         if ledger.sockets >= engine.limits().concurrent {
-            ledger.note(&engine.limits().too_many_open("connections"));
+            let limit = engine.limits().too_many_open("connections");
+            ledger.record_limit(&limit, "a connection", engine.limits());
             return None;
         }
         ledger.sockets += 1;

@@ -15,6 +15,7 @@ use ztrial_schema::BoxError;
 
 use super::{Server, connection};
 use crate::engine::Engine;
+use crate::rehome::Secure;
 use crate::{Error, ErrorCode};
 
 /// A [`Server`] for HTTPS. Its certificate is for `127.0.0.1` and `localhost`.
@@ -46,7 +47,7 @@ pub(super) fn listen(engine: &Arc<Engine>, port: u16) -> Result<TlsServer, Error
         let handshake = acceptor.accept(stream);
         async {
             if let Ok(stream) = handshake.await {
-                connection::serve(engine, stream).await;
+                connection::serve(engine, stream, Some(Secure)).await;
             }
         }
     })?;

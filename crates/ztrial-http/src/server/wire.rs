@@ -3,9 +3,9 @@
 
 use std::io::{self, IoSlice};
 use std::pin::Pin;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
@@ -27,6 +27,8 @@ pub(super) struct Wire {
     is_blocked: AtomicBool,
     /// Asks for the connection to be dropped.
     pub(super) severed: Notify,
+    /// What goes on with the connection once hyper has let go of it.
+    pub(super) upgraded: Mutex<Option<BoxFuture<()>>>,
 }
 
 impl Wire {

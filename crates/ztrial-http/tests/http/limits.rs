@@ -66,7 +66,7 @@ async fn a_large_body_uses_no_reply_and_is_not_unexpected() {
     );
     fake.fetch(post("/", "x".repeat(65_536))).await.unwrap();
     assert_eq!(fake.diagnostics().unexpected, 0);
-    fake.finish().unwrap();
+    fails(fake.finish(), ExpectationFailed, "POST / ran into a default limit (REQUEST_BODY_LIMIT)");
 }
 
 #[tokio::test]
@@ -80,6 +80,7 @@ async fn open_requests_are_limited() {
     open.pop();
     fake.get("/").await.unwrap();
     assert_eq!(fake.diagnostics().completed, 2);
+    fails(fake.finish(), ExpectationFailed, "default limit (CONCURRENCY_LIMIT)");
 }
 
 #[tokio::test]
@@ -91,6 +92,7 @@ async fn calls_are_limited_unless_that_is_lifted() {
         lifted.get("/").await.unwrap();
     }
     fails(limited.get("/").await, CallRecordLimit, "Script::max_calls");
+    fails(limited.finish(), ExpectationFailed, "default limit (CALL_RECORD_LIMIT)");
     lifted.get("/").await.unwrap();
 }
 
@@ -104,6 +106,7 @@ async fn the_request_deadline_is_in_real_time() {
         "over 1s; raise that with `Script::request_timeout`",
     );
     assert!(began.elapsed() >= 1000 * MS);
+    fails(fake.finish(), ExpectationFailed, "default limit (REQUEST_TIMEOUT)");
 }
 
 #[tokio::test]

@@ -108,7 +108,8 @@ async fn a_refusal_tells_the_client_only_its_code() {
             431
         );
         assert_eq!(fake.diagnostics().unexpected, 1);
-        fails(fake.finish(), ExpectationFailed, "note: a request's body is over 65536 bytes");
+        let error = fails(fake.finish(), ExpectationFailed, "default limit (REQUEST_BODY_LIMIT)");
+        assert!(error.detail().contains("default limit (REQUEST_HEADER_LIMIT)"), "{error}");
     }
 }
 

@@ -5,17 +5,27 @@ mod delegation;
 mod file;
 mod limits;
 mod loopback;
+mod matching;
 mod misses;
+mod ordinary_clients;
 mod outside_clients;
 mod ownership;
+#[cfg(feature = "record")]
+mod recording;
 mod scripts;
+mod semantics;
+mod serving;
 #[cfg(feature = "tls")]
 mod tls;
+#[cfg(feature = "websocket")]
+mod websocket;
+mod wrong_clients;
 
 use std::time::{Duration, Instant};
 
 use ztrial_http::http::Request;
 use ztrial_http::{Error, ErrorCode, Fake, Reply, Route, Script};
+use ztrial_schema::{BoxFuture, Cleanup, CleanupStack, Deadline, Scope, ScopeClosed};
 
 const MS: Duration = Duration::from_millis(1);
 const HOUR: Duration = Duration::from_secs(3600);
@@ -64,5 +74,32 @@ async fn eventually(what: &str, condition: impl Fn() -> bool) {
     while !condition() {
         assert!(Instant::now() < deadline, "it never came true that {what}");
         tokio::time::sleep(MS).await;
+    }
+}
+
+/// Stands in for a ztrial test.
+#[derive(Default)]
+struct Test {
+    cleanups: CleanupStack,
+    deadline: Option<Deadline>,
+}
+
+impl Test {
+    fn limited_to(limit: Duration) -> Self {
+        Self { deadline: Some(Deadline::new(limit)), ..Self::default() }
+    }
+}
+
+impl Scope for Test {
+    fn register(&self, cleanup: Cleanup) -> Result<(), ScopeClosed> {
+        self.cleanups.push(cleanup)
+    }
+
+    fn cancelled(&self) -> BoxFuture<()> {
+        Box::pin(std::future::pending())
+    }
+
+    fn deadline(&self) -> Option<Deadline> {
+        self.deadline.clone()
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use ztrial_http::ErrorCode::*;
 use ztrial_http::{WithError, with_fake, with_fake_blocking};
-use ztrial_schema::{BoxFuture, Cleanup, CleanupStack, Scope, ScopeClosed, Skip};
+use ztrial_schema::Skip;
 
 use crate::*;
 
@@ -106,28 +106,15 @@ async fn a_skip_owes_no_calls_but_excuses_no_unexpected_request() {
     }
 }
 
-#[derive(Default)]
-struct Test(CleanupStack);
-
-impl Scope for Test {
-    fn register(&self, cleanup: Cleanup) -> Result<(), ScopeClosed> {
-        self.0.push(cleanup)
-    }
-
-    fn cancelled(&self) -> BoxFuture<()> {
-        Box::pin(std::future::pending())
-    }
-}
-
 #[tokio::test]
 async fn a_scope_closes_and_checks_its_fake() {
     let test = Test::default();
     let client = patient(root(Reply::ok()).reply(Reply::ok())).start_in(&test).unwrap().client();
     client.get("/").await.unwrap();
-    let error = test.0.pop_or_close().unwrap().run().await.unwrap_err();
+    let error = test.cleanups.pop_or_close().unwrap().run().await.unwrap_err();
     assert!(error.to_string().contains("wanted 2, got 1"));
     fails(client.get("/").await, FixtureClosed, "");
-    assert!(test.0.pop_or_close().is_none());
+    assert!(test.cleanups.pop_or_close().is_none());
     fails(
         Script::from(root(Reply::ok())).start_in(&test),
         FixtureClosed,
