@@ -65,7 +65,10 @@ impl From<Error> for BoxError {
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.describe().message())?;
-        self.location.as_ref().map_or(Ok(()), |location| write!(f, " (at {location})"))
+        // Each of several has told its own place.
+        let location =
+            self.location.as_ref().filter(|_| !matches!(*self.kind, Kind::Several { .. }));
+        location.map_or(Ok(()), |location| write!(f, " (at {location})"))
     }
 }
 

@@ -59,53 +59,94 @@ pub(crate) fn catch_up() -> bool {
     is_done.recv().is_ok()
 }
 
-/// A fake's tasks on the thread. Unlike a runtime's own, they can be dropped from any other thread
-/// at once, so closing frees every socket without waiting for that thread.
+/// Work on the thread. Unlike a runtime's own task, it can be dropped from any other thread at
+/// once, so closing frees a socket without waiting for that thread.
+#[derive(Clone)]
+pub(crate) struct Task {
+    work: Arc<Mutex<Option<BoxFuture<()>>>>,
+    handle: AbortHandle,
+}
+
+impl Task {
+    /// The thread calls `afterwards` once the work is done or dropped.
+    pub(crate) fn spawn(
+        runtime: &Handle,
+        work: impl Future<Output = ()> + Send + 'static,
+        afterwards: impl FnOnce() + Send + 'static,
+    ) -> Self {
+        let work: Arc<Mutex<Option<BoxFuture<()>>>> = Arc::new(Mutex::new(Some(Box::pin(work))));
+        let (own, afterwards) = (work.clone(), OnDrop(Some(afterwards)));
+        let task = runtime.spawn(async move {
+            let _afterwards = afterwards;
+            poll_fn(|cx| lock(&own).as_mut().map_or(Poll::Ready(()), |it| it.as_mut().poll(cx)))
+                .await;
+            lock(&own).take();
+        });
+        Self { work, handle: task.abort_handle() }
+    }
+
+    fn end(&self) {
+        // A task may be closing its own fake. The abort drops that one when it next waits.
+        let held = if IS_IO_THREAD.get() {
+            self.work.try_lock().ok()
+        } else {
+            Some(lock_soon(&self.work))
+        };
+        if let Some(mut work) = held {
+            *work = None;
+        }
+        self.handle.abort();
+    }
+}
+
+struct OnDrop<F: FnOnce()>(Option<F>);
+
+impl<F: FnOnce()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        self.0.take().into_iter().for_each(|call| call());
+    }
+}
+
+/// The tasks of one fake.
 #[derive(Clone, Default)]
 pub(crate) struct Tasks(Arc<Mutex<Table>>);
 
 #[derive(Default)]
 struct Table {
-    running: Slab<(Slot, AbortHandle)>,
+    running: Slab<Task>,
     ended: bool,
 }
-
-type Slot = Arc<Mutex<Option<BoxFuture<()>>>>;
 
 impl Tasks {
     /// After [`Tasks::end_all`], this drops `work`.
     pub(crate) fn spawn(&self, runtime: &Handle, work: impl Future<Output = ()> + Send + 'static) {
-        let slot: Slot = Arc::new(Mutex::new(Some(Box::pin(work))));
         let mut table = lock(&self.0);
         if table.ended {
             return;
         }
         let entry = table.running.vacant_entry();
-        let (tasks, key, own) = (self.clone(), entry.key(), slot.clone());
-        let task = runtime.spawn(async move {
-            poll_fn(|cx| lock(&own).as_mut().map_or(Poll::Ready(()), |it| it.as_mut().poll(cx)))
-                .await;
-            lock(&own).take();
-            lock(&tasks.0).running.try_remove(key);
-        });
-        entry.insert((slot, task.abort_handle()));
+        let (tasks, key) = (self.clone(), entry.key());
+        let forget = move || drop(lock(&tasks.0).running.try_remove(key));
+        entry.insert(Task::spawn(runtime, work, forget));
+    }
+
+    /// Takes on a task that runs until it is ended.
+    pub(crate) fn adopt(&self, task: Task) {
+        let mut table = lock(&self.0);
+        if table.ended {
+            drop(table);
+            return task.end();
+        }
+        table.running.insert(task);
     }
 
     pub(crate) fn end_all(&self) {
-        let running: Vec<(Slot, AbortHandle)> = {
+        let running: Vec<Task> = {
             let mut table = lock(&self.0);
             table.ended = true;
             table.running.iter().map(|(_, task)| task.clone()).collect()
         };
-        for (slot, task) in running {
-            // A task may be closing its own fake. The abort drops that one when it next waits.
-            let held =
-                if IS_IO_THREAD.get() { slot.try_lock().ok() } else { Some(lock_soon(&slot)) };
-            if let Some(mut work) = held {
-                *work = None;
-            }
-            task.abort();
-        }
+        running.iter().for_each(Task::end);
         // Only now, so that a second closer also waits until every socket is gone.
         let _finished = std::mem::take(&mut lock(&self.0).running);
     }

@@ -1,7 +1,7 @@
 //! `ztrial contract`, on scripted servers and on real ones.
 
 #[path = "../../../../xtask/src/targets/kinto.rs"]
-mod kinto;
+pub(crate) mod kinto;
 
 use std::path::PathBuf;
 
@@ -63,7 +63,7 @@ fn an_mcp_server_that_cannot_start_is_unavailable() {
         .says("cannot start \"./missing\"");
 }
 
-fn installed(path: &str) -> PathBuf {
+pub(crate) fn installed(path: &str) -> PathBuf {
     let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).with_file_name("targets").join(path);
     assert!(
         path.exists(),

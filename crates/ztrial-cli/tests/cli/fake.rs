@@ -1,32 +1,37 @@
 //! `ztrial fake`, with curl as its client.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::Child;
+use std::rc::Rc;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::project::{Project, Run};
+use crate::project::{Project, Run, ZTRIAL};
 
 const ROUTES: &str = r#"{"requestTimeoutMs": null, "routes": [
   {"path": "/a", "responses": [{"status": 500}, {"body": "fine"}]}
 ]}"#;
 
-struct Serving {
-    project: Project,
+pub(crate) struct Serving {
+    project: Rc<Project>,
     child: Child,
-    url: String,
+    pub(crate) url: String,
 }
 
 impl Serving {
     fn start(flags: &str) -> Self {
-        let project = Project::empty().file("routes.json", ROUTES);
-        let mut command = project.ztrial(&format!("fake routes.json {flags}"));
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { project, child, url }
+        Self::start_in(&Rc::new(Project::empty().file("routes.json", ROUTES)), flags)
     }
 
-    fn curl(&self, flags: &[&str], path: &str) -> String {
+    /// Serves the project's `routes.json`. The log goes to a file, where it cannot fill a pipe.
+    pub(crate) fn start_in(project: &Rc<Project>, flags: &str) -> Self {
+        let mut child = project.start(&format!("fake routes.json {flags}"));
+        let first_line = BufReader::new(child.stdout.take().unwrap()).lines().next();
+        let url = first_line.unwrap_or_else(|| panic!("{}", project.read(".log"))).unwrap();
+        Self { project: project.clone(), child, url }
+    }
+
+    pub(crate) fn curl(&self, flags: &[&str], path: &str) -> String {
         let mut curl = self.project.command("curl");
         curl.args(["-q", "--silent", "--noproxy", "*"])
             .args(flags)
@@ -34,9 +39,17 @@ impl Serving {
         Run::of(&mut curl).stdout
     }
 
-    fn stop(self, signal: Signal) -> Run {
+    pub(crate) fn stop(mut self, signal: Signal) -> Run {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
-        self.child.wait_with_output().unwrap().into()
+        let code = self.child.wait().unwrap().code();
+        Run { code, stdout: String::new(), stderr: self.project.read(".log") }
+    }
+}
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 
@@ -83,4 +96,25 @@ fn a_bad_file_or_port_exits_2() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port();
     project.run(&format!("fake good.json --port {port}")).exits(2).says("already in use");
+}
+
+#[test]
+fn a_client_that_runs_into_the_default_limit_on_calls_fails_the_command() {
+    let routes = r#"{"requestTimeoutMs": null, "routes": [
+      {"path": "/{n}", "repeat": true, "responses": [{}]}
+    ]}"#;
+    let fake = Serving::start_in(&Rc::new(Project::empty().file("routes.json", routes)), "");
+    assert_eq!(fake.curl(&[], "/[1-4097]"), "HTTP fake request failed");
+    let run = fake.stop(Signal::INT).exits(1);
+    run.says("GET /4097 ran into a default limit (CALL_RECORD_LIMIT)").says("\"maxCalls\"");
+}
+
+#[test]
+fn a_large_file_past_a_limit_is_refused_in_little_memory() {
+    let responses = "{},".repeat(10_000_000);
+    let routes = format!(r#"{{"routes": [{{"path": "/", "responses": [{responses}{{}}]}}]}}"#);
+    let project = Project::empty().file("routes.json", routes);
+    let mut limited = project.command("sh");
+    limited.args(["-c", r#"ulimit -d 300000 && exec "$0" fake routes.json"#, ZTRIAL]);
+    Run::of(&mut limited).exits(2).says("a route has 1 to 128 replies");
 }

@@ -1,6 +1,7 @@
 //! The real `ztrial` binary on real Cargo projects.
 
 mod archives;
+mod attribute;
 mod bail;
 #[cfg(target_os = "linux")]
 mod cache;
@@ -23,6 +24,8 @@ mod expressions;
 mod failures;
 #[cfg(feature = "fake")]
 mod fake;
+#[cfg(feature = "fake")]
+mod fake_in_a_browser;
 mod forgeries;
 mod harness_args;
 mod hazards;
@@ -36,6 +39,8 @@ mod manual;
 mod policy;
 mod profiles;
 mod project;
+#[cfg(all(feature = "contract", feature = "fake"))]
+mod recording;
 mod reports;
 mod runners;
 mod scheduling;

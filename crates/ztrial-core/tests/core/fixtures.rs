@@ -85,3 +85,25 @@ fn a_misused_fixture_says_how() {
     assert!(lines[0].contains("failed Panic: this fixture is already borrowed"), "{lines:?}");
     assert!(lines[1].contains("failed Panic: this fixture has not been built"), "{lines:?}");
 }
+
+#[test]
+fn what_a_set_up_hook_registers_as_a_fixture_outlasts_its_tests() {
+    let log = Log::default();
+    let holding = |name: &'static str| {
+        let release = log.release(name);
+        move |t: &ztrial_core::Context| {
+            let release = release.clone();
+            let cleanup = ztrial_schema::Cleanup::sync(move || Ok(release()?));
+            Ok(ztrial_core::Scope::register_fixture(&t.scope(), cleanup)?)
+        }
+    };
+    lines(runner(|s| {
+        s.before_all(holding("all"));
+        s.before_each(holding("each"));
+        s.after_each(log.step("ae"));
+        s.after_all(log.step("aa"));
+        s.test("x", log.step("x"));
+        s.test("y", holding("own"));
+    }));
+    assert_eq!(log.text(), "x ae each own ae each aa all");
+}

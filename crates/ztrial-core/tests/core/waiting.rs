@@ -47,3 +47,18 @@ async fn a_cancelled_scope_ends_the_wait() {
     assert!(matches!(wait().until(|| false), Err(WaitError::Cancelled(_))));
     assert!(matches!(wait().until_async(async || false).await, Err(WaitError::Cancelled(_))));
 }
+
+#[test]
+fn a_flag_that_is_there_but_false_is_not_a_success() {
+    let once = || Wait::new().timeout(Duration::ZERO);
+    let flags = std::collections::HashMap::from([("ready", true), ("done", false)]);
+    assert!(once().until(|| Some(false)).is_err());
+    assert!(once().until(|| Ok::<_, ()>(Some(false))).is_err());
+    assert!(once().until(|| flags.get("done")).is_err());
+    assert!(once().until(|| Some(Some(false))).is_err());
+    assert_eq!(once().until(|| Some(true)), Ok(true));
+    assert_eq!(once().until(|| flags.get("ready")), Ok(&true));
+    assert_eq!(once().until(|| Some(0_u8)), Ok(0));
+    let local = String::from("borrowed");
+    assert_eq!(once().until(|| Some(local.as_str())), Ok("borrowed"));
+}

@@ -1,20 +1,21 @@
 //! The transport on loopback.
 
 mod connection;
+mod port;
+mod socket;
 #[cfg(feature = "tls")]
 mod tls;
 #[cfg(feature = "websocket")]
 mod websocket;
 mod wire;
 
-use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
-use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
 
+use self::port::Port;
+use self::socket::Socket;
 #[cfg(feature = "tls")]
 pub use self::tls::TlsServer;
 use crate::engine::Engine;
@@ -99,53 +100,27 @@ impl Servers {
 fn listen<F: Future<Output = ()> + Send + 'static>(
     engine: &Arc<Engine>,
     scheme: &str,
-    port: u16,
-    serve: impl Fn(Arc<Engine>, TcpStream) -> F + Send + Sync + 'static,
+    number: u16,
+    serve: impl Fn(Arc<Engine>, Socket) -> F + Send + Sync + 'static,
 ) -> Result<Server, Error> {
-    let start = || {
-        let runtime = crate::io::runtime()?;
-        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
-        listener.set_nonblocking(true)?;
-        let address = listener.local_addr()?;
-        let listener = {
-            let _inside = runtime.enter();
-            TcpListener::from_std(listener)?
-        };
-        let own = engine.clone();
-        engine.tasks.spawn(runtime, async move {
-            let expiry = crate::io::sleep_until(own.closes_at());
-            tokio::select!(biased; () = accept(&own, listener, serve) => {}, () = expiry => {});
-            own.close();
-        });
-        Ok(Server { address, base_url: format!("{scheme}://{address}") })
+    let failed = |error| {
+        let detail = format!("cannot listen on 127.0.0.1:{number}");
+        ErrorCode::ListenFailed.because(detail).caused_by(error)
     };
-    start().map_err(|error: io::Error| {
-        ErrorCode::ListenFailed
-            .because(format!("cannot listen on 127.0.0.1:{port}"))
-            .caused_by(error)
-    })
-}
-
-async fn accept<F: Future<Output = ()> + Send + 'static>(
-    engine: &Arc<Engine>,
-    listener: TcpListener,
-    serve: impl Fn(Arc<Engine>, TcpStream) -> F,
-) {
-    loop {
-        let Ok((stream, _)) = listener.accept().await else {
-            // Out of file descriptors, as a rule. The connection waits in the backlog.
-            tokio::time::sleep(Duration::from_millis(10)).await;
-            continue;
-        };
-        let Some(socket) = CountedSocket::admit(engine) else { continue };
-        // Each chunk must leave at once. If this fails the peer is gone, which serving will find.
-        let _ = stream.set_nodelay(true);
-        let serving = serve(engine.clone(), stream);
-        engine.tasks.spawn(&Handle::current(), async move {
+    let port = Port::take(number).map_err(failed)?;
+    let (address, own) = (port.address, engine.clone());
+    port.hand_to(&engine.tasks, move |stream| {
+        let Some(counted) = CountedSocket::admit(&own) else { return };
+        let serving = serve(own.clone(), Socket::new(stream));
+        own.tasks.spawn(&Handle::current(), async move {
             serving.await;
-            drop(socket);
+            drop(counted);
         });
+    });
+    if engine.closes_at().is_some() {
+        engine.close_when(std::future::pending()).map_err(failed)?;
     }
+    Ok(Server { address, base_url: format!("{scheme}://{address}") })
 }
 
 struct CountedSocket(Arc<Engine>);

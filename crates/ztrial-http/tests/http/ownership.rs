@@ -1,7 +1,8 @@
 //! Who closes a fake, and who hears of a failed check.
 
+use std::collections::HashSet;
 use std::io::Read;
-use std::net::TcpStream;
+use std::net::{TcpListener, TcpStream};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
@@ -120,4 +121,21 @@ async fn a_scope_closes_and_checks_its_fake() {
         FixtureClosed,
         "scope has already ended",
     );
+}
+
+#[test]
+fn a_late_request_finds_no_later_fake_on_its_port() {
+    // By chance alone, the system would give some port of these twice.
+    let ports = Vec::from_iter((0..400).map(|_| Fake::serve(Script::new()).unwrap().address()));
+    assert_eq!(HashSet::<_>::from_iter(&ports).len(), ports.len());
+}
+
+#[test]
+fn the_port_is_free_as_soon_as_the_fake_has_closed() {
+    let is_free = |_: &u32| {
+        let address = Fake::serve(Script::new()).unwrap().address();
+        TcpListener::bind(address).is_ok()
+    };
+    // Now and then the system gives a free port to somebody else first.
+    assert!((0..100).filter(is_free).count() >= 97);
 }
