@@ -5,27 +5,51 @@
 
 use ztrial_schema::Skip;
 
+/// The names of fields that say where or when an error's source happened, and are no errors.
+const DESCRIPTIVE: [&str; 20] = [
+    "action",
+    "address",
+    "backtrace",
+    "context",
+    "file",
+    "host",
+    "id",
+    "key",
+    "kind",
+    "line",
+    "location",
+    "name",
+    "operation",
+    "path",
+    "port",
+    "resource",
+    "service",
+    "step",
+    "table",
+    "url",
+];
+
 /// `debugged` is an error's `{:#?}`, in which `skip` was shown.
 pub(crate) fn is_only(skip: &Skip, debugged: &str) -> bool {
-    let quoted_reason = format!("{:?}", skip.reason());
-    // anyhow shows a context by its `Display`. One that is a skip says what the failure means.
-    let as_context = format!("Error{{context:{quoted_reason},source:");
-    let shape = compact(debugged);
-    debugged == skip.reason() || shape.starts_with(&as_context) || holds_only_skips(&shape)
+    holds_only(skip, &compact(debugged))
 }
 
-fn holds_only_skips(value: &str) -> bool {
-    let Some((name, members)) = take_apart(value) else { return value == "None" };
+fn holds_only(skip: &Skip, value: &str) -> bool {
+    // A wrapper's `Debug` may be the skip's `Display`.
+    if value == "None" || value == compact(skip.reason()) {
+        return true;
+    }
+    let Some((name, members)) = take_apart(value) else { return false };
     if name == "Skip" {
         return matches!(members[..], [reason] if reason.starts_with('"'));
     }
-    let has_source = members.iter().any(|member| matches!(field(member).0, "source" | "cause"));
+    // This is anyhow's. A skip as its context says what the failure below means.
+    if name == "Error" && members.first() == Some(&&*format!("context:{:?}", skip.reason())) {
+        return true;
+    }
     members.iter().all(|member| {
         let (field, value) = field(member);
-        // Beside a source, a plain value says where it happened. `kind` is `io::Error`'s.
-        let only_describes = (has_source || field == "kind") && take_apart(value).is_none();
-        let is_source = matches!(field, "source" | "cause");
-        (only_describes && !is_source) || holds_only_skips(value)
+        DESCRIPTIVE.contains(&field) || holds_only(skip, value)
     })
 }
 

@@ -85,6 +85,15 @@ impl Fake {
 
     pub(crate) fn reporting_to_the_test(mut self) -> Self {
         self.on_drop = OnDrop::CheckAndReport;
+        // A spawned task may hold the fake past the test's end, and then no drop would check it.
+        if let Some(test) = current_scope() {
+            let engine = Arc::downgrade(&self.engine);
+            let _ = test.register_fixture(Cleanup::sync(move || {
+                let Some(engine) = engine.upgrade() else { return Ok(()) };
+                engine.hear_out();
+                Ok(engine.ledger().check_if_changed()?)
+            }));
+        }
         self
     }
 
@@ -259,7 +268,9 @@ fn note_expiry(engine: &Engine) {
 /// Closes the fake, and gives a failure that nobody has been given yet.
 fn settle(engine: &Engine) -> Result<(), Error> {
     engine.wind_up();
-    note_expiry(engine);
+    if !engine.ledger().checked {
+        note_expiry(engine);
+    }
     let mut ledger = engine.ledger();
     ledger.check_if_changed()?;
     ledger.take_notes().iter().for_each(remark);
@@ -279,8 +290,11 @@ impl Drop for Fake {
         let Err(error) = settle(&self.engine) else { return };
         let is_unwinding = std::thread::panicking();
         // A test that is cut short, by a skip too, owes no calls. It still answers for wrong ones.
-        let counts = !is_unwinding || self.engine.ledger().has_faults();
-        if self.on_drop == OnDrop::CheckAndReport && counts && report_to_the_test(&error) {
+        let goes_to_the_test = match is_unwinding {
+            true => self.engine.ledger().has_faults(),
+            false => self.on_drop == OnDrop::CheckAndReport,
+        };
+        if goes_to_the_test && report_to_the_test(&error) {
             return;
         }
         match is_unwinding {

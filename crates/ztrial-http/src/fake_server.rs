@@ -8,7 +8,8 @@ use crate::{Error, Fake, Server};
 /// A [`Fake`] on loopback, from [`Fake::serve`].
 ///
 /// Dropping it closes and checks it. In a ztrial test a failed check is added to the test's own
-/// errors, and so hides none. Elsewhere it panics, as a [`Fake`] does.
+/// errors, and so hides none; one that is still held as that test ends is checked then. Elsewhere
+/// it panics, as a [`Fake`] does.
 #[must_use = "a fake closes when it is dropped"]
 #[derive(Debug)]
 pub struct FakeServer {

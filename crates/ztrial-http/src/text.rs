@@ -6,6 +6,13 @@ pub(crate) fn as_text(body: &[u8]) -> Option<&str> {
     str::from_utf8(body).ok().filter(|text| !text.contains('\0'))
 }
 
+/// JSON that is an object or a list. A lone number is as likely to be plain text.
+#[cfg(feature = "record")]
+pub(crate) fn as_json(body: &[u8]) -> Option<&str> {
+    let text = as_text(body).filter(|text| text.trim_start().starts_with(['{', '[']))?;
+    serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok().then_some(text)
+}
+
 /// Without the spaces and line breaks that are not in a string.
 pub(crate) fn compact(json: &str) -> String {
     let kept = characters(json).filter(|&(c, is_quoted)| is_quoted || !c.is_ascii_whitespace());

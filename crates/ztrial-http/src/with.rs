@@ -88,7 +88,8 @@ impl fmt::Debug for WithError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Fake(error) => write!(f, "{error:?}"),
-            Self::Body(error) => write!(f, "{error:?}"),
+            // With the caller's flags: a runner reads `{:#?}` to see whether this is only a skip.
+            Self::Body(error) => fmt::Debug::fmt(error, f),
             Self::Both(body, check) => write!(f, "{body:?}\n{check:?}"),
         }
     }

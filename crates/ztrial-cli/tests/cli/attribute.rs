@@ -37,6 +37,7 @@ fn each_ending_gets_its_verdict() {
         "cases_with_the_context::case_2_two::extra_1_7: skipped (not two)",
         "cleanup_fails: failed",
         "error_and_an_unused_fake: failed",
+        "fake_held_by_a_task: failed",
         "is_skipped: skipped (no bucket)",
         "is_unavailable: environment-unavailable (a database)",
         "left_out: skipped (too slow)",
@@ -46,6 +47,7 @@ fn each_ending_gets_its_verdict() {
         "should_panic_otherwise: failed",
         "skip_after_a_stray_request: failed",
         "skip_owes_no_calls: skipped (in time)",
+        "skip_through_anyhow_and_with_fake: skipped (no queue)",
         "snapshot_keeps_its_usual_name: passed",
         "task_panics: failed",
         "times_out: failed",
@@ -58,10 +60,10 @@ fn each_ending_gets_its_verdict() {
 #[test]
 fn cargo_test_and_nextest_fail_the_same_tests() {
     let by_cargo = run("cargo", "test --locked --test attribute").exits(101);
-    assert!(by_cargo.stdout.contains("5 passed; 10 failed; 1 ignored"), "{}", by_cargo.stdout);
+    assert!(by_cargo.stdout.contains("6 passed; 11 failed; 1 ignored"), "{}", by_cargo.stdout);
     by_cargo.says("is_skipped skipped: no bucket");
     let by_nextest = run("cargo", "nextest run --locked --no-fail-fast --test attribute");
-    by_nextest.exits(100).says("5 passed, 10 failed, 1 skipped");
+    by_nextest.exits(100).says("6 passed, 11 failed, 1 skipped");
 }
 
 #[test]

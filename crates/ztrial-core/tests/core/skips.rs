@@ -42,7 +42,7 @@ enum Wrapper {
     #[error("{error}")]
     WithCleanup { error: Skip, cleanup: Option<String> },
     #[error("{source}")]
-    WithRollback { source: Skip, rollback: io::Error },
+    WithRollback { source: Skip, rollback: BoxError },
 }
 
 /// Its `Debug` gives no shape.
@@ -78,13 +78,17 @@ fn an_error_is_a_skip_only_if_it_holds_nothing_else() {
         (list([skip().into(), skip().into()]).into(), Skipped),
         (Wrapper::WithCleanup { error: skip(), cleanup: None }.into(), Skipped),
         (Joined(skip(), "").into(), Skipped),
+        (
+            None::<()>.context(Skip::new("no database")).context("outer").unwrap_err().into(),
+            Skipped,
+        ),
         (list([skip().into(), "disk full".into()]).into(), Failed),
         (list([io::Error::other("disk full").into(), skip().into()]).into(), Failed),
         (list([anyhow!("disk full").into(), anyhow!(skip()).into()]).into(), Failed),
         (list([fmt::Error.into(), skip().into()]).into(), Failed),
         (anyhow!(list([skip().into(), "disk full".into()])).context("outer").into(), Failed),
         (Wrapper::WithCleanup { error: skip(), cleanup: Some("disk full".into()) }.into(), Failed),
-        (Wrapper::WithRollback { source: skip(), rollback: io::Error::other("x") }.into(), Failed),
+        (Wrapper::WithRollback { source: skip(), rollback: "disk full".into() }.into(), Failed),
         (Joined(skip(), "; disk full").into(), Failed),
     ];
     let expected = cases.each_ref().map(|(_, status)| *status);

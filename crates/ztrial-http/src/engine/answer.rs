@@ -89,9 +89,15 @@ where
 async fn follow_script(
     operation: &mut Operation,
     routes: Arc<RouteTable>,
-    request: Request<Bytes>,
+    mut request: Request<Bytes>,
 ) -> Result<Response<Source>, Error> {
     let engine = operation.engine.clone();
+    let recorded_from = engine.settings.recorded_from.clone();
+    let rehoming =
+        recorded_from.map(|real| Rehoming { real, fake: own_origin(operation, &request) });
+    if let Some(rehoming) = &rehoming {
+        rehoming.request(&mut request);
+    }
     // A closure that blocks must not stop the thread that every fake shares.
     let (route, mut reply) = if operation.transport == Transport::Loopback && routes.has_closures()
     {
@@ -103,8 +109,8 @@ async fn follow_script(
     if let Some(exchange) = &mut operation.exchange {
         exchange.route = Some(route);
     }
-    if let Some(from) = &engine.settings.recorded_from {
-        reply = Arc::new(Rehoming { from, to: own_origin(operation, &request) }.reply(&reply));
+    if let Some(rehoming) = rehoming {
+        reply = Arc::new(rehoming.reply(&reply));
     }
     #[cfg(feature = "websocket")]
     if let Some(conversation) = reply.conversation.clone().filter(|_| reply.failure.is_none()) {

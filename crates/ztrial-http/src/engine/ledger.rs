@@ -37,7 +37,7 @@ pub(crate) struct Ledger {
     /// The script's own limits that a client on loopback ran into, and could not be told about. One of each kind.
     notes: Vec<Error>,
     /// Whether anything that bears on the check has happened since the last one.
-    checked: bool,
+    pub(crate) checked: bool,
 }
 
 pub(crate) struct Open {

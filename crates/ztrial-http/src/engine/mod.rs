@@ -15,6 +15,7 @@ mod talk;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::{Duration, Instant};
 
+use http::{HeaderMap, Uri};
 use tokio_util::sync::CancellationToken;
 use ztrial_schema::{BoxError, BoxFuture, Deadline};
 
@@ -28,7 +29,7 @@ use crate::io::{self, Tasks};
 #[cfg(feature = "record")]
 use crate::recording::Recorder;
 use crate::script::{Limits, Settings};
-use crate::{Error, ErrorCode, Inputs, Route, lock, random};
+use crate::{Error, ErrorCode, Inputs, Route, lock, miss, random};
 
 pub(crate) struct Engine {
     pub(crate) settings: Settings,
@@ -75,6 +76,16 @@ impl Engine {
             return Err(ErrorCode::InvalidScript.because(detail));
         }
         self.ledger().add_route(route, &self.limits)
+    }
+
+    /// A request's path and query, without credentials.
+    fn shown_target(&self, uri: &Uri, headers: &HeaderMap) -> String {
+        let shown = miss::shown_target(uri, headers);
+        #[cfg(feature = "record")]
+        if let Some(recorder) = &self.recorder {
+            return recorder.without_credentials(&shown);
+        }
+        shown
     }
 
     pub(crate) fn limits(&self) -> &Limits {

@@ -11,7 +11,6 @@ use http::{HeaderMap, Method, Uri};
 use ztrial_schema::{BoxFuture, DeadlineNote};
 
 use super::{Activity, Engine, Ledger};
-use crate::miss::{credentials_among, shown_target};
 use crate::{Error, ErrorCode, Exchange};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,8 +37,8 @@ pub(crate) struct Operation {
     stall_note: Option<DeadlineNote>,
     pub(super) method: Method,
     pub(super) uri: Uri,
-    /// Its credential headers, whose values must not show in its target either.
-    credentials: HeaderMap,
+    /// The credentials among them must not show in its target either.
+    headers: HeaderMap,
     /// The routes have yet to be asked.
     pub(super) is_unrouted: bool,
 }
@@ -48,7 +47,7 @@ impl Operation {
     pub(super) fn new(engine: Arc<Engine>, request: &Parts, transport: Transport) -> Self {
         let exchange = engine.settings.observer.as_ref().map(|_| Exchange {
             method: request.method.clone(),
-            target: shown_target(&request.uri, &request.headers),
+            target: engine.shown_target(&request.uri, &request.headers),
             route: None,
             status: None,
             error: None,
@@ -66,7 +65,7 @@ impl Operation {
             stall_note: None,
             method: request.method.clone(),
             uri: request.uri.clone(),
-            credentials: credentials_among(&request.headers),
+            headers: request.headers.clone(),
             is_unrouted: true,
         }
     }
@@ -137,7 +136,7 @@ impl Operation {
     }
 
     fn shown(&self) -> String {
-        format!("{} {}", self.method, shown_target(&self.uri, &self.credentials))
+        format!("{} {}", self.method, self.engine.shown_target(&self.uri, &self.headers))
     }
 
     /// Ends it with what the client gets: all of the reply, or `error`.

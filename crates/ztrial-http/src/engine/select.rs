@@ -51,7 +51,7 @@ fn take_step<'a>(
         return Err(engine.limits().too_many_calls());
     }
     for spent in passed_over.iter().filter(|earlier| earlier.unmet.is_empty()) {
-        if spent.route.is_exceeded_by_a_call_to(route) {
+        if spent.route.is_exceeded_by_a_call_to(route, ledger.calls_by_route[index]) {
             ledger.record_refusal(spent.index);
         }
     }

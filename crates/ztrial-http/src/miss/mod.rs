@@ -12,9 +12,12 @@ use http::Request;
 
 use self::difference::Comparison;
 use self::secrets::Secrets;
-pub(crate) use self::secrets::{credentials_among, is_credential, mask_target, shown_target};
+#[cfg(feature = "record")]
+pub(crate) use self::secrets::hide_parameters;
+pub(crate) use self::secrets::{is_credential, mask_target, shown_target};
 use crate::script::Matcher;
 use crate::script::cors::is_preflight;
+use crate::script::fields::is_form;
 use crate::{Error, ErrorCode, Route};
 
 /// A route whose method and path fit, and the matchers of it that do not.
@@ -43,7 +46,8 @@ pub(crate) fn explain(
         return ErrorCode::UnhandledRequest.because(text + "\n  the fake has no routes");
     };
     let _ = write!(text, "\n  closest: {route}");
-    let secrets = Secrets::of(request.headers(), &route.matchers);
+    let form = if is_form(request) { request.body() } else { &Bytes::new() };
+    let secrets = Secrets::of(request.headers(), &route.matchers).with_fields_of(form);
     for line in differences(request, route, &unmet, &secrets).iter().flat_map(|it| it.lines()) {
         let _ = write!(text, "\n    {line}");
     }

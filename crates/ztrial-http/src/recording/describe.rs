@@ -5,16 +5,15 @@ use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
 use http::Request;
 use http::header::{self, HeaderMap};
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::layout::{Chunk, Conditions, Content, Pairs, Part, Reply, Wanted};
 use super::masking::{Evidence, Masker};
 use super::tape::{Delivery, Recorded};
-use crate::script::fields::{FORM_TYPE, Fields};
-use crate::script::part::{essence, parts_of};
+use crate::script::fields::Fields;
+use crate::script::part::parts_of;
 use crate::script::{MASK, url};
-use crate::text::{as_text, compact, count_values};
+use crate::text::{as_json, as_text, compact, count_values};
 
 /// The request headers, besides credentials, that decide which response is right.
 const DECIDING: [&str; 6] =
@@ -27,7 +26,7 @@ pub(super) fn wanted(request: &Request<Bytes>, masker: &mut Masker<'_>) -> Wante
     let mut path = masker.text(request.uri().path(), Evidence::Firm);
     if url::check_path(&path, None).is_err() {
         // Few clients send such a path, and a route's own cannot spell it.
-        let literal = regex_lite::escape(&path).replace(MASK, ".+");
+        let literal = regex_lite::escape(&path).replace(MASK, "[^/]+");
         (path, conditions.path_regex) = ("/{*path}".into(), Some(format!("^{literal}$")));
     }
     for (name, value) in Fields::Query.of(request).unwrap_or_default() {
@@ -89,7 +88,7 @@ fn wanted_content(request: &Request<Bytes>, masker: &mut Masker<'_>) -> Content 
 fn field(name: &str, value: &str, masker: &mut Masker<'_>) -> String {
     match masker.names.is_credential(name) {
         true => masker.hide(value, Evidence::Firm),
-        false => text_or_json(value, Evidence::Firm, masker),
+        false => masker.text_or_json(value, Evidence::Firm),
     }
 }
 
@@ -110,7 +109,9 @@ pub(super) fn reply(exchange: &Recorded, masker: &mut Masker<'_>) -> Reply {
     }
     let body = response.body();
     let content = match delivery {
-        Delivery::Whole => (!body.is_empty()).then(|| whole_body(body, response.headers(), masker)),
+        Delivery::Whole | Delivery::Unanswered => {
+            (!body.is_empty()).then(|| whole_body(body, response.headers(), masker))
+        }
         _ => Some(Content::Chunks(events(body, masker))),
     };
     let chunks = match &content {
@@ -118,7 +119,8 @@ pub(super) fn reply(exchange: &Recorded, masker: &mut Masker<'_>) -> Reply {
         _ => 0,
     };
     Reply {
-        status: response.status().as_u16(),
+        status: (*delivery != Delivery::Unanswered).then_some(response.status().as_u16()),
+        failure: (*delivery == Delivery::Unanswered).then_some("timeout"),
         headers,
         cookies,
         location,
@@ -129,23 +131,16 @@ pub(super) fn reply(exchange: &Recorded, masker: &mut Masker<'_>) -> Reply {
 }
 
 fn whole_body(body: &[u8], headers: &HeaderMap, masker: &mut Masker<'_>) -> Content {
-    let content_type =
-        headers.get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok()).map(essence);
     if let Some(json) = as_json(body) {
         let json = masker.json(json, Evidence::Weak);
         // "json" replays without spaces and with a content type, and the client must get the same.
-        let replays_alike = content_type.is_some() && compact(&json) == json;
+        let replays_alike = headers.contains_key(header::CONTENT_TYPE) && compact(&json) == json;
         return match RawValue::from_string(json.clone()) {
             Ok(json) if replays_alike => Content::Json(json),
             _ => Content::Body(json),
         };
     }
-    match as_text(body) {
-        Some(form) if content_type.as_deref() == Some(FORM_TYPE) => {
-            Content::Body(masker.encoded_form(form, Evidence::Weak))
-        }
-        _ => opaque(body, Evidence::Weak, masker),
-    }
+    opaque(body, Evidence::Weak, masker)
 }
 
 /// A chunk for each event.
@@ -154,7 +149,7 @@ fn events(stream: &[u8], masker: &mut Masker<'_>) -> Vec<Chunk> {
     let mut data = String::new();
     for line in String::from_utf8_lossy(stream).split_inclusive('\n') {
         data += &match line.strip_prefix("data:") {
-            Some(value) => format!("data:{}", text_or_json(value, Evidence::Weak, masker)),
+            Some(value) => format!("data:{}", masker.text_or_json(value, Evidence::Weak)),
             None => masker.text(line, Evidence::Weak),
         };
         if line.trim().is_empty() {
@@ -169,24 +164,11 @@ fn events(stream: &[u8], masker: &mut Masker<'_>) -> Vec<Chunk> {
 fn opaque(body: &[u8], evidence: Evidence, masker: &mut Masker<'_>) -> Content {
     match as_text(body) {
         Some(text) => {
-            let lines = text.split_inclusive('\n').map(|line| text_or_json(line, evidence, masker));
+            let lines = text.split_inclusive('\n').map(|line| masker.text_or_json(line, evidence));
             let by_line: String = lines.collect();
             // A known value may have several lines.
             Content::Body(masker.text(&by_line, evidence))
         }
         None => Content::BodyBase64(STANDARD.encode(masker.bytes(body))),
     }
-}
-
-fn text_or_json(text: &str, evidence: Evidence, masker: &mut Masker<'_>) -> String {
-    match as_json(text.as_bytes()) {
-        Some(json) => masker.json(json, evidence),
-        None => masker.text(text, evidence),
-    }
-}
-
-/// An object or a list. A lone number is as likely to be plain text.
-fn as_json(body: &[u8]) -> Option<&str> {
-    let text = as_text(body).filter(|text| text.trim_start().starts_with(['{', '[']))?;
-    serde_json::from_str::<IgnoredAny>(text).is_ok().then_some(text)
 }

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::header::{self, HeaderMap, HeaderName, HeaderValue};
 use http::{Method, Request, Response};
-use http_body::Frame;
-use http_body_util::{BodyExt, StreamBody};
 use tokio_util::task::AbortOnDropHandle;
 use ztrial_schema::BoxError;
 
 use super::Recorder;
-use super::tape::{Delivery, Recorded, Tape};
+use super::relay::Relay;
+use super::tape::{Delivery, Recorded, Unanswered};
 use crate::body::Source;
 use crate::miss::shown_target;
 use crate::rehome::Rehoming;
@@ -40,13 +39,19 @@ pub(super) fn client() -> reqwest::Result<reqwest::Client> {
 impl Recorder {
     pub(crate) async fn forward(
         &self,
-        request: Request<Bytes>,
+        mut request: Request<Bytes>,
         own_origin: String,
     ) -> Result<Response<Source>, Error> {
-        let shown =
-            format!("{} {}", request.method(), shown_target(request.uri(), request.headers()));
-        let rehoming = Rehoming { from: &self.origin, to: own_origin };
-        self.exchange(request, &rehoming).await.map_err(|error| {
+        let rehoming = Rehoming { real: self.origin.clone(), fake: own_origin };
+        rehoming.request(&mut request);
+        request.extensions_mut().clear();
+        let target = self.without_credentials(&shown_target(request.uri(), request.headers()));
+        let shown = format!("{} {target}", request.method());
+
+        let mut unanswered = Unanswered { tape: &self.tape, request: Some(request.clone()) };
+        let outcome = self.exchange(request, rehoming).await;
+        unanswered.request = None;
+        outcome.map_err(|error| {
             let causes =
                 std::iter::successors(Some(&*error as &dyn std::error::Error), |it| it.source());
             let causes = Vec::from_iter(causes.map(ToString::to_string)).join(": ");
@@ -57,10 +62,9 @@ impl Recorder {
 
     async fn exchange(
         &self,
-        mut request: Request<Bytes>,
-        rehoming: &Rehoming<'_>,
+        request: Request<Bytes>,
+        rehoming: Rehoming,
     ) -> Result<Response<Source>, BoxError> {
-        request.extensions_mut().clear();
         let mut upstream = self.send(&request).await?;
         let mut head = Response::new(());
         *head.status_mut() = upstream.status();
@@ -78,7 +82,9 @@ impl Recorder {
             let response = head.clone().map(|()| Vec::new());
             let place =
                 self.tape.push(Recorded { request, response, delivery: Delivery::OpenStream });
-            relay_stream(upstream, self.tape.clone(), place)
+            let tape = self.tape.clone();
+            let rehoming = rehoming.clone();
+            Relay { upstream, tape, place, rehoming, unfinished_line: Vec::new() }.into_source()
         } else {
             let mut body = Vec::new();
             while let Some(chunk) = upstream.chunk().await.map_err(reqwest::Error::without_url)? {
@@ -161,22 +167,4 @@ fn free_from_domain(cookie: &mut HeaderValue) {
     if let Ok(freed) = HeaderValue::from_bytes(&Vec::from_iter(kept).join(&b';')) {
         *cookie = freed;
     }
-}
-
-fn relay_stream(upstream: reqwest::Response, tape: Arc<Tape>, place: usize) -> Source {
-    let frames = futures_util::stream::try_unfold(
-        (upstream, tape),
-        move |(mut upstream, tape)| async move {
-            let end_as = |delivery| tape.update(place, |exchange| exchange.delivery = delivery);
-            let chunk = upstream.chunk().await.inspect_err(|_| end_as(Delivery::CutStream));
-            let Some(chunk) = chunk.map_err(reqwest::Error::without_url)? else {
-                end_as(Delivery::EndedStream);
-                return Ok::<_, BoxError>(None);
-            };
-            tape.make_room(chunk.len())?;
-            tape.update(place, |exchange| exchange.response.body_mut().extend_from_slice(&chunk));
-            Ok(Some((Frame::data(chunk), (upstream, tape))))
-        },
-    );
-    Source::delegated(StreamBody::new(frames).boxed_unsync())
 }

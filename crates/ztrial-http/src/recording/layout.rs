@@ -82,7 +82,10 @@ pub(super) struct Chunk {
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Reply {
-    pub(super) status: u16,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) failure: Option<&'static str>,
     #[serde(skip_serializing_if = "Pairs::is_empty")]
     pub(super) headers: Pairs,
     #[serde(skip_serializing_if = "Vec::is_empty")]

@@ -3,15 +3,18 @@
 //! A value is masked for its name, and is then known. A second pass masks each known value wherever
 //! else it stands: in a path, say, or in an earlier response.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
+use serde_json::Value;
 
 use super::names::Names;
 use crate::script::MASK;
+use crate::text::as_json;
 
 /// Anything shorter would also blank out parts of ordinary values.
 const SHORTEST_KNOWN: usize = 6;
@@ -42,7 +45,7 @@ impl<'a> Masker<'a> {
     pub(super) fn begin_second_pass(&mut self) -> Result<(), BuildError> {
         let spellings = self.learnt.iter().flat_map(|secret| {
             let in_form: String = form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-            let in_json = serde_json::Value::from(secret.as_str()).to_string();
+            let in_json = Value::from(secret.as_str()).to_string();
             let in_json = in_json[1..in_json.len() - 1].to_owned();
             [secret.clone(), in_form.replace('+', "%20"), in_form, in_json]
         });
@@ -86,29 +89,30 @@ impl<'a> Masker<'a> {
         String::from_utf8_lossy(&self.bytes(text.as_bytes())).into()
     }
 
-    /// Masks each `?name=value`, `&name=value` and `#name=value` whose name is a credential's.
+    /// Masks each `name=value` of a query, a fragment or a form whose name is a credential's.
     fn url_parameters(&mut self, text: &str, evidence: Evidence) -> String {
         let mut masked = String::with_capacity(text.len());
-        let mut rest = text;
-        while let Some(start) = rest.find(['?', '&', '#']) {
-            masked += &rest[..=start];
-            rest = &rest[start + 1..];
+        for piece in text.split_inclusive(['?', '&', '#']) {
             let ends_a_pair = |c: char| c.is_whitespace() || "?&#\"'<>\\".contains(c);
-            let pair = &rest[..rest.find(ends_a_pair).unwrap_or(rest.len())];
-            if let Some((name, value)) = pair.split_once('=')
-                && self.names.is_credential_in_head(&percent_decode_str(name).decode_utf8_lossy())
-            {
-                self.hide(&percent_decode_str(value).decode_utf8_lossy(), evidence);
-                masked += &format!("{name}={}", self.hide(value, evidence));
-                rest = &rest[pair.len()..];
+            let (pair, rest) = piece.split_at(piece.find(ends_a_pair).unwrap_or(piece.len()));
+            // Base64 ends in `=`, and may spell any word before that.
+            let found = pair.split_once('=').filter(|(_, value)| !value.starts_with('='));
+            match found.filter(|(name, _)| self.names.is_credential_in_head(&decoded(name))) {
+                Some((name, value)) => {
+                    self.hide(&decoded(value), evidence);
+                    masked += &format!("{name}={}{rest}", self.hide(value, evidence));
+                }
+                None => masked += piece,
             }
         }
-        masked + rest
+        masked
     }
 
-    /// A whole text of the kind `a=1&b=2`.
-    pub(super) fn encoded_form(&mut self, form: &str, evidence: Evidence) -> String {
-        self.text(&format!("&{form}"), evidence).trim_start_matches('&').into()
+    pub(super) fn text_or_json(&mut self, text: &str, evidence: Evidence) -> String {
+        match as_json(text.as_bytes()) {
+            Some(json) => self.json(json, evidence),
+            None => self.text(text, evidence),
+        }
     }
 
     /// A header other than `Set-Cookie`.
@@ -134,10 +138,10 @@ impl<'a> Masker<'a> {
     }
 
     fn basic_credentials(&mut self, encoded: &str) {
-        let Ok(decoded) = STANDARD.decode(encoded.trim()) else { return };
-        let decoded = String::from_utf8_lossy(&decoded);
-        self.hide(&decoded, Evidence::Firm);
-        match decoded.split_once(':') {
+        let Ok(pair) = STANDARD.decode(encoded.trim()) else { return };
+        let pair = String::from_utf8_lossy(&pair);
+        self.hide(&pair, Evidence::Firm);
+        match pair.split_once(':') {
             // Some services take their key as the user's name.
             Some((key, "")) => self.hide(key, Evidence::Firm),
             Some((_, password)) => self.hide(password, Evidence::Firm),
@@ -162,7 +166,7 @@ impl<'a> Masker<'a> {
 
     fn cookie_value(&mut self, value: &str) -> String {
         let value = value.trim().trim_matches('"');
-        self.hide(&percent_decode_str(value).decode_utf8_lossy(), Evidence::Weak);
+        self.hide(&decoded(value), Evidence::Weak);
         self.hide(value, Evidence::Weak)
     }
 
@@ -187,17 +191,25 @@ impl<'a> Masker<'a> {
                         key.clone_from(&text);
                         self.name(&text)
                     } else {
-                        self.json_string(&text, &key, around.last(), evidence)
+                        self.json_string(
+                            &text,
+                            around.last().map_or("", String::as_str),
+                            &key,
+                            evidence,
+                        )
                     };
-                    replacement = (changed != text).then_some(changed);
+                    replacement = (changed != text).then(|| Value::from(changed));
                 }
-                b'0'..=b'9' if self.names.is_numeric_credential(&key) => {
-                    replacement = Some(self.hide(token, evidence));
+                b'0'..=b'9' if self.names.is_numeric_credential(&key, token) => {
+                    let mask = self.hide(token, evidence);
+                    // A client has to read a response's number as one.
+                    replacement =
+                        Some(if evidence == Evidence::Weak { 0.into() } else { mask.into() });
                 }
                 _ => {}
             }
             match replacement {
-                Some(text) => masked += &serde_json::Value::from(text).to_string(),
+                Some(value) => masked += &value.to_string(),
                 None => masked += token,
             }
         }
@@ -210,21 +222,16 @@ impl<'a> Masker<'a> {
         if is_words { name.into() } else { self.text(name, Evidence::Weak) }
     }
 
-    fn json_string(
-        &mut self,
-        text: &str,
-        key: &str,
-        owner: Option<&String>,
-        evidence: Evidence,
-    ) -> String {
-        // As in `"session": {"id": ...}`.
-        let is_its_owners = matches!(key, "id" | "key" | "value")
-            && owner.is_some_and(|owner| self.names.is_credential(owner));
-        if is_its_owners || self.names.is_credential(key) {
-            return self.hide(text, evidence);
+    fn json_string(&mut self, text: &str, owner: &str, key: &str, evidence: Evidence) -> String {
+        match self.names.is_credential_in(owner, key) {
+            true => self.hide(text, evidence),
+            false => self.text_or_json(text, evidence),
         }
-        self.text(text, evidence)
     }
+}
+
+fn decoded(text: &str) -> Cow<'_, str> {
+    percent_decode_str(text).decode_utf8_lossy()
 }
 
 /// Of the string, the number or the single other character that `json` starts with.

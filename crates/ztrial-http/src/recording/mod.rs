@@ -5,6 +5,7 @@ mod forward;
 mod layout;
 mod masking;
 mod names;
+mod relay;
 mod routes_file;
 mod tape;
 
@@ -18,6 +19,7 @@ use serde::de::IgnoredAny;
 
 use self::names::Names;
 use self::tape::Tape;
+use crate::miss::hide_parameters;
 use crate::script::origin_of;
 use crate::{Error, ErrorCode, Script};
 
@@ -78,6 +80,11 @@ impl Recorder {
             ErrorCode::RecordingFailed.because("cannot set up an HTTP client").caused_by(error)
         })?;
         Ok(Self { routes, origin, names, client, tape: Arc::default() })
+    }
+
+    /// Hides the query parameters that the recording will mask.
+    pub(crate) fn without_credentials(&self, target: &str) -> String {
+        hide_parameters(target, |name| self.names.is_credential_in_head(name))
     }
 
     /// Writes the file, the first time.

@@ -4,7 +4,7 @@
 //! service, so this is more exact than the rule for messages.
 
 /// Anywhere in a name, whose separators do not count.
-const SIGNS: [&str; 18] = [
+const SIGNS: [&str; 19] = [
     "accesskey",
     "apikey",
     "authorization",
@@ -13,6 +13,7 @@ const SIGNS: [&str; 18] = [
     "credential",
     "csrf",
     "jwt",
+    "passcode",
     "passphrase",
     "passw",
     "privatekey",
@@ -46,7 +47,9 @@ const FACTS: [&str; 16] = [
     "uri",
     "url",
 ];
-/// The credentials that may be numbers. Others, such as `max_tokens`, are then counts.
+/// In digits.
+const LONGEST_COUNT: usize = 8;
+/// The credentials that may be short numbers. Others, such as `max_tokens`, are then counts.
 const NUMERIC: [&str; 5] = ["otp", "passcode", "password", "pin", "secret"];
 
 #[derive(Clone, Default)]
@@ -73,7 +76,26 @@ impl Names {
         })
     }
 
-    pub(super) fn is_numeric_credential(&self, name: &str) -> bool {
+    /// For a key of the JSON object that stands under the key `owner`.
+    pub(super) fn is_credential_in(&self, owner: &str, key: &str) -> bool {
+        if let Some(chosen) = self.chosen(key) {
+            return chosen;
+        }
+        let (own_words, owners_words) = (words(key), words(owner));
+        // A `session` or an `auth` holds much besides its secret, but `tokens` hold little else.
+        let holds_only_secrets = || self.chosen(owner).is_some() || has_a_sign(&owners_words);
+        let is_the_owners_secret = || {
+            self.is_credential(owner)
+                && (matches!(key, "id" | "key" | "value")
+                    || (holds_only_secrets() && !is_a_fact(&own_words)))
+        };
+        suggests_a_credential(&own_words) || is_the_owners_secret()
+    }
+
+    pub(super) fn is_numeric_credential(&self, name: &str, number: &str) -> bool {
+        if number.len() > LONGEST_COUNT {
+            return self.is_credential(name);
+        }
         self.chosen(name)
             .unwrap_or_else(|| words(name).last().is_some_and(|it| NUMERIC.contains(&&**it)))
     }
@@ -85,10 +107,17 @@ impl Names {
 }
 
 fn suggests_a_credential(words: &[String]) -> bool {
+    let has_a_word = words.iter().any(|word| WORDS.contains(&word.as_str()));
+    (has_a_sign(words) || has_a_word) && !is_a_fact(words)
+}
+
+fn has_a_sign(words: &[String]) -> bool {
     let joined = words.concat();
-    let has_sign = SIGNS.iter().any(|sign| joined.contains(sign))
-        || words.iter().any(|word| WORDS.contains(&word.as_str()));
-    has_sign && !words.last().is_some_and(|last| FACTS.contains(&last.as_str()))
+    SIGNS.iter().any(|sign| joined.contains(sign))
+}
+
+fn is_a_fact(words: &[String]) -> bool {
+    words.last().is_some_and(|last| FACTS.contains(&last.as_str()))
 }
 
 /// Those of `api_key`, `api-key` or `apiKey`, in small letters.

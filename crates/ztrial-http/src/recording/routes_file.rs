@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use http::Method;
 use ztrial_schema::BoxError;
 
 use super::describe::{reply, wanted};
@@ -10,6 +9,7 @@ use super::layout::{AnyNumber, Content, File, Reply, Route, Wanted};
 use super::masking::Masker;
 use super::names::Names;
 use super::tape::Recorded;
+use crate::script::cors::is_preflight;
 use crate::script::file::VERSION;
 
 pub(super) fn render(
@@ -27,12 +27,12 @@ pub(super) fn render(
 
     let mut routes: Vec<Route> = Vec::new();
     let mut places = HashMap::new();
-    for (request, reply) in requests.into_iter().zip(replies) {
+    for ((request, reply), exchange) in requests.into_iter().zip(replies).zip(exchanges) {
         let place = *places.entry(serde_json::to_string(&request)?).or_insert(routes.len());
         if place == routes.len() {
             // How many preflights come depends on the browser's cache.
-            let is_options = request.method == Method::OPTIONS.as_str();
-            let any_number = is_options.then_some(AnyNumber { repeat: true, expected_calls: () });
+            let any_number = is_preflight(&exchange.request)
+                .then_some(AnyNumber { repeat: true, expected_calls: () });
             routes.push(Route { request, any_number, responses: Vec::new() });
         }
         routes[place].responses.push(reply);

@@ -21,10 +21,27 @@ pub(super) struct Recorded {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Delivery {
     Whole,
+    /// The client gave up first.
+    Unanswered,
     /// An event stream that had not ended when the client left.
     OpenStream,
     EndedStream,
     CutStream,
+}
+
+/// A request on its way. If this is dropped, the client has given up, and the replay will stall.
+pub(super) struct Unanswered<'a> {
+    pub(super) tape: &'a Tape,
+    pub(super) request: Option<Request<Bytes>>,
+}
+
+impl Drop for Unanswered<'_> {
+    fn drop(&mut self) {
+        if let Some(request) = self.request.take() {
+            let response = Response::default();
+            self.tape.push(Recorded { request, response, delivery: Delivery::Unanswered });
+        }
+    }
 }
 
 pub(super) struct Tape {

@@ -18,12 +18,16 @@ pub(crate) enum Fields {
     Form,
 }
 
+pub(crate) fn is_form(request: &Request<Bytes>) -> bool {
+    essence(content_type_of(request)) == FORM_TYPE
+}
+
 impl Fields {
     /// Decoded and sorted. `None` for a body that does not say that it is a form.
     pub(crate) fn of(self, request: &Request<Bytes>) -> Option<Pairs> {
         let encoded = match self {
             Self::Query => request.uri().query().unwrap_or_default().as_bytes(),
-            Self::Form if essence(content_type_of(request)) == FORM_TYPE => request.body(),
+            Self::Form if is_form(request) => request.body(),
             Self::Form => return None,
         };
         let mut pairs: Pairs = form_urlencoded::parse(encoded).into_owned().collect();

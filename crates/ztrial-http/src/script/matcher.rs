@@ -11,7 +11,8 @@ use super::fields::{Fields, Pairs};
 use super::part::{Part, parts_of, take_parts};
 use super::wildcard::{MASK, fits};
 
-const MAX_REGEX_BYTES: usize = 256 << 10;
+const MAX_REGEX_BYTES: usize = 16 << 10;
+const MAX_COMPILED_BYTES: usize = 256 << 10;
 
 #[derive(Clone, PartialEq)]
 pub(crate) enum Matcher {
@@ -139,7 +140,10 @@ impl Matcher {
 
 impl Expression {
     pub(super) fn parse(source: &str) -> Result<Self, String> {
-        let regex = RegexBuilder::new(source).size_limit(MAX_REGEX_BYTES).build();
+        if source.len() > MAX_REGEX_BYTES {
+            return Err(format!("a regular expression has at most {MAX_REGEX_BYTES} bytes"));
+        }
+        let regex = RegexBuilder::new(source).size_limit(MAX_COMPILED_BYTES).build();
         regex.map(Self).map_err(|error| format!("a regular expression is invalid: {error}"))
     }
 

@@ -1,73 +1,122 @@
 //! Paths with parameters, such as `/users/{id}` and `/files/{*rest}`.
 
-use std::fmt::Write;
-
 use percent_encoding::percent_decode_str;
-use regex_lite::Regex;
 
 use super::{Ceilings, MASK};
 
+/// Literal text and parameters in turn, with text first and last.
 #[derive(Clone)]
 pub(super) struct PathPattern {
-    /// It has a group for each name.
-    regex: Regex,
-    names: Vec<String>,
-    /// A path that fits, to check the spelling of the literal parts by.
-    pub(super) example: String,
-    pub(super) takes_the_rest: bool,
+    start: String,
+    parameters: Vec<Parameter>,
+}
+
+#[derive(Clone)]
+struct Parameter {
+    /// Empty for a credential that a recording has masked.
+    name: String,
+    takes_the_rest: bool,
+    followed_by: String,
 }
 
 /// The decoded values of a pattern's parameters, by name.
 #[derive(Clone)]
 pub(crate) struct PathParameters(pub(crate) Vec<(String, String)>);
 
+const MAX_PARAMETERS: usize = 32;
+
 impl PathPattern {
     /// `None` for a path that is all literal.
     pub(super) fn parse(path: &str) -> Result<Option<Self>, String> {
-        // One that is too long is refused for that, and is not worth compiling.
+        // One that is too long is refused for that.
         let is_too_long = path.len() > Ceilings::ROOMY.path_bytes;
         if is_too_long || !(path.contains('{') || path.contains(MASK)) {
             return Ok(None);
         }
-        let literal = |text: &str| regex_lite::escape(text).replace(MASK, ".+");
-        let (mut source, mut example) = (String::from("^"), String::new());
-        let mut names: Vec<String> = Vec::new();
-        let (mut rest, mut takes_the_rest) = (path, false);
-        while let Some((before, opened)) = rest.split_once('{') {
-            let (inside, after) = opened.split_once('}').ok_or_else(not_a_parameter)?;
-            takes_the_rest = inside.starts_with('*');
-            let name = inside.strip_prefix('*').unwrap_or(inside);
-            if name.is_empty()
-                || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
-            {
-                return Err(not_a_parameter());
-            }
-            if takes_the_rest && !after.is_empty() {
-                return Err(format!("`{{{inside}}}` takes the rest of the path, so it comes last"));
-            }
-            if names.iter().any(|earlier| earlier == name) {
+        if path.contains("{}") {
+            return Err(not_a_parameter());
+        }
+        let path = path.replace(MASK, "{}");
+        let mut pieces = path.split('{');
+        let start = pieces.next().unwrap_or_default().into();
+        let mut parameters: Vec<Parameter> = Vec::new();
+        for piece in pieces {
+            let parameter = Parameter::parse(piece)?;
+            let name = &parameter.name;
+            if !name.is_empty() && parameters.iter().any(|earlier| earlier.name == *name) {
                 return Err(format!("the path has two parameters named `{name}`"));
             }
-            let group = if takes_the_rest { "(.*)" } else { "([^/]+)" };
-            source += &(literal(before) + group);
-            let _ = write!(example, "{before}x");
-            names.push(name.into());
-            rest = after;
+            if parameters.len() == MAX_PARAMETERS {
+                return Err(format!("a path has at most {MAX_PARAMETERS} parameters"));
+            }
+            parameters.push(parameter);
         }
-        let regex = Regex::new(&format!("{source}{}$", literal(rest)));
-        let regex = regex.map_err(|error| format!("the path is too complex: {error}"))?;
-        Ok(Some(Self { regex, names, example: example + rest, takes_the_rest }))
+        let is_last = |at, parameter: &Parameter| {
+            at + 1 == parameters.len() && parameter.followed_by.is_empty()
+        };
+        if parameters.iter().enumerate().any(|(at, it)| it.takes_the_rest && !is_last(at, it)) {
+            return Err("`{*rest}` takes the rest of the path, so it comes last".into());
+        }
+        Ok(Some(Self { start, parameters }))
+    }
+
+    /// A path that fits, to check the spelling of the literal text by.
+    pub(super) fn example(&self) -> String {
+        let later = self.parameters.iter().flat_map(|parameter| ["x", &parameter.followed_by]);
+        [self.start.as_str()].into_iter().chain(later).collect()
+    }
+
+    pub(super) fn takes_the_rest(&self) -> bool {
+        self.parameters.last().is_some_and(|last| last.takes_the_rest)
     }
 
     pub(super) fn accepts(&self, path: &str) -> bool {
-        self.regex.is_match(path)
+        self.values(path).is_some()
     }
 
     pub(super) fn parameters(&self, path: &str) -> Option<PathParameters> {
-        let groups = self.regex.captures(path)?;
-        let values = groups.iter().skip(1).flatten();
-        let decoded = values.map(|it| percent_decode_str(it.as_str()).decode_utf8_lossy().into());
-        Some(PathParameters(self.names.iter().cloned().zip(decoded).collect()))
+        let names = self.parameters.iter().map(|parameter| parameter.name.clone());
+        let decoded = |value| percent_decode_str(value).decode_utf8_lossy().into_owned();
+        Some(PathParameters(names.zip(self.values(path)?.into_iter().map(decoded)).collect()))
+    }
+
+    /// Each parameter takes as little as it can, and at least one character.
+    fn values<'a>(&self, path: &'a str) -> Option<Vec<&'a str>> {
+        let mut rest = path.strip_prefix(&self.start)?;
+        let mut values = Vec::new();
+        for (at, Parameter { takes_the_rest, followed_by, .. }) in
+            self.parameters.iter().enumerate()
+        {
+            let length = if at + 1 == self.parameters.len() {
+                rest.strip_suffix(followed_by)?.len()
+            } else {
+                let first = rest.chars().next()?.len_utf8();
+                first + rest[first..].find(followed_by)?
+            };
+            let value = &rest[..length];
+            if !takes_the_rest && (value.is_empty() || value.contains('/')) {
+                return None;
+            }
+            values.push(value);
+            rest = &rest[length + followed_by.len()..];
+        }
+        Some(values)
+    }
+}
+
+impl Parameter {
+    /// `piece` is what follows a `{`, up to the next.
+    fn parse(piece: &str) -> Result<Self, String> {
+        let (inside, followed_by) = piece.split_once('}').ok_or_else(not_a_parameter)?;
+        let name = inside.strip_prefix('*').unwrap_or(inside);
+        if inside == "*" || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c)) {
+            return Err(not_a_parameter());
+        }
+        Ok(Self {
+            name: name.into(),
+            takes_the_rest: name != inside,
+            followed_by: followed_by.into(),
+        })
     }
 }
 

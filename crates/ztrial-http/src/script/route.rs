@@ -208,7 +208,7 @@ impl Route {
     }
 
     fn leaves_the_query_open(&self) -> bool {
-        let takes_the_rest = self.pattern.as_ref().is_some_and(|pattern| pattern.takes_the_rest);
+        let takes_the_rest = self.pattern.as_ref().is_some_and(PathPattern::takes_the_rest);
         self.has_query_matcher() || (takes_the_rest && !self.path.contains('?'))
     }
 
@@ -242,17 +242,24 @@ impl Route {
     }
 
     /// Whether a call that this route had no reply for, and that `later` took, is one too many.
-    pub(crate) fn is_exceeded_by_a_call_to(&self, later: &Self) -> bool {
-        let adds = |matcher: &Matcher| !self.matchers.contains(matcher);
-        let widens_the_query = later.matchers.iter().any(|it| *it == Matcher::AnyQuery && adds(it));
-        // Such as the route for a second try, which has a token.
-        let goes_on_from_here = (&self.method, &self.path) == (&later.method, &later.path)
-            && self.matchers.iter().all(|matcher| later.matchers.contains(matcher))
-            && !widens_the_query;
-        let is_choosier = later.matchers.iter().any(|it| *it != Matcher::AnyQuery && adds(it))
+    /// `later` had taken `calls` before.
+    pub(crate) fn is_exceeded_by_a_call_to(&self, later: &Self, calls: usize) -> bool {
+        let has_same_address = (&self.method, &self.path) == (&later.method, &later.path);
+        let has_no_wider_address = (later.method != ANY_METHOD || self.method == ANY_METHOD)
+            && (later.pattern.is_none() || self.path == later.path)
+            && (!later.matchers.contains(&Matcher::AnyQuery)
+                || self.matchers.contains(&Matcher::AnyQuery));
+        let keeps_every_condition = self.matchers.iter().all(|it| later.matchers.contains(it));
+        let adds_a_condition = later.matchers.iter().any(|it| !self.matchers.contains(it))
             || (self.pattern.is_some() && later.pattern.is_none());
-        let waits_for_this_call = is_choosier && !later.repeats_last;
-        self.expected.is_some() && !goes_on_from_here && !waits_for_this_call
+        let owed = *later.expected_calls().start();
+
+        // Such as the route for a second try, which has a token.
+        let is_narrower = keeps_every_condition && adds_a_condition;
+        let goes_on_with_the_replies = has_same_address && keeps_every_condition && owed > 0;
+        let waits_for_this_call = adds_a_condition && !later.repeats_last && calls < owed;
+        let is_meant_for_it = is_narrower || goes_on_with_the_replies || waits_for_this_call;
+        self.expected.is_some() && !(has_no_wider_address && is_meant_for_it)
     }
 
     fn fixed_replies(&self) -> impl Iterator<Item = (usize, &Reply)> {
@@ -280,7 +287,8 @@ impl Route {
             return Err(format!("a path has at most {longest} bytes{hint}"));
         }
         let (path, query) = split_query(&self.path);
-        url::check_path(self.pattern.as_ref().map_or(path, |pattern| &pattern.example), query)?;
+        let example = self.pattern.as_ref().map(PathPattern::example);
+        url::check_path(example.as_deref().unwrap_or(path), query)?;
         if self.path.contains('?') && self.has_query_matcher() {
             return Err("give the query in the path or as a matcher, not both".into());
         }

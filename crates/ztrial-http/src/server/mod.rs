@@ -25,7 +25,7 @@ use crate::{Error, ErrorCode};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Server {
     address: SocketAddr,
-    base_url: String,
+    base_url: Arc<str>,
 }
 
 impl Server {
@@ -36,7 +36,7 @@ impl Server {
 
     /// The base URL, and then `path`.
     pub fn url(&self, path: &str) -> String {
-        [self.base_url.as_str(), if path.starts_with('/') { "" } else { "/" }, path].concat()
+        [self.base_url(), if path.starts_with('/') { "" } else { "/" }, path].concat()
     }
 
     /// As [`Server::url`], with `ws` or `wss` for its scheme.
@@ -120,7 +120,10 @@ fn listen<F: Future<Output = ()> + Send + 'static>(
     if engine.closes_at().is_some() {
         engine.close_when(std::future::pending()).map_err(failed)?;
     }
-    Ok(Server { address, base_url: format!("{scheme}://{address}") })
+    Ok(Server {
+        address,
+        base_url: [scheme, "://127.0.0.1:", &address.port().to_string()].concat().into(),
+    })
 }
 
 struct CountedSocket(Arc<Engine>);

@@ -147,3 +147,19 @@ fn a_list_past_its_limit_is_refused_before_its_items_are_read() {
     let long_body = reply(format!(r#""json": {}"#, list(6000)));
     drop(Script::from_json(&format!(r#"{{"routes": {long_body}}}"#), "f").unwrap());
 }
+
+#[tokio::test]
+async fn the_recorded_sample_replays() {
+    let path =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/formats/routes-v1-recorded.json");
+    let fake = Fake::replay(path).unwrap();
+    let login = fake.fetch(post("/login", r#"{"password": "any"}"#)).await.unwrap();
+    assert_eq!(login.headers()["location"], "https://fake.test/me");
+    assert_eq!(login.headers()["set-cookie"], "sid=ZTRIAL_MASKED; Path=/");
+    let signed_in = Request::get("/me").header("cookie", "sid=any").body(String::new()).unwrap();
+    assert_eq!(
+        fake.fetch(signed_in).await.unwrap().into_body().text().await.unwrap(),
+        r#"{"name":"Ada"}"#
+    );
+    assert_eq!(fake.get("/me").await.unwrap().status(), 401);
+}

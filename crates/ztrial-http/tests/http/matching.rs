@@ -28,8 +28,13 @@ async fn a_pattern_gives_its_parameters() {
             Reply::ok().body(format!("{} {page}", values.join(" ")))
         })
     };
-    let fake =
-        start([echo("/users/{id}/files/{name}.json"), echo("/u/{id}?v=1"), echo("/x/{*rest}")]);
+    let masked = echo("/s/ZTRIAL_MASKED");
+    let fake = start([
+        masked,
+        echo("/users/{id}/files/{name}.json"),
+        echo("/u/{id}?v=1"),
+        echo("/x/{*rest}"),
+    ]);
     for (uri, expected) in [
         ("/users/7/files/a%20b.c.json", Some("7 a b.c - ")),
         ("/users/7/files/a.json?page=1", None),
@@ -38,7 +43,10 @@ async fn a_pattern_gives_its_parameters() {
         ("/users/7/8/files/a.json", None),
         ("/u/%C3%A9?v=1", Some("é - - ")),
         ("/u/7", None),
+        ("/s/t0ken", Some("- - - ")),
+        ("/s/t0ken/items", None),
         ("/x/a/b?page=2+3", Some("- - a/b 2 3")),
+        ("/users/7/files/.json", None),
         ("/x/", Some("- -  ")),
     ] {
         let body = match fake.get(uri).await {
@@ -64,6 +72,7 @@ fn a_bad_pattern_or_regex_is_refused() {
     }
     refused(root(Reply::ok()).body_regex("("), "a regular expression is invalid");
     refused(root(Reply::ok()).header_regex("a", "(a{999}){999}"), "size limit");
+    refused(root(Reply::ok()).body_regex(&"(a)".repeat(6000)), "at most 16384 bytes");
 }
 
 #[tokio::test]
@@ -81,6 +90,9 @@ async fn a_form_is_decoded_and_must_say_that_it_is_one() {
         outcome(&route, typed("text/plain", "password=hunter2&item=green+tea")).await.unwrap_err(),
         "form: wanted the content type application/x-www-form-urlencoded, got \"text/plain\""
     );
+    let miss =
+        outcome(&Route::post("/").body_includes("a=2"), typed(FORM, "a=1&pwd=hunter3")).await;
+    assert!(miss.unwrap_err().ends_with("got \"a=1&pwd=[hidden]\""));
     let route = Route::post("/").form_includes("a", "1").form_regex("b", r"^\d+$");
     assert_eq!(outcome(&route, typed(FORM, "c=&b=42&a=1")).await, Ok(()));
     assert_eq!(

@@ -121,8 +121,11 @@ fn no_credential_reaches_the_file_and_any_other_fits_in_its_place() {
         "proof": "eyJSECRET.eyJSECRET.SECRET",
         "license": "SECRET-own-name",
         "pin": "on the map",
+        "tokens": {"access": "SECRET-nested", "type": "on the label"},
+        "session_id": 9_876_543_210_u64,
+        "wrapped": json!({"passcode": "SECRET-wrapped"}).to_string(),
     });
-    let form = Reply::ok().header("content-type", "application/x-www-form-urlencoded");
+    let form = Reply::ok().header("content-type", "text/plain");
     let service = Fake::serve([
         Route::post("/login").reply(login).repeat(),
         Route::get("/me/{token}").any_query().reply(Reply::ok().json(echo)),
@@ -158,13 +161,17 @@ fn no_credential_reaches_the_file_and_any_other_fits_in_its_place() {
 
     let file = tape.text();
     // The last two are in base64: the Basic credentials, and the binary body.
-    for secret in ["SECRET", "123456", "YWRhOlNFQ1JFVC1wYXNzd29yZA", "AFNFQ1JFVC90b2tlbg"] {
+    for secret in
+        ["SECRET", "123456", "9876543210", "YWRhOlNFQ1JFVC1wYXNzd29yZA", "AFNFQ1JFVC90b2tlbg"]
+    {
         assert!(!file.contains(secret), "{secret} is in {file}");
     }
     for kept in [
         "\"sid=ZTRIAL_MASKED; Path=/\"",
         "Bearer ZTRIAL_MASKED",
         "on the map",
+        "on the label",
+        "\"session_id\":0",
         "&size=2",
         "scope=all",
     ] {
@@ -280,4 +287,50 @@ fn the_url_is_an_origin() {
         let error = fails(Fake::record(Tape::new().path, url), InvalidScript, cause);
         assert!(!error.to_string().contains("SECRET"));
     }
+}
+
+#[test]
+fn a_link_that_the_client_sends_back_is_the_services_own_again() {
+    let (tape, service) = (Tape::new(), Fake::serve(Script::new()).unwrap());
+    let link = service.url("/items/7");
+    let (start, end) = link.split_at(9);
+    let stream =
+        Reply::ok().header("content-type", "text/event-stream").chunk(format!("data: {start}"));
+    service.add(root(stream.chunk_after(20 * MS, format!("{end}\n\n")))).unwrap();
+    let echo = Route::post("/").query([("from", &link)]).json(json!({"parent": link}));
+    service.add(echo.reply(Reply::status(201))).unwrap();
+    for open in [Tape::record, |tape: &Tape, _: &FakeServer| tape.replay()] {
+        let (fake, client) = (open(&tape, &service), plain_client());
+        let link = fake.url("/items/7");
+        assert_eq!(
+            client.get(fake.url("/")).send().unwrap().text().unwrap(),
+            format!("data: {link}\n\n")
+        );
+        let request = client.post(fake.url("/")).query(&[("from", &link)]);
+        assert_eq!(request.body(json!({"parent": link}).to_string()).send().unwrap().status(), 201);
+        fake.finish().unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_request_that_the_client_gave_up_on_replays_as_a_stall() {
+    let tape = Tape::new();
+    let service =
+        Fake::serve(Route::get("/").any_query().reply(Reply::stall()).reply(Reply::ok())).unwrap();
+    let (log, logged) = std::sync::mpsc::channel();
+    let recording =
+        Script::new().record(Recording::new(&tape.path, service.base_url()).mask("license"));
+    let recording =
+        recording.observe(move |it| log.send(it.target.clone()).unwrap()).serve().unwrap();
+    tokio::select! {
+        _ = recording.get("/?license=L1") => panic!("the service does not answer"),
+        () = eventually("the service has the request", || service.calls().len() == 1) => {}
+    }
+    recording.get("/?license=L1").await.unwrap();
+    recording.finish().unwrap();
+    assert_eq!(logged.recv().unwrap(), "/?license=[hidden]");
+
+    let replay = tape.replay();
+    assert!(tokio::time::timeout(10 * MS, replay.get("/?license=L2")).await.is_err());
+    assert_eq!(replay.get("/?license=L2").await.unwrap().status(), 200);
 }

@@ -1,7 +1,7 @@
 //! A route's `match`.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::values::{Base64, Pairs, present};
 use crate::{Part, Route};
@@ -27,9 +27,9 @@ pub(super) struct Conditions {
     body_includes: Option<String>,
     body_regex: Option<String>,
     #[serde(deserialize_with = "present")]
-    json: Option<Value>,
+    json: Option<Box<RawValue>>,
     #[serde(deserialize_with = "present")]
-    json_includes: Option<Value>,
+    json_includes: Option<Box<RawValue>>,
 }
 
 #[derive(Deserialize)]

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::values::{Base64, Pairs, present, without_layout};
@@ -80,8 +79,8 @@ enum FileTurn<'a> {
     Expect(String),
     ExpectBase64(Base64),
     ExpectRegex(String),
-    ExpectJson(Value),
-    ExpectJsonIncludes(Value),
+    ExpectJson(&'a RawValue),
+    ExpectJsonIncludes(&'a RawValue),
     WaitMs(u64),
     Close {
         code: u16,
