@@ -1,11 +1,12 @@
 //! `ztrial fake`.
 
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use clap::Args;
 use ztrial_engine::Cancellation;
-use ztrial_http::{Exchange, Fake, Recording, Script};
+use ztrial_http::{ErrorCode, Exchange, Fake, Recording, Script};
 
 use super::exit::{Exit, Refusal};
 use super::reporting::print;
@@ -44,9 +45,11 @@ impl FakeCommand {
     pub(super) fn execute(self) -> Result<Exit, Refusal> {
         let script = self.script().map_err(refuse)?;
         let stop = Cancellation::on_signals().doing("catch signals")?;
-        let fake = script.observe(log).start().map_err(refuse)?;
+        let past_max_calls = Arc::new(OnceLock::new());
+        let fake = script.observe(observer(past_max_calls.clone())).start().map_err(refuse)?;
         let served = self.serve(&fake, &stop);
-        let checked = fake.finish();
+        let checked =
+            fake.finish().and_then(|()| past_max_calls.get().cloned().map_or(Ok(()), Err));
         served?;
         Ok(match checked {
             Ok(()) => {
@@ -92,8 +95,17 @@ impl FakeCommand {
     }
 }
 
-fn log(exchange: &Exchange) {
-    terminal::log(&exchange.to_string());
+/// Logs each request, and keeps the first refusal for `maxCalls`. A test in Rust can expect that
+/// error, but here no route has scripted its 500, whoever has set the limit.
+fn observer(past_max_calls: Arc<OnceLock<ztrial_http::Error>>) -> impl Fn(&Exchange) {
+    move |exchange| {
+        terminal::log(&exchange.to_string());
+        if let Some(error) =
+            exchange.error.as_ref().filter(|it| it.code() == ErrorCode::CallRecordLimit)
+        {
+            past_max_calls.get_or_init(|| error.clone());
+        }
+    }
 }
 
 fn refuse(error: ztrial_http::Error) -> Fault {

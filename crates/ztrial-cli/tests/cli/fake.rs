@@ -110,6 +110,18 @@ fn a_client_that_runs_into_the_default_limit_on_calls_fails_the_command() {
 }
 
 #[test]
+fn a_call_past_the_files_own_limit_fails_it_too_but_its_own_timeout_does_not() {
+    let routes = r#"{"maxCalls": 1, "requestTimeoutMs": 2000, "routes": [
+      {"path": "/", "repeat": true, "responses": [{"failure": "timeout"}]}
+    ]}"#;
+    for calls in [1, 2] {
+        let fake = Serving::start_in(&Rc::new(Project::empty().file("routes.json", routes)), "");
+        (0..calls).for_each(|_| drop(fake.curl(&[], "/")));
+        fake.stop(Signal::INT).exits(calls - 1).says("REQUEST_TIMEOUT");
+    }
+}
+
+#[test]
 fn a_large_file_past_a_limit_is_refused_in_little_memory() {
     let responses = "{},".repeat(10_000_000);
     let routes = format!(r#"{{"routes": [{{"path": "/", "responses": [{responses}{{}}]}}]}}"#);

@@ -86,19 +86,27 @@ fn bind(number: u16) -> io::Result<(TcpSocket, SocketAddr)> {
     Ok((socket, address))
 }
 
+/// Where the system has few ports left, it gives the one that was used longest ago.
 fn bind_unused() -> io::Result<(TcpSocket, SocketAddr)> {
-    // Where the system has few ports left, a recent one is better than none.
-    const TRIES: usize = 32;
-    for _ in 0..TRIES {
-        let (socket, address) = bind(0)?;
-        let mut recent = lock(&RECENT);
-        if !recent.contains(&address.port()) {
-            recent.push_front(address.port());
-            recent.truncate(REMEMBERED);
-            return Ok((socket, address));
+    const MOST_TRIES: usize = 256;
+    // Each stays bound until the end, so that the system has to offer another.
+    let mut offered = Vec::new();
+    let mut next = bind(0)?;
+    let mut recent = lock(&RECENT);
+    while let Some(age) = recent.iter().position(|number| *number == next.1.port()) {
+        offered.push((age, next));
+        match (offered.len() < MOST_TRIES).then(|| bind(0)) {
+            Some(Ok(another)) => next = another,
+            _ => {
+                offered.sort_by_key(|(age, _)| *age);
+                next = offered.swap_remove(offered.len() - 1).1;
+                break;
+            }
         }
     }
-    bind(0)
+    recent.push_front(next.1.port());
+    recent.truncate(REMEMBERED);
+    Ok(next)
 }
 
 /// Stops listening when dropped, even if a child that is being spawned has a copy of the socket.

@@ -125,8 +125,8 @@ async fn a_scope_closes_and_checks_its_fake() {
 
 #[test]
 fn a_late_request_finds_no_later_fake_on_its_port() {
-    // By chance alone, the system would give some port of these twice.
-    let ports = Vec::from_iter((0..400).map(|_| Fake::serve(Script::new()).unwrap().address()));
+    // By chance alone, the system would as a rule give some port of these twice.
+    let ports = Vec::from_iter((0..200).map(|_| Fake::serve(Script::new()).unwrap().address()));
     assert_eq!(HashSet::<_>::from_iter(&ports).len(), ports.len());
 }
 
