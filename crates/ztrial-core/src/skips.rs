@@ -31,7 +31,16 @@ const DESCRIPTIVE: [&str; 20] = [
 
 /// `debugged` is an error's `{:#?}`, in which `skip` was shown.
 pub(crate) fn is_only(skip: &Skip, debugged: &str) -> bool {
-    holds_only(skip, &compact(debugged))
+    let shape = compact(debugged);
+    let shows_it = shape.contains("Skip(")
+        || debugged.contains(skip.reason())
+        || shape.contains(&as_context(skip));
+    shows_it && holds_only(skip, &shape)
+}
+
+/// How anyhow shows a skip that is the context of another error.
+fn as_context(skip: &Skip) -> String {
+    format!("context:{:?}", skip.reason())
 }
 
 fn holds_only(skip: &Skip, value: &str) -> bool {
@@ -43,13 +52,14 @@ fn holds_only(skip: &Skip, value: &str) -> bool {
     if name == "Skip" {
         return matches!(members[..], [reason] if reason.starts_with('"'));
     }
-    // This is anyhow's. A skip as its context says what the failure below means.
-    if name == "Error" && members.first() == Some(&&*format!("context:{:?}", skip.reason())) {
+    // The user has said what the failure below means.
+    if name == "Error" && members.first() == Some(&as_context(skip).as_str()) {
         return true;
     }
     members.iter().all(|member| {
         let (field, value) = field(member);
-        DESCRIPTIVE.contains(&field) || holds_only(skip, value)
+        let only_describes = DESCRIPTIVE.contains(&field) && !value.contains("Skip(");
+        only_describes || holds_only(skip, value)
     })
 }
 

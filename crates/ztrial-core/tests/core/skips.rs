@@ -39,6 +39,10 @@ enum Wrapper {
     Named { path: String, source: BoxError },
     #[error("{} steps failed", .0.len())]
     List(Vec<BoxError>),
+    #[error("{kind}")]
+    OfAKind { kind: BoxError },
+    #[error("{}", Skip::new("not what happened"))]
+    Misleading { id: u8 },
     #[error("{error}")]
     WithCleanup { error: Skip, cleanup: Option<String> },
     #[error("{source}")]
@@ -89,6 +93,12 @@ fn an_error_is_a_skip_only_if_it_holds_nothing_else() {
         (anyhow!(list([skip().into(), "disk full".into()])).context("outer").into(), Failed),
         (Wrapper::WithCleanup { error: skip(), cleanup: Some("disk full".into()) }.into(), Failed),
         (Wrapper::WithRollback { source: skip(), rollback: "disk full".into() }.into(), Failed),
+        (Wrapper::OfAKind { kind: skip().into() }.into(), Skipped),
+        (
+            Wrapper::OfAKind { kind: list([skip().into(), "disk full".into()]).into() }.into(),
+            Failed,
+        ),
+        (Wrapper::Misleading { id: 1 }.into(), Failed),
         (Joined(skip(), "; disk full").into(), Failed),
     ];
     let expected = cases.each_ref().map(|(_, status)| *status);
