@@ -1,7 +1,7 @@
 //! `ztrial fake`, with curl as its client.
 
 use std::io::{BufRead, BufReader};
-use std::process::Child;
+use std::process::{Child, Stdio};
 use std::rc::Rc;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -25,7 +25,11 @@ impl Serving {
 
     /// Serves the project's `routes.json`. The log goes to a file, where it cannot fill a pipe.
     pub(crate) fn start_in(project: &Rc<Project>, flags: &str) -> Self {
-        let mut child = project.start(&format!("fake routes.json {flags}"));
+        let mut command = project.ztrial(&format!("fake routes.json {flags}"));
+        // What a recording trusts.
+        command.env("SSL_CERT_FILE", "trusted.pem").env_remove("SSL_CERT_DIR");
+        let log = std::fs::File::create(project.path(".log")).unwrap();
+        let mut child = command.stdout(Stdio::piped()).stderr(log).spawn().unwrap();
         let first_line = BufReader::new(child.stdout.take().unwrap()).lines().next();
         let url = first_line.unwrap_or_else(|| panic!("{}", project.read(".log"))).unwrap();
         Self { project: project.clone(), child, url }

@@ -34,6 +34,22 @@ fn a_recording_replays_without_the_service() {
     replay.stop(Signal::INT).exits(1).says("path: wanted /me, got /you");
 }
 
+#[cfg(feature = "tls")]
+#[test]
+fn an_https_service_is_recorded_only_if_its_certificate_is_trusted() {
+    let routes =
+        r#"{"defaultLimits": false, "routes": [{"path": "/", "responses": [{"body": "tea"}]}]}"#;
+    let [home, strangers] = [(); 2].map(|()| Rc::new(Project::empty().file("routes.json", routes)));
+    let service = Serving::start_in(&home, "--tls-ca ca.pem");
+    let _stranger = Serving::start_in(&strangers, "--tls-ca ca.pem");
+    for (authority, body, code) in [(strangers, "HTTP fake request failed", 1), (home, "tea", 0)] {
+        let project = Rc::new(Project::empty().file("trusted.pem", authority.read("ca.pem")));
+        let recording = Serving::start_in(&project, &format!("--record {}", service.url));
+        assert_eq!(recording.curl(&[], "/"), body);
+        recording.stop(Signal::INT).exits(code);
+    }
+}
+
 #[test]
 fn a_bad_url_or_another_file_exits_2() {
     let project = Project::empty().file("notes.json", "{}");
