@@ -16,6 +16,9 @@ pub enum Error {
     /// A document could not be downloaded.
     #[error("{0}")]
     Download(String),
+    /// An MCP server could not be started or reached, or did not answer.
+    #[error("{0}")]
+    NoAnswer(String),
 }
 
 impl Error {

@@ -5,8 +5,7 @@ mod error;
 #[cfg(feature = "mcp")]
 pub mod mcp;
 mod rows;
-mod unique_keys;
-mod validator;
+mod schema;
 mod verdict;
 mod web;
 
@@ -14,8 +13,9 @@ mod web;
 pub use async_trait::async_trait;
 pub use error::Error;
 pub use rows::Progress;
+pub use schema::Fixture;
 pub use verdict::{Passed, Proof, Unmet, Verdict};
 pub use web::{
-    Call, Endpoint, Envelope, Fixture, Inventory, Layer, Probe, Reply, Reset, Role, Rule, Sweep,
-    Target, Webhook,
+    Call, Endpoint, Envelope, Inventory, Layer, Probe, Reply, Reset, Role, Rule, Sweep, Target,
+    Webhook,
 };

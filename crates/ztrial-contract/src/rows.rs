@@ -27,6 +27,8 @@ type Observer = Box<dyn FnMut(Progress<'_>) + Send>;
 pub(crate) struct Rows {
     proof: Proof,
     observers: Vec<Observer>,
+    /// Hides credentials in a failure.
+    mask: Box<dyn Fn(&str) -> String + Send>,
     /// `None` once it has resolved.
     interrupt: Option<BoxFuture<'static, ()>>,
     results: Vec<TestResult>,
@@ -35,7 +37,18 @@ pub(crate) struct Rows {
 impl Rows {
     pub(crate) fn new(proof: Proof) -> Self {
         let interrupt = Some(std::future::pending().boxed());
-        Self { proof, observers: Vec::new(), interrupt, results: Vec::new() }
+        Self {
+            proof,
+            observers: Vec::new(),
+            mask: Box::new(str::to_owned),
+            interrupt,
+            results: Vec::new(),
+        }
+    }
+
+    #[cfg(feature = "mcp")]
+    pub(crate) fn mask_with(&mut self, mask: impl Fn(&str) -> String + Send + 'static) {
+        self.mask = Box::new(mask);
     }
 
     pub(crate) fn observe(&mut self, observer: impl FnMut(Progress<'_>) + Send + 'static) {
@@ -61,7 +74,18 @@ impl Rows {
         }
     }
 
+    #[cfg(feature = "mcp")]
     pub(crate) async fn check(&mut self, name: String, check: impl Future<Output = Verdict>) {
+        self.check_and_amend(name, check, |row| row).await;
+    }
+
+    /// The same, where `amend` adds to the row what the check has found out.
+    pub(crate) async fn check_and_amend(
+        &mut self,
+        name: String,
+        check: impl Future<Output = Verdict>,
+        amend: impl FnOnce(TestResult) -> TestResult,
+    ) {
         let started = Instant::now();
         let verdict = match self.unless_interrupted(AssertUnwindSafe(check).catch_unwind()).await {
             None => Err(Unmet::Unavailable("cancelled".into())),
@@ -70,7 +94,7 @@ impl Rows {
             }
             Some(Ok(verdict)) => verdict,
         };
-        let row = self.row(name, verdict).with_duration(Millis::rounded(started.elapsed()));
+        let row = amend(self.row(name, verdict)).with_duration(Millis::rounded(started.elapsed()));
         self.tell(Progress::Result(&row));
         self.results.push(row);
     }
@@ -91,8 +115,9 @@ impl Rows {
 
     fn row(&self, name: String, verdict: Verdict) -> TestResult {
         let proof = self.proof;
-        let error =
-            |name, text: &str| Some(TestError::new(name, format!("{text}\nproof: {proof}")));
+        let error = |name, text: &str| {
+            Some(TestError::new(name, format!("{}\nproof: {proof}", (self.mask)(text))))
+        };
         let (status, reason, error) = match verdict {
             Ok(Passed(note)) => (Status::Passed, note, None),
             Err(Unmet::Skipped(reason)) => (Status::Skipped, Some(reason), None),

@@ -33,6 +33,13 @@ pub enum Unmet {
     Unavailable(String),
 }
 
+impl Unmet {
+    pub(crate) fn into_text(self) -> String {
+        let (Self::Failed(text) | Self::Skipped(text) | Self::Unavailable(text)) = self;
+        text
+    }
+}
+
 impl<E: std::error::Error> From<E> for Unmet {
     fn from(error: E) -> Self {
         Self::Failed(error.to_string())

@@ -11,6 +11,7 @@ mod json;
 mod keys;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod ratio;
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 mod sql;
 #[cfg(feature = "sqlite")]
@@ -27,6 +28,7 @@ pub use evaluator::{Builder, Diagnostics, Evaluator, OnFailure};
 pub use keys::Secret;
 #[cfg(feature = "postgres")]
 pub use postgres::PostgresStore;
+pub use ratio::{RatioVerdict, SampleRatio, Share};
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
 pub use token::{Name, Token, Version, Weight};

@@ -20,6 +20,8 @@ pub(crate) const INSERT_ASSIGNMENT: &str = "INSERT INTO ztrial_assignments \
 pub(crate) const SWAP_ASSIGNMENT: &str = "UPDATE ztrial_assignments SET scope = $1, \
     experiment = $2, version = $3, allocation_hash = $4, variant = $5, revision = $6 \
     WHERE key = $7 AND revision = $8";
+pub(crate) const COUNT_EXPOSURES: &str =
+    "SELECT variant, count(*) FROM ztrial_exposures WHERE scope = $1 GROUP BY variant";
 
 pub(crate) const EXPOSURE_DIFFERS: &str = "the exposure is already recorded with other data";
 

@@ -4,6 +4,7 @@
 //! dropped at any point, and must then have had its whole effect or none. Keys, scopes and IDs are
 //! 64 hex digits.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// The attribute that an `impl` of these traits needs.
@@ -29,6 +30,9 @@ pub trait Store: Send + Sync {
         expected: Option<u64>,
         next: &Record,
     ) -> Result<bool, BoxError>;
+
+    /// Waits for any write that goes on after its future was dropped. By default there is none.
+    async fn finish_writes(&self) {}
 }
 
 /// Keeps each exposure once: `ztrial-experiment-recorder-v1`.
@@ -42,6 +46,15 @@ pub trait Recorder: Send + Sync {
         scope: &str,
         limit: u32,
     ) -> Result<Receipt, BoxError>;
+
+    /// How many exposures `scope` holds of each variant, for a check of the sample ratio. By default
+    /// this is an error.
+    async fn count_by_variant(&self, _scope: &str) -> Result<BTreeMap<String, u64>, BoxError> {
+        Err("this recorder cannot count its exposures".into())
+    }
+
+    /// Waits for any recording that goes on after its future was dropped. By default there is none.
+    async fn finish_recordings(&self) {}
 }
 
 /// Binds a version to its definition and to the secret.
@@ -166,6 +179,10 @@ impl<S: Store + ?Sized> Store for Arc<S> {
     ) -> Result<bool, BoxError> {
         S::compare_and_swap(self, expected, next).await
     }
+
+    async fn finish_writes(&self) {
+        S::finish_writes(self).await;
+    }
 }
 
 #[async_trait]
@@ -177,5 +194,13 @@ impl<R: Recorder + ?Sized> Recorder for Arc<R> {
         limit: u32,
     ) -> Result<Receipt, BoxError> {
         R::record_once(self, exposure, scope, limit).await
+    }
+
+    async fn count_by_variant(&self, scope: &str) -> Result<BTreeMap<String, u64>, BoxError> {
+        R::count_by_variant(self, scope).await
+    }
+
+    async fn finish_recordings(&self) {
+        R::finish_recordings(self).await;
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use serde_json::Value;
 use ztrial_schema::{
     Artifact, CoverageRecord, Document, Location, RunSummary, Status, TestError, TestResult,
 };
@@ -108,10 +109,32 @@ impl<'a> Builder<'a> {
             .with_cached(row.is_cached())
             .with_location(location.map(|at| self.location(at)).transpose()?)
             .with_proof(self.optional_text(row.proof(), Field::Proof)?)
+            .with_http_status(row.http_status())
+            .with_error_code(self.optional_text(row.error_code(), Field::ErrorCode)?)
+            .with_metadata(self.metadata(row.metadata())?)
             .with_coverage(row.coverage().map(|records| self.coverage(records)).transpose()?)
             .with_artifacts(self.artifacts(row.artifacts())?)
             .with_output(self.optional_text(row.output().filter(|_| disclosed), Field::Output)?)
             .with_error(error.map(|error| self.error(error)).transpose()?))
+    }
+
+    fn metadata<'m, Members: FromIterator<(String, Value)>>(
+        &mut self,
+        members: impl IntoIterator<Item = (&'m String, &'m Value)>,
+    ) -> Result<Members, ReportError> {
+        let member = |(key, value): (&String, &Value)| {
+            Ok((self.text(key, Field::Metadata)?, self.metadata_value(value)?))
+        };
+        members.into_iter().map(member).collect()
+    }
+
+    fn metadata_value(&mut self, value: &Value) -> Result<Value, ReportError> {
+        match value {
+            Value::String(text) => self.text(text, Field::Metadata).map(Value::String),
+            Value::Array(items) => items.iter().map(|item| self.metadata_value(item)).collect(),
+            Value::Object(members) => self.metadata(members).map(Value::Object),
+            other => Ok(other.clone()),
+        }
     }
 
     fn text(&mut self, text: &str, field: Field) -> Result<String, ReportError> {

@@ -32,6 +32,10 @@ pub enum Field {
     CoverageReason,
     /// An artifact's path.
     ArtifactPath,
+    /// The code in the error envelope of an HTTP answer.
+    ErrorCode,
+    /// A key or a text in the data that a check attached.
+    Metadata,
 }
 
 impl Field {
@@ -67,6 +71,8 @@ impl fmt::Display for Field {
             Self::CoverageRuntime => "coverage.runtime",
             Self::CoverageReason => "coverage.reason",
             Self::ArtifactPath => "artifact.path",
+            Self::ErrorCode => "errorCode",
+            Self::Metadata => "metadata",
         })
     }
 }

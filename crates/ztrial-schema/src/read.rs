@@ -185,6 +185,10 @@ struct LooseRow {
     cached: bool,
     location: Option<Location>,
     proof: Option<String>,
+    http_status: Option<u16>,
+    error_code: Option<String>,
+    #[serde(default)]
+    metadata: std::collections::BTreeMap<String, serde_json::Value>,
     #[cfg_attr(feature = "json-schema", schemars(extend("enum" = ["not-collected", "no-sources", "reported"])))]
     coverage_status: Option<String>,
     coverage: Option<Vec<LooseRecord>>,
@@ -210,6 +214,9 @@ impl TryFrom<LooseRow> for TestResult {
             .with_cached(row.cached)
             .with_location(row.location)
             .with_proof(row.proof)
+            .with_http_status(row.http_status)
+            .with_error_code(row.error_code)
+            .with_metadata(row.metadata)
             .with_coverage(coverage.map(convert_all).transpose()?)
             .with_artifacts(convert_all(row.artifacts)?)
             .with_output(row.output)

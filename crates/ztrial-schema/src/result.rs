@@ -1,9 +1,11 @@
 //! One test's row.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
 
 use crate::{Artifact, CoverageRecord, Environment, Millis, Status};
 
@@ -21,6 +23,9 @@ pub struct TestResult {
     cached: bool,
     location: Option<Location>,
     proof: Option<String>,
+    http_status: Option<u16>,
+    error_code: Option<String>,
+    metadata: BTreeMap<String, Value>,
     coverage: Option<Vec<CoverageRecord>>,
     artifacts: Vec<Artifact>,
     output: Option<String>,
@@ -42,6 +47,9 @@ impl TestResult {
             cached: false,
             location: None,
             proof: None,
+            http_status: None,
+            error_code: None,
+            metadata: BTreeMap::new(),
             coverage: None,
             artifacts: Vec::new(),
             output: None,
@@ -113,6 +121,24 @@ impl TestResult {
     #[must_use]
     pub fn with_proof(self, proof: impl Into<Option<String>>) -> Self {
         Self { proof: proof.into(), ..self }
+    }
+
+    /// Sets or clears the status of the HTTP answer that a check judged.
+    #[must_use]
+    pub fn with_http_status(self, http_status: impl Into<Option<u16>>) -> Self {
+        Self { http_status: http_status.into(), ..self }
+    }
+
+    /// Sets or clears the code in the error envelope of that answer.
+    #[must_use]
+    pub fn with_error_code(self, error_code: impl Into<Option<String>>) -> Self {
+        Self { error_code: error_code.into(), ..self }
+    }
+
+    /// Replaces the data that a check attached. Reports do not hold it back.
+    #[must_use]
+    pub fn with_metadata(self, metadata: BTreeMap<String, Value>) -> Self {
+        Self { metadata, ..self }
     }
 
     /// Sets the coverage. `None` means "not collected", and an empty list "no sources".
@@ -194,6 +220,21 @@ impl TestResult {
         self.proof.as_deref()
     }
 
+    /// The status of the HTTP answer that a check judged.
+    pub fn http_status(&self) -> Option<u16> {
+        self.http_status
+    }
+
+    /// The code in the error envelope of that answer.
+    pub fn error_code(&self) -> Option<&str> {
+        self.error_code.as_deref()
+    }
+
+    /// The data that a check attached.
+    pub fn metadata(&self) -> &BTreeMap<String, Value> {
+        &self.metadata
+    }
+
     /// The coverage records, or `None` if none were collected.
     pub fn coverage(&self) -> Option<&[CoverageRecord]> {
         self.coverage.as_deref()
@@ -247,6 +288,9 @@ impl Serialize for TestResult {
         optional(&mut map, "cached", self.cached.then_some(true))?;
         optional(&mut map, "location", self.location())?;
         optional(&mut map, "proof", self.proof())?;
+        optional(&mut map, "httpStatus", self.http_status)?;
+        optional(&mut map, "errorCode", self.error_code())?;
+        optional(&mut map, "metadata", Some(&self.metadata).filter(|all| !all.is_empty()))?;
         map.serialize_entry("coverageStatus", self.coverage_status())?;
         map.serialize_entry("coverage", self.coverage().unwrap_or_default())?;
         map.serialize_entry("artifacts", &self.artifacts)?;

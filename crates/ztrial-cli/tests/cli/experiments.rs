@@ -6,6 +6,7 @@ mod server;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Barrier;
 
@@ -90,6 +91,120 @@ fn assign_answers_each_line_in_order_and_goes_on_after_a_bad_one() {
     run("v1.json --store sqlite:nowhere/a.db").exits(2).says("cannot open");
     run("v1.json --experiment other").exits(2).says("no experiment `other`");
     run("v1.json --secret-file v1.json").exits(2).says("64 hex digits");
+}
+
+#[test]
+fn a_repeated_key_and_subjects_in_utf16_are_refused_by_name() {
+    let project = project();
+    let twice = std::fs::read_to_string(project.path("v1.json")).unwrap().replacen(
+        "{",
+        "{\"salt\": 1, ",
+        1,
+    );
+    let project = project.file("twice.json", twice);
+    project.run("experiment check twice.json").exits(1).says("the key \"salt\" is repeated");
+    for mark in ["\u{feff}", ""] {
+        for bytes_of in [u16::to_le_bytes, u16::to_be_bytes] {
+            let text = format!("{mark}subject_0123456789\r\n");
+            std::fs::write(
+                project.path("in"),
+                text.encode_utf16().flat_map(bytes_of).collect::<Vec<_>>(),
+            )
+            .unwrap();
+            let found =
+                Run::of(assign(&project, "v1.json").stdin(File::open(project.path("in")).unwrap()));
+            assert_eq!(found.exits(2).says("UTF-16").stdout, "");
+        }
+    }
+}
+
+/// Assigns and records the first `count` subjects.
+fn enrol(project: &Project, command: &mut Command, count: usize) -> Run {
+    let subjects: String = (0..count).map(|number| format!("subject_{number:010}\n")).collect();
+    std::fs::write(project.path("in"), subjects).unwrap();
+    Run::of(command.arg("--record").stdin(File::open(project.path("in")).unwrap()))
+}
+
+#[test]
+fn every_spelling_of_a_sqlite_url_opens_the_same_store() {
+    let project = project().file("dir/keep", "");
+    let run =
+        |url: &str| enrol(&project, &mut assign(&project, &format!("v1.json --store {url}")), 1);
+    assert!(run("sqlite:dir/a.db").exits(0).stdout.contains("hashed"));
+    let absolute = format!("sqlite://{}", project.path("dir/a.db").display());
+    for url in
+        ["sqlite://dir/a.db", "sqlite:dir/%61.db?mode=rwc", "sqlite://dir/a.db?mode=rw", &absolute]
+    {
+        assert!(run(url).exits(0).stdout.contains("stored"), "{url}");
+    }
+
+    // The first release made its store under the URL's whole text.
+    std::fs::rename(project.path("dir/a.db"), project.path("old.db?mode=rwc")).unwrap();
+    assert!(run("sqlite:old.db?mode=rwc").exits(0).stdout.contains("stored"));
+    assert!(!project.path("old.db").exists());
+    run("sqlite:old.db").exits(0);
+    run("sqlite:old.db?mode=rwc").exits(2).says("both exist");
+}
+
+#[test]
+fn what_a_postgres_url_leaves_out_comes_from_the_environment() {
+    let rules = "host all shop 127.0.0.1/32 scram-sha-256\nhost all all 127.0.0.1/32 trust\n";
+    let (project, server) = (project(), Server::start(&[], &[("pg_hba.conf", rules)]));
+    server.query("CREATE ROLE shop SUPERUSER LOGIN PASSWORD 'a:b'");
+    server.query("CREATE DATABASE trials");
+    let url = server.url();
+    let port = url.rsplit([':', '/']).nth(1).unwrap();
+    let run = |store: &str, name: &str, value: &str| {
+        let mut command = assign(&project, &format!("v1.json --store {store}"));
+        command.envs([
+            ("PGHOST", "127.0.0.1"),
+            ("PGPORT", port),
+            ("PGUSER", "shop"),
+            ("PGDATABASE", "trials"),
+        ]);
+        enrol(&project, command.env(name, value), 1)
+    };
+    run("postgres://", "PGPASSWORD", "wrong").exits(2).says("password authentication failed");
+    assert!(run("postgres://", "PGPASSWORD", "a:b").exits(0).stdout.contains("hashed"));
+    let passwords = format!("# shop\nother:*:*:*:no\n127.0.0.1:{port}:trials:shop:a\\:b\r\n");
+    std::fs::write(project.path("passwords"), passwords).unwrap();
+    std::fs::set_permissions(project.path("passwords"), PermissionsExt::from_mode(0o600)).unwrap();
+    assert!(run("postgres://", "PGPASSFILE", "passwords").exits(0).stdout.contains("stored"));
+    // The URL wins.
+    assert!(run("postgres:///postgres", "PGPASSWORD", "a:b").exits(0).stdout.contains("hashed"));
+    run("postgres://", "PGSSLMODE", "require").exits(2).says("does not support TLS");
+}
+
+#[test]
+fn ratio_fails_when_exposures_of_one_variant_are_lost() {
+    let project = project();
+    let ratio = |more: &str| {
+        project.run(&format!(
+            "experiment ratio --experiment checkout --tenant tenant_0123456789 --secret-file secret --store sqlite:a.db {more}"
+        ))
+    };
+    let record = |catalog: &str, count| {
+        enrol(&project, &mut assign(&project, &format!("{catalog} --store sqlite:a.db")), count)
+            .exits(0)
+    };
+    ratio("v1.json").exits(2).says("there is no store at a.db");
+    record("v1.json", 9);
+    ratio("v1.json").exits(2).says("too few");
+    record("v1.json", 200);
+    let sound: Value = serde_json::from_str(&ratio("v1.json").exits(0).stdout).unwrap();
+    assert_eq!(
+        (&sound["verdict"], &sound["variants"][1]["expected"]),
+        (&json!("balanced"), &json!(100.0))
+    );
+    record("v2.json", 20);
+    ratio("v2.json").exits(2).says("preserves subjects from other weights");
+    ratio("v2.json --of-version 3").exits(2).says("has no version 3");
+
+    let lose = "import sqlite3; sqlite3.connect('a.db').executescript(\"DELETE FROM ztrial_exposures WHERE variant = 'a' AND id < 'a'\")";
+    Run::of(project.command("python3").args(["-c", lose])).exits(0);
+    assert!(
+        ratio("v2.json --of-version 1").exits(1).says("not spread").stdout.contains("\"mismatch\"")
+    );
 }
 
 /// A running `assign`.

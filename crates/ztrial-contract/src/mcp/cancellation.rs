@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::json;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, timeout};
 
 use super::session::call;
 use super::tool::Tool;
@@ -21,37 +21,43 @@ impl Tool<'_> {
             return skip("the fixture has no cancellation");
         };
         let valid = self.proven_input()?;
-        let mut handle =
+        let mut pending =
             self.session.begin("tools/call", call(self.name, &json!(case.input))).await?;
-        match timeout(Duration::from_millis(case.abort_after_ms.unwrap_or(50)), &mut handle.rx)
-            .await
-        {
-            Ok(Ok(Ok(_) | Err(rmcp::ServiceError::McpError(_)))) => {
-                return skip("the call ended before it was cancelled");
-            }
-            Ok(_) => {
-                return Err(Unmet::Failed(format!(
-                    "the server closed the connection{}",
-                    self.session.stop().await
-                )));
-            }
-            Err(_) => {}
-        }
-        timeout(self.session.timeout, handle.cancel(None)).await??;
+        let (delay, limit) =
+            (Duration::from_millis(case.abort_after_ms.unwrap_or(50)), self.session.timeout);
+        let connection = self.session.connection()?;
+        let cancelled = match timeout(delay, connection.answer(&mut pending)).await {
+            Ok(Ok(_)) => return skip("the call ended before it was cancelled"),
+            Ok(Err(why)) => Err(why),
+            Err(_) => timeout(limit, connection.cancel(&pending))
+                .await
+                .unwrap_or(Err("it took no cancellation".into())),
+        };
+        let can_watch = match cancelled {
+            Ok(can_watch) => can_watch,
+            Err(why) => return Err(self.session.lost(why).await),
+        };
         let cancelled = Instant::now();
-        sleep(WATCH).await;
-        let seen = self.session.log.seen().call.clone();
+        let mut success = None;
+        if can_watch
+            && let Ok(Ok(Ok(result))) = timeout(WATCH, connection.answer(&mut pending)).await
+        {
+            success = (result["isError"] != true).then(|| cancelled.elapsed());
+        }
         self.session.call(self.name, &valid).await.map_err(|unmet| match unmet {
             Unmet::Failed(text) => Unmet::Failed(format!("after the cancellation, {text}")),
             other => other,
         })?;
-        match seen.succeeded.map(|at| at.saturating_duration_since(cancelled)) {
+        match success {
+            _ if !can_watch => {
+                skip("it takes calls after a closed stream; whether it stopped work cannot be seen")
+            }
             Some(delay) if delay < CROSSING => skip("the call ended as it was cancelled"),
             Some(delay) => Err(Unmet::Failed(format!(
                 "the call succeeded {} ms after it was cancelled",
                 delay.as_millis()
             ))),
-            None if seen.last_progress.is_some_and(|at| at > cancelled + CROSSING) => {
+            None if pending.last_progress.is_some_and(|at| at > cancelled + CROSSING) => {
                 Ok(Passed::noting("it gave no result, but went on reporting progress"))
             }
             None => Ok(Passed::new()),

@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Error, document};
+use super::output::{Output, require};
+use crate::{Error, Passed, Verdict, document};
 
-/// What to send to each route and what to expect, keyed `tool:NAME`, `prompt:NAME` or `resource:URI`.
+/// What to send to each route and what to expect, keyed `tool:NAME`, `prompt:NAME`, `resource:URI`
+/// or `template:URI_TEMPLATE`.
 #[derive(Clone, Debug)]
 pub struct Fixtures {
     pub(super) routes: BTreeMap<Route, Fixture>,
@@ -15,7 +17,7 @@ pub struct Fixtures {
     pub(super) explicit_apps: bool,
 }
 
-/// What a server is declared to be, for `state-catalog` and `runtime-instance-identity`.
+/// What a server is declared to be, for `server-info`, `state-catalog` and `runtime-instance-identity`.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Manifest {
@@ -38,6 +40,8 @@ pub(super) struct Route {
 pub(super) enum Kind {
     Prompt,
     Resource,
+    /// Of resources.
+    Template,
     Tool,
 }
 
@@ -48,6 +52,9 @@ pub(super) struct Fixture {
     pub(super) skip: Option<String>,
     input: Option<Input>,
     inputs: Vec<Input>,
+    /// What the first input's result must contain, and what its text must hold.
+    expected: Option<Value>,
+    text: Option<String>,
     pub(super) result_compat: Option<Compat>,
     pub(super) previous_results: Vec<Value>,
     pub(super) cancellation: Option<Cancellation>,
@@ -161,7 +168,12 @@ impl Fixtures {
             if let Some(field) = misplaced.filter(|_| route.kind != Kind::Tool) {
                 return Err(Error::Document(format!("only a tool can have `{field}`")).at(key));
             }
-            Ok((route, document::typed(fixture).map_err(|error| error.at(key))?))
+            let fixture: Fixture = document::typed(fixture).map_err(|error| error.at(key))?;
+            if fixture.inputs().is_empty() && (fixture.expected.is_some() || fixture.text.is_some())
+            {
+                return Err(Error::Document("`expected` and `text` need an `input`".into()).at(key));
+            }
+            Ok((route, fixture))
         });
         Ok(Self { routes: routes.collect::<Result<_, Error>>()?, explicit_apps })
     }
@@ -183,6 +195,13 @@ impl Fixture {
         all.extend((all.is_empty() && self.lifecycle.transitions.is_none()).then(|| json!({})));
         all
     }
+
+    pub(super) fn require_expected(&self, first: &Output) -> Verdict {
+        if let Some(expected) = &self.expected {
+            require(&first.value(), expected, "the result")?;
+        }
+        self.text.as_ref().map_or(Ok(Passed::new()), |text| first.require_text(text, "the result"))
+    }
 }
 
 impl Kind {
@@ -190,6 +209,7 @@ impl Kind {
         match self {
             Self::Prompt => "prompt",
             Self::Resource => "resource",
+            Self::Template => "template",
             Self::Tool => "tool",
         }
     }
@@ -203,8 +223,12 @@ impl TryFrom<String> for Route {
             let name = key.trim().strip_prefix(kind.word())?.strip_prefix(':')?.trim();
             Some(Self { kind, name: name.into() })
         };
-        let found = [Kind::Prompt, Kind::Resource, Kind::Tool].into_iter().find_map(of_kind);
-        found.ok_or_else(|| format!("{key:?} must be tool:NAME, prompt:NAME or resource:URI"))
+        let found = [Kind::Prompt, Kind::Resource, Kind::Template, Kind::Tool]
+            .into_iter()
+            .find_map(of_kind);
+        found.ok_or_else(|| {
+            format!("{key:?} must be tool:NAME, prompt:NAME, resource:URI or template:URI_TEMPLATE")
+        })
     }
 }
 

@@ -1,11 +1,14 @@
-//! `runtime-instance-identity`: one instance of the declared release serves the whole run.
+//! `server-info` and `runtime-instance-identity`: one instance of the declared release serves the whole run.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::fixtures::{Kind, Manifest, Route};
-use super::session::{Output, Session, call};
+use super::handshake::Greeting;
+use super::output::Output;
+use super::session::{Session, call};
+use crate::document::{excerpt, text_of};
 use crate::verdict::skip;
 use crate::{Passed, Unmet, Verdict};
 
@@ -38,7 +41,7 @@ impl Identity {
         self.readings += 1;
         let status = answer
             .ok()
-            .and_then(Result::ok)
+            .and_then(|(answer, _)| answer.ok())
             .map(|it| Output::of(&it, 0).value())
             .unwrap_or_default();
         let (id, available) = (&status["instanceId"], status.get("availability"));
@@ -60,4 +63,20 @@ impl Identity {
             None => Ok(Passed::new()),
         }
     }
+}
+
+/// Whether the server calls itself what the manifest does.
+pub(super) fn server_info(greeting: &Greeting, manifest: Option<&Manifest>) -> Verdict {
+    let Some(Manifest { name, version, .. }) = manifest else {
+        return skip("there is no manifest");
+    };
+    let info = &greeting.server_info;
+    if info["name"] == *name && info["version"] == *version {
+        return Ok(Passed::new());
+    }
+    let found = match info {
+        Value::Null => "missing".into(),
+        _ => excerpt(&format!("{}@{}", text_of(&info["name"]), text_of(&info["version"])), 200),
+    };
+    Err(Unmet::Failed(format!("its serverInfo is {found}, and the manifest says {name}@{version}")))
 }

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::fixtures::{Entry, Fixture, Transition};
-use super::session::{Output, Session};
+use super::output::{Output, require};
+use super::session::Session;
 use super::tool::Tool;
-use crate::document::excerpt;
 use crate::verdict::skip;
-use crate::{Passed, Unmet, Verdict};
+use crate::{Passed, Proof, Unmet, Verdict};
 
 const PHASES: [&str; 6] =
     ["unknown", "queued", "running", "first-progress", "repeated-progress", "terminal"];
@@ -25,15 +25,10 @@ impl<'a> Tool<'a> {
             if let Some(expected) = expected {
                 require(&output.value(), expected, &format!("phase {phase}"))?;
             }
-            if output.text.trim().is_empty()
-                || text.as_ref().is_some_and(|it| !output.text.contains(it))
-            {
-                let (wanted, found) =
-                    (text.as_deref().unwrap_or("anything"), excerpt(&output.text, 200));
-                return Err(Unmet::Failed(format!(
-                    "the text of phase {phase} must hold {wanted:?}, and is {found:?}"
-                )));
+            if output.text.trim().is_empty() {
+                return Err(Unmet::Failed(format!("phase {phase} gave no text")));
             }
+            output.require_text(text.as_deref().unwrap_or_default(), &format!("phase {phase}"))?;
             phases.push(output);
         }
         self.phases = phases;
@@ -130,9 +125,12 @@ pub(super) async fn durability(
     fixture: &Fixture,
 ) -> Verdict {
     let wanted = part(fixture.lifecycle.state.durability.as_ref(), "durability")?;
+    if session.server.proof() == Proof::Network {
+        return skip("a server at a URL cannot be restarted");
+    }
     if restart.is_none() {
         session.stop().await;
-        *restart = Some(session.connect().await);
+        *restart = Some(session.connect().await.map(drop));
     }
     if let Some(Err(Unmet::Unavailable(why))) = restart {
         return Err(Unmet::Failed(format!("the restart failed: {why}")));
@@ -152,29 +150,4 @@ fn at<'a>(result: &'a Value, pointer: &str) -> Result<&'a Value, Unmet> {
     result.pointer(pointer).ok_or_else(|| {
         Unmet::Failed(format!("the result has nothing at the JSON pointer {pointer:?}"))
     })
-}
-
-fn require(found: &Value, expected: &Value, what: &str) -> Verdict {
-    if contains(found, expected) {
-        return Ok(Passed::new());
-    }
-    let [found, expected] = [found, expected].map(|it| excerpt(&it.to_string(), 400));
-    Err(Unmet::Failed(format!("{what} must contain {expected}, and is {found}")))
-}
-
-/// Objects may have more keys. Lists match in length and order.
-fn contains(found: &Value, expected: &Value) -> bool {
-    match (found, expected) {
-        (Value::Object(found), Value::Object(expected)) => {
-            expected.iter().all(|(key, it)| found.get(key).is_some_and(|found| contains(found, it)))
-        }
-        (Value::Array(found), Value::Array(expected)) => {
-            found.len() == expected.len()
-                && found.iter().zip(expected).all(|(found, it)| contains(found, it))
-        }
-        (Value::Number(found), Value::Number(expected)) if found.is_f64() || expected.is_f64() => {
-            found.as_f64() == expected.as_f64()
-        }
-        _ => found == expected,
-    }
 }

@@ -1,16 +1,30 @@
 //! `negative-inputs`. Each case is a valid input with one thing wrong, so a refusal has that cause.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
+use super::connection::INTERNAL_ERROR;
+use super::schema::ToolSchema;
+use super::session::Rejection;
 use super::tool::{Tool, UNKNOWN_KEY};
-use crate::document::{items, members};
+use crate::document::excerpt;
+use crate::schema::{Fit, Kind, Sampler, Spot, spots};
 use crate::verdict::skip;
 use crate::{Passed, Unmet, Verdict};
 
 impl Tool<'_> {
     pub(super) async fn negative_inputs(&mut self) -> Verdict {
-        let schema = &self.listed["inputSchema"];
-        let cases = cases(schema, &self.proven_input()?);
+        let valid = self.proven_input()?;
+        let Ok(schema) = ToolSchema::read(&self.listed["inputSchema"]) else {
+            return skip("input-schema did not pass");
+        };
+        if let Fit::Misfit(how) = schema.check(&valid) {
+            return Err(Unmet::Failed(format!(
+                "it accepted the fixture's input, which does not fit its schema {how}"
+            )));
+        }
+        let cases = cases(&schema, &valid);
         if cases.is_empty() {
             return skip("its input schema has nothing to break");
         }
@@ -18,13 +32,17 @@ impl Tool<'_> {
         for (name, input) in cases {
             match self.session.attempt(self.name, &input).await? {
                 Ok(_) => accepted.push(name),
-                Err(how) => has_crashed |= how.starts_with("error -32603"),
+                Err(Rejection::Protocol(refusal)) => has_crashed |= refusal.code == INTERNAL_ERROR,
+                Err(Rejection::Flagged(_)) => {}
             }
         }
         if !accepted.is_empty() {
-            return Err(Unmet::Failed(format!("it accepted {}", accepted.join(", "))));
+            return Err(Unmet::Failed(format!(
+                "it accepted {}",
+                excerpt(&accepted.join(", "), 2000)
+            )));
         }
-        let mut extra = self.proven_input()?;
+        let mut extra = valid;
         extra[UNKNOWN_KEY] = true.into();
         Ok(match self.session.attempt(self.name, &extra).await? {
             _ if has_crashed => Passed::noting("it refuses bad input with an internal error"),
@@ -34,20 +52,28 @@ impl Tool<'_> {
     }
 }
 
-fn cases(schema: &Value, valid: &Value) -> Vec<(String, Value)> {
-    let missing = items(&schema["required"]).iter().filter_map(|key| {
-        let (key, mut input) = (key.as_str()?, valid.clone());
-        input.as_object_mut()?.remove(key)?;
-        Some((format!("missing-required:{key}"), input))
-    });
-    let mistyped = members(&schema["properties"]).filter_map(|(key, property)| {
-        let mut input = valid.clone();
-        input[key] = match property["type"].as_str()? {
-            "string" => json!(0),
-            "array" => json!({}),
+/// Only inputs that the schema refuses, each with a name such as `wrong-type:filter/year`.
+fn cases(schema: &ToolSchema, valid: &Value) -> Vec<(String, Value)> {
+    let sampler = Sampler { schemas: &schema.schemas, fixtures: &BTreeMap::new(), edition: 0 };
+    let all = spots(sampler, &schema.top, valid);
+    // Where the spot's parents had to be made up, they must not be what is wrong.
+    let is_sound = |spot: &&Spot| {
+        spot.put(valid, Some(&spot.valid)).is_some_and(|input| !schema.refuses(&input))
+    };
+    let inner: Vec<_> = all.iter().skip(1).filter(is_sound).collect();
+    let case = |kind: &str, spot: &Spot, value: Option<&Value>| {
+        let input = spot.put(valid, value).filter(|input| schema.refuses(input))?;
+        Some((format!("{kind}:{}", &spot.pointer()[1..]), input))
+    };
+    let properties = inner.iter().filter(|spot| spot.is_a_property());
+    let missing = properties.filter_map(|spot| case("missing-required", spot, None));
+    let mistyped = inner.iter().filter_map(|spot| {
+        let wrong = match spot.shape.stated_kind()? {
+            Kind::Text => json!(0),
+            Kind::Array => json!({}),
             _ => json!("wrong"),
         };
-        Some((format!("wrong-type:{key}"), input))
+        case("wrong-type", spot, Some(&wrong))
     });
     missing.chain(mistyped).collect()
 }

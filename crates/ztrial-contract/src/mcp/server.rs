@@ -1,61 +1,38 @@
-//! Starts a server, and sees to it that it ends.
+//! How to start or reach a server.
 
-use std::collections::VecDeque;
 use std::fmt;
 use std::io;
-use std::process::Stdio;
-use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, DuplexStream};
-use tokio::process::{Child, ChildStderr, Command};
-use tokio::time::timeout;
-use tokio_util::task::AbortOnDropHandle;
+use tokio::io::DuplexStream;
 
-use crate::Proof;
-use crate::document::excerpt;
+use super::ProtocolVersion;
+use super::connection::{Connection, Transport};
+use super::http::{Address, Http};
+use super::pipe::Pipe;
+use super::process::Launcher;
+use crate::web::{Headers, Target};
+use crate::{Error, Proof};
 
-/// How long a server has to end after its input closes, and again after SIGTERM.
-const GRACE: Duration = Duration::from_secs(1);
-const STDERR_KEPT: usize = 1000;
+/// The messages that may wait to be looked at.
+const BACKLOG: usize = 64;
 
-/// How to start an MCP server. The matrix starts it again to check that its state lasts.
-pub struct Server(Way);
+/// How to start or reach an MCP server. The matrix starts one again to check that its state lasts.
+pub struct Server {
+    way: Way,
+    pub(super) headers: Headers,
+    pub(super) version: Option<ProtocolVersion>,
+}
 
 enum Way {
-    Command(Box<Command>),
-    InMemory(Box<dyn FnMut(DuplexStream) -> BoxFuture<'static, ()> + Send>),
-}
-
-pub(super) type Reader = Box<dyn AsyncRead + Send + Unpin>;
-pub(super) type Writer = Box<dyn AsyncWrite + Send + Unpin>;
-
-/// A server that runs. Dropping it ends it at once.
-pub(super) enum Instance {
-    Process(Process),
-    Task(AbortOnDropHandle<()>),
-}
-
-pub(super) struct Process {
-    child: Child,
-    #[cfg(unix)]
-    group: Option<rustix::process::Pid>,
-    stderr: AbortOnDropHandle<Vec<u8>>,
+    Launched(Launcher),
+    At(Box<Address>),
 }
 
 impl Server {
     /// A program that speaks on stdin and stdout. On Unix its whole process group ends with it.
     pub fn command(command: std::process::Command) -> Self {
-        let mut command = Command::from(command);
-        command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .kill_on_drop(true);
-        #[cfg(unix)]
-        command.process_group(0);
-        Self(Way::Command(Box::new(command)))
+        Self::new(Way::Launched(Launcher::command(command)))
     }
 
     /// A server in this process. `serve` speaks on the stream that it is given until that closes.
@@ -63,112 +40,69 @@ impl Server {
     where
         F: Future + Send + 'static,
     {
-        Self(Way::InMemory(Box::new(move |stream| serve(stream).map(drop).boxed())))
+        let serve = Box::new(move |stream| serve(stream).map(drop).boxed());
+        Self::new(Way::Launched(Launcher::InMemory(serve)))
+    }
+
+    /// A server that speaks Streamable HTTP on loopback, such as `http://127.0.0.1:3000/mcp`. Any other
+    /// host is refused.
+    pub fn url(url: &str) -> Result<Self, Error> {
+        Self::at(&Target::url(url)?)
+    }
+
+    /// The same on any host. The calls are real: use it only on a server of your own.
+    pub fn remote(url: &str) -> Result<Self, Error> {
+        Self::at(&Target::remote(url)?)
+    }
+
+    /// Sends a header with each HTTP request. Failures mask its value.
+    pub fn header(mut self, name: &str, value: &str) -> Result<Self, Error> {
+        let Way::At(address) = &mut self.way else {
+            return Err(Error::Setting("only a server at a URL takes headers".into()));
+        };
+        self.headers.add(name, value)?;
+        address.headers = self.headers.all();
+        Ok(self)
+    }
+
+    /// Speaks only this version. By default the client offers 2025-11-25 and takes any earlier one,
+    /// and tries 2026-07-28 if the server refuses that handshake.
+    #[must_use]
+    pub fn protocol_version(self, version: ProtocolVersion) -> Self {
+        Self { version: Some(version), ..self }
     }
 
     /// What a matrix on this server proves.
     pub fn proof(&self) -> Proof {
-        match self.0 {
-            Way::Command(_) => Proof::SpawnedProcess,
-            Way::InMemory(_) => Proof::InMemory,
+        match self.way {
+            Way::Launched(Launcher::Command(_)) => Proof::SpawnedProcess,
+            Way::Launched(Launcher::InMemory(_)) => Proof::InMemory,
+            Way::At(_) => Proof::Network,
         }
     }
 
-    pub(super) fn start(&mut self) -> io::Result<(Instance, Reader, Writer)> {
-        match &mut self.0 {
-            Way::InMemory(serve) => {
-                let (ours, theirs) = tokio::io::duplex(1 << 16);
-                let (reader, writer) = tokio::io::split(ours);
-                let task = AbortOnDropHandle::new(tokio::spawn(serve(theirs)));
-                Ok((Instance::Task(task), Box::new(reader), Box::new(writer)))
+    pub(super) fn connect(&mut self) -> io::Result<Connection> {
+        let (sender, incoming) = tokio::sync::mpsc::channel(BACKLOG);
+        let transport = match &mut self.way {
+            Way::Launched(launcher) => {
+                let (instance, reader, writer) = launcher.start()?;
+                Transport::Pipe(Pipe::new(instance, reader, writer, sender))
             }
-            Way::Command(command) => {
-                let mut child = command.spawn().map_err(|error| {
-                    io::Error::other(format!("{:?}: {error}", command.as_std().get_program()))
-                })?;
-                let pipes = child.stdout.take().zip(child.stdin.take()).zip(child.stderr.take());
-                let ((reader, writer), stderr) =
-                    pipes.ok_or_else(|| io::Error::other("it has no pipes"))?;
-                let process = Process {
-                    #[cfg(unix)]
-                    group: child
-                        .id()
-                        .and_then(|id| rustix::process::Pid::from_raw(id.cast_signed())),
-                    stderr: AbortOnDropHandle::new(tokio::spawn(tail(stderr))),
-                    child,
-                };
-                Ok((Instance::Process(process), Box::new(reader), Box::new(writer)))
-            }
-        }
-    }
-}
-
-impl Instance {
-    /// Ends a server whose input is closed, and tells how it ended, in lines that each start with a
-    /// line feed.
-    pub(super) async fn end(self) -> String {
-        let mut process = match self {
-            Self::Process(process) => process,
-            Self::Task(task) => {
-                let panic =
-                    timeout(GRACE, task).await.ok().and_then(|it| it.err()?.try_into_panic().ok());
-                return panic
-                    .map(|it| format!("\nit panicked: {}", crate::rows::message(&*it)))
-                    .unwrap_or_default();
-            }
+            Way::At(address) => Transport::Http(Http::new((**address).clone(), sender).into()),
         };
-        let mut story = String::new();
-        if let Ok(Ok(status)) = timeout(GRACE, process.child.wait()).await {
-            story += &format!("\nit ended with {status}");
-        } else {
-            #[cfg(unix)]
-            process.signal(rustix::process::Signal::TERM);
-            let _ = timeout(GRACE, process.child.wait()).await;
-        }
-        process.kill();
-        let _ = timeout(GRACE, process.child.wait()).await;
-        let stderr =
-            timeout(GRACE, &mut process.stderr).await.ok().and_then(Result::ok).unwrap_or_default();
-        if !stderr.trim_ascii().is_empty() {
-            story += &format!(
-                "\nits stderr ends: {}",
-                excerpt(&String::from_utf8_lossy(&stderr), STDERR_KEPT)
-            );
-        }
-        story
-    }
-}
-
-impl Process {
-    #[cfg(unix)]
-    fn signal(&self, signal: rustix::process::Signal) {
-        let _ = self.group.map(|group| rustix::process::kill_process_group(group, signal));
+        Ok(Connection::new(transport, incoming))
     }
 
-    fn kill(&mut self) {
-        #[cfg(unix)]
-        {
-            self.signal(rustix::process::Signal::KILL);
-            // Its number may go to another process from here on.
-            self.group = None;
-        }
-        let _ = self.child.start_kill();
+    fn new(way: Way) -> Self {
+        Self { way, headers: Headers::default(), version: None }
     }
-}
 
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.kill();
+    fn at(target: &Target) -> Result<Self, Error> {
+        let client =
+            target.client().ok_or_else(|| Error::Setting("the target has no URL".into()))?;
+        let address = Address { client, url: target.location(), headers: http::HeaderMap::new() };
+        Ok(Self::new(Way::At(address.into())))
     }
-}
-
-async fn tail(mut stderr: ChildStderr) -> Vec<u8> {
-    let (mut kept, mut chunk) = (VecDeque::new(), vec![0; 8192]);
-    while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
-        kept.extend(&chunk[..length]);
-        kept.drain(..kept.len().saturating_sub(STDERR_KEPT));
-    }
-    kept.into()
 }
 
 impl fmt::Debug for Server {

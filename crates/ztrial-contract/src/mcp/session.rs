@@ -1,134 +1,130 @@
-//! One client, whose server is started again after it stalls or dies.
+//! One client, whose server is started or reached again after it stalls or dies.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use rmcp::model::{ClientRequest, CustomRequest, ServerResult};
-use rmcp::service::{PeerRequestOptions, RequestHandle, RunningService};
-use rmcp::{RoleClient, ServiceError, ServiceExt};
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::Server;
-use super::server::Instance;
-use super::wire::{Log, Wire};
+use super::connection::{Answer, Connection, Pending, Refusal};
+use super::handshake::{self, Greeting};
+use super::output::{Output, well_formed};
+use super::{ProtocolVersion, Server};
 use crate::Unmet;
-use crate::document::{excerpt, items};
+use crate::document::{excerpt, members};
+
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How often a server may ask for the same request again.
+const MAX_ROUND_TRIPS: usize = 16;
 
 pub(super) struct Session {
-    server: Server,
-    live: Option<(RunningService<RoleClient, ()>, Instance)>,
-    pub(super) log: Log,
+    pub(super) server: Server,
+    connection: Option<Connection>,
+    /// From the first handshake.
+    greeting: Option<Greeting>,
+    /// By the tool's name. They say which arguments go into HTTP headers too.
+    pub(super) input_schemas: BTreeMap<String, Value>,
+    /// The first thing that was no JSON-RPC message, once its connection has ended.
+    pub(super) junk: Option<String>,
     pub(super) timeout: Duration,
     /// Set once the server cannot be started.
     outage: Option<Unmet>,
 }
 
-/// A result, or the text of a protocol error.
-pub(super) type Answer = Result<Value, String>;
+/// How a tool refused a call.
+pub(super) enum Rejection {
+    Protocol(Refusal),
+    /// `isError`, with this text.
+    Flagged(String),
+}
 
-/// The result of a call that succeeded.
-#[derive(Clone, Debug)]
-pub(super) struct Output {
-    pub(super) structured: Option<Value>,
-    pub(super) text: String,
-    pub(super) progress: usize,
+enum NoHandshake {
+    /// The server may yet take the other kind.
+    Refused(String),
+    Final(String),
 }
 
 impl Session {
     pub(super) fn new(server: Server) -> Self {
         Self {
             server,
-            live: None,
-            log: Log::default(),
-            timeout: super::Matrix::DEFAULT_TIMEOUT,
+            connection: None,
+            greeting: None,
+            input_schemas: BTreeMap::new(),
+            junk: None,
+            timeout: DEFAULT_TIMEOUT,
             outage: None,
         }
     }
 
-    pub(super) async fn connect(&mut self) -> Result<(), Unmet> {
-        if self.live.is_none() && self.outage.is_none() {
+    /// Starts the server unless it runs, and gives what it first said of itself.
+    pub(super) async fn connect(&mut self) -> Result<Greeting, Unmet> {
+        if self.connection.is_none() && self.outage.is_none() {
             // Boxed, since every check can get here and the handshake is a large future.
             self.outage = Box::pin(self.start()).await.err().map(Unmet::Unavailable);
         }
-        self.outage.clone().map_or(Ok(()), Err)
+        self.outage.clone().map_or(Ok(()), Err)?;
+        self.greeting.clone().ok_or_else(gone)
     }
 
-    async fn start(&mut self) -> Result<(), String> {
-        let (instance, reader, writer) =
-            self.server.start().map_err(|it| format!("cannot start {it}"))?;
-        let problem = match timeout(
-            self.timeout,
-            ().serve(Wire::new(reader, writer, self.log.clone())),
-        )
-        .await
-        {
-            Ok(Ok(client)) => {
-                self.live = Some((client, instance));
-                return Ok(());
-            }
-            Ok(Err(error)) => {
-                self.log.seen().cut_off.map_or(excerpt(&error.to_string(), 300), String::from)
-            }
-            Err(_) => format!("no answer within {:?}", self.timeout),
-        };
-        Err(format!("the server did not complete the handshake\n{problem}{}", instance.end().await))
+    /// The connection, for a check that watches it closely.
+    pub(super) fn connection(&mut self) -> Result<&mut Connection, Unmet> {
+        self.connection.as_mut().ok_or_else(gone)
     }
 
-    /// Closes the server's input and ends it. Tells how it ended.
+    /// Closes the connection, and ends a server that it started. Tells how that ended.
     pub(super) async fn stop(&mut self) -> String {
-        let Some((mut client, instance)) = self.live.take() else { return String::new() };
-        let _ = client.close_with_timeout(Duration::from_secs(1)).await;
-        drop(client);
-        instance.end().await
+        let Some(connection) = self.connection.take() else { return String::new() };
+        let ending = connection.close().await;
+        self.junk = self.junk.take().or(ending.junk);
+        ending.story
     }
 
-    pub(super) async fn begin(
-        &mut self,
-        method: &str,
-        params: Value,
-    ) -> Result<RequestHandle<RoleClient>, Unmet> {
+    pub(super) async fn begin(&mut self, method: &str, params: Value) -> Result<Pending, Unmet> {
         self.connect().await?;
-        let request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
-        let sent = match &self.live {
-            Some((client, _)) => client
-                .send_cancellable_request(request, PeerRequestOptions::no_options())
-                .await
-                .ok(),
-            None => None,
-        };
-        match sent {
-            Some(handle) => Ok(handle),
-            None => Err(self.lost(format!("the server was gone before {method}")).await),
+        let tool = params["name"].as_str().filter(|_| method == "tools/call");
+        let input_schema =
+            tool.and_then(|name| self.input_schemas.get(name)).unwrap_or(&Value::Null);
+        let connection = self.connection.as_mut().ok_or_else(gone)?;
+        match timeout(self.timeout, connection.begin(method, params, input_schema)).await {
+            Ok(Ok(pending)) => Ok(pending),
+            _ => Err(self.lost(format!("the server did not take {method}")).await),
         }
     }
 
-    /// No answer is a failure, and ends the server.
+    /// The answer, and the progress notifications before it. No answer is a failure, and ends the server.
     pub(super) async fn request(
         &mut self,
         method: &str,
-        params: Value,
+        mut params: Value,
         limit: Duration,
-    ) -> Result<Answer, Unmet> {
-        let handle = self.begin(method, params).await?;
-        let problem = match timeout(limit, handle.await_response()).await {
-            Ok(Ok(ServerResult::CustomResult(result))) => return Ok(Ok(result.0)),
-            Ok(Err(ServiceError::McpError(error))) => {
-                return Ok(Err(format!(
-                    "error {}: {}",
-                    error.code.0,
-                    excerpt(&error.message, 300)
-                )));
+    ) -> Result<(Answer, usize), Unmet> {
+        let mut progress = 0;
+        for _ in 0..MAX_ROUND_TRIPS {
+            let mut pending = self.begin(method, params.clone()).await?;
+            let answer = timeout(limit, self.connection()?.answer(&mut pending)).await;
+            progress += pending.progress;
+            match answer.unwrap_or_else(|_| Err(format!("none came within {limit:?}"))) {
+                Ok(Ok(result)) if result["resultType"] == "input_required" => {
+                    if members(&result["inputRequests"]).next().is_some() {
+                        let why = format!(
+                            "{method} asks the client for input, and this one has none to give"
+                        );
+                        return Err(Unmet::Unavailable(why));
+                    }
+                    params["requestState"] = result["requestState"].clone();
+                }
+                Ok(answer) => return Ok((answer, progress)),
+                Err(why) => return Err(self.lost(format!("{method} got no answer: {why}")).await),
             }
-            Ok(_) => self.log.seen().cut_off.unwrap_or("the server closed the connection").into(),
-            Err(_) => format!("none came within {limit:?}"),
-        };
-        Err(self.lost(format!("{method} got no answer: {problem}")).await)
+        }
+        Err(Unmet::Failed(format!("{method} had no result after {MAX_ROUND_TRIPS} round trips")))
     }
 
     /// The same, where a protocol error is a failure too.
     pub(super) async fn result(&mut self, method: &str, params: Value) -> Result<Value, Unmet> {
-        let answer = self.request(method, params, self.timeout).await?;
-        answer.map_err(|error| Unmet::Failed(format!("{method} gave {error}")))
+        let (answer, _) = self.request(method, params, self.timeout).await?;
+        answer.map_err(|refusal| Unmet::Failed(format!("{method} gave {refusal}")))
     }
 
     /// A call's output, or how the server refused it.
@@ -136,60 +132,92 @@ impl Session {
         &mut self,
         tool: &str,
         input: &Value,
-    ) -> Result<Result<Output, String>, Unmet> {
-        let answer = self.request("tools/call", call(tool, input), self.timeout).await?;
-        let progress = self.log.seen().call.progress;
-        match answer {
+    ) -> Result<Result<Output, Rejection>, Unmet> {
+        let (answer, progress) =
+            self.request("tools/call", call(tool, input), self.timeout).await?;
+        Ok(match answer {
+            Err(refusal) => Err(Rejection::Protocol(refusal)),
             Ok(result) if result["isError"] == true => {
-                Ok(Err(format!("isError: {}", excerpt(&Output::of(&result, 0).text, 300))))
+                Err(Rejection::Flagged(Output::of(&result, 0).text))
             }
-            Ok(result) if let Err(misfit) = well_formed::<rmcp::model::CallToolResult>(&result) => {
-                Err(misfit)
+            Ok(result) => {
+                well_formed::<rmcp::model::CallToolResult>(&result)?;
+                Ok(Output::of(&result, progress))
             }
-            answer => Ok(answer.map(|result| Output::of(&result, progress))),
-        }
+        })
     }
 
     /// A call that must succeed.
     pub(super) async fn call(&mut self, tool: &str, input: &Value) -> Result<Output, Unmet> {
-        let refused = |how| {
+        self.attempt(tool, input).await?.map_err(|rejection| {
+            let how = match rejection {
+                Rejection::Protocol(refusal) => refusal.to_string(),
+                Rejection::Flagged(text) => format!("isError: {}", excerpt(&text, 300)),
+            };
             Unmet::Failed(format!("the input {} gave {how}", excerpt(&input.to_string(), 200)))
-        };
-        self.attempt(tool, input).await?.map_err(refused)
+        })
     }
 
-    async fn lost(&mut self, problem: String) -> Unmet {
+    pub(super) async fn lost(&mut self, problem: String) -> Unmet {
         Unmet::Failed(problem + &self.stop().await)
+    }
+
+    /// `initialize` goes first, since an older server may stall or exit on any other first message,
+    /// while a newer one must refuse that one.
+    async fn start(&mut self) -> Result<(), String> {
+        let known = self.server.version.or(self.greeting.as_ref().map(|greeting| greeting.version));
+        match self.start_with(known.unwrap_or(ProtocolVersion::V2025_11_25)).await {
+            Ok(()) => Ok(()),
+            Err(NoHandshake::Refused(first)) if known.is_none() => {
+                let Err(NoHandshake::Refused(second) | NoHandshake::Final(second)) =
+                    self.start_with(ProtocolVersion::V2026_07_28).await
+                else {
+                    return Ok(());
+                };
+                Err(format!(
+                    "{NO_HANDSHAKE}\n{first}\n{}",
+                    second.lines().next().unwrap_or_default()
+                ))
+            }
+            Err(NoHandshake::Refused(problem)) => Err(format!("{NO_HANDSHAKE}\n{problem}")),
+            Err(NoHandshake::Final(problem)) => Err(problem),
+        }
+    }
+
+    async fn start_with(&mut self, wanted: ProtocolVersion) -> Result<(), NoHandshake> {
+        let connection = self
+            .server
+            .connect()
+            .map_err(|error| NoHandshake::Final(format!("cannot start {error}")))?;
+        let connection = self.connection.insert(connection);
+        let problem = match timeout(self.timeout, handshake::greet(connection, wanted)).await {
+            Ok(Ok(greeting))
+                if self.server.version.is_some_and(|only| only != greeting.version) =>
+            {
+                format!("it speaks {}, not {wanted}", greeting.version)
+            }
+            Ok(Ok(greeting)) => {
+                self.greeting.get_or_insert(greeting);
+                return Ok(());
+            }
+            Ok(Err(problem)) => problem,
+            Err(_) => {
+                let (limit, story) = (self.timeout, self.stop().await);
+                return Err(NoHandshake::Final(format!(
+                    "{NO_HANDSHAKE}\nno answer within {limit:?}{story}"
+                )));
+            }
+        };
+        Err(NoHandshake::Refused(problem + &self.stop().await))
     }
 }
 
-/// Whether a client could read `result`.
-pub(super) fn well_formed<T: serde::de::DeserializeOwned>(result: &Value) -> Result<(), Unmet> {
-    let misfit = |error| Unmet::Failed(format!("the result is malformed: {error}"));
-    crate::document::typed::<T>(result).map(drop).map_err(misfit)
+const NO_HANDSHAKE: &str = "the server did not complete the handshake";
+
+fn gone() -> Unmet {
+    Unmet::Failed("the server is gone".into())
 }
 
 pub(super) fn call(tool: &str, input: &Value) -> Value {
     json!({"name": tool, "arguments": input})
-}
-
-impl Output {
-    /// Takes a tool's result or a resource's contents.
-    pub(super) fn of(result: &Value, progress: usize) -> Self {
-        let blocks = items(result.get("content").unwrap_or(&result["contents"]));
-        let text =
-            blocks.iter().filter_map(|it| it["text"].as_str()).collect::<Vec<_>>().join("\n");
-        Self {
-            structured: result.get("structuredContent").filter(|it| !it.is_null()).cloned(),
-            text,
-            progress,
-        }
-    }
-
-    /// The structured content. For a tool that has only text, that text, as JSON if it is.
-    pub(super) fn value(&self) -> Value {
-        let parsed =
-            || serde_json::from_str(&self.text).unwrap_or_else(|_| self.text.as_str().into());
-        self.structured.clone().unwrap_or_else(parsed)
-    }
 }

@@ -4,72 +4,75 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Value, json};
 
-use super::fixtures::{Fixture, Kind, Route};
-use super::session::{Session, well_formed};
+use super::connection::{METHOD_NOT_FOUND, Refusal};
+use super::fixtures::{Fixture, Fixtures, Kind, Route};
+use super::output::{Output, well_formed};
+use super::session::Session;
+use super::template;
 use crate::document::items;
 use crate::{Passed, Unmet, Verdict};
 
 const MAX_ROUTES: usize = 10_000;
 
+/// For each kind: its capability, the method that lists it, the list's key, and an entry's.
+const LISTINGS: [(Kind, &str, &str, &str, &str); 4] = [
+    (Kind::Tool, "tools", "tools/list", "tools", "name"),
+    (Kind::Prompt, "prompts", "prompts/list", "prompts", "name"),
+    (Kind::Resource, "resources", "resources/list", "resources", "uri"),
+    (Kind::Template, "resources", "resources/templates/list", "resourceTemplates", "uriTemplate"),
+];
+
 #[derive(Default)]
 pub(super) struct Surface {
     pub(super) routes: BTreeMap<Route, Value>,
-    templates: Vec<String>,
 }
 
 impl Surface {
     /// Lists only the kinds that the server has declared as capabilities.
     pub(super) async fn read(session: &mut Session) -> Result<Self, Unmet> {
-        session.connect().await?;
-        let (mut surface, capabilities) =
-            (Self::default(), session.log.seen().capabilities.clone());
-        for (kind, plural, key) in [
-            (Kind::Tool, "tools", "name"),
-            (Kind::Prompt, "prompts", "name"),
-            (Kind::Resource, "resources", "uri"),
-        ] {
-            if capabilities[plural].is_null() {
+        let (mut surface, capabilities) = (Self::default(), session.connect().await?.capabilities);
+        for (kind, capability, method, plural, key) in LISTINGS {
+            if capabilities[capability].is_null() {
                 continue;
             }
-            for entry in
-                pages(session, &format!("{plural}/list"), plural).await?.map_err(Unmet::Failed)?
-            {
-                let name = entry[key]
-                    .as_str()
-                    .ok_or_else(|| Unmet::Failed(format!("one of the {plural} has no `{key}`")))?;
-                let route = Route { kind, name: name.into() };
+            let entries = match pages(session, method, plural).await? {
+                Ok(entries) => entries,
+                // A server with resources need not have templates, nor know the method.
+                Err(refusal) if kind == Kind::Template && refusal.code == METHOD_NOT_FOUND => {
+                    continue;
+                }
+                Err(refusal) => return Err(Unmet::Failed(format!("{method} gave {refusal}"))),
+            };
+            for entry in entries {
+                let unnamed = || Unmet::Failed(format!("one of the {plural} has no `{key}`"));
+                let route = Route { kind, name: entry[key].as_str().ok_or_else(unnamed)?.into() };
+                if kind == Kind::Tool {
+                    session.input_schemas.insert(route.name.clone(), entry["inputSchema"].clone());
+                }
                 if surface.routes.insert(route.clone(), entry).is_some() {
                     return Err(Unmet::Failed(format!("{route} is listed twice")));
                 }
             }
         }
-        // A server with resources need not have templates, nor know the method.
-        if !capabilities["resources"].is_null() {
-            let templates = pages(session, "resources/templates/list", "resourceTemplates")
-                .await?
-                .unwrap_or_default();
-            surface.templates.extend(
-                templates.iter().filter_map(|it| it["uriTemplate"].as_str().map(String::from)),
-            );
-        }
         Ok(surface)
     }
 
     pub(super) fn has(&self, route: &Route) -> bool {
-        // The text between a template's expressions must all be there, in order.
-        let covers = |template: &String| {
-            let mut texts = template.split(['{', '}']).step_by(2);
-            let rest = texts.next().and_then(|start| route.name.strip_prefix(start));
-            rest.and_then(|rest| texts.try_fold(rest, |rest, text| Some(rest.split_once(text)?.1)))
-                .is_some()
-        };
         self.routes.contains_key(route)
-            || (route.kind == Kind::Resource && self.templates.iter().any(covers))
+            || self.routes.keys().any(|listed| self.serves(listed, route))
     }
 
-    pub(super) fn coverage(&self, route: &Route, fixture: Option<&Fixture>) -> Verdict {
+    pub(super) fn coverage(
+        &self,
+        route: &Route,
+        fixture: Option<&Fixture>,
+        all: &Fixtures,
+    ) -> Verdict {
         let problem = match fixture {
-            None => "it has no fixture, so it was not called",
+            None => match all.routes.keys().find(|other| self.serves(route, other)) {
+                Some(resource) => return Ok(Passed::noting(format!("by {resource}"))),
+                None => "it has no fixture, so it was not called",
+            },
             Some(_) if !self.has(route) => {
                 "the fixture is for a route that the server does not have"
             }
@@ -82,27 +85,36 @@ impl Surface {
     }
 
     pub(super) fn completeness(&self, route: &Route) -> Verdict {
-        if self.has(route) {
-            Ok(Passed::new())
-        } else {
-            Err(Unmet::Failed("the server does not list it".into()))
+        if !self.has(route) {
+            return Err(Unmet::Failed("the server does not list it".into()));
         }
+        if route.kind == Kind::Template {
+            template::expand(&route.name, &Value::Null)?;
+        }
+        Ok(Passed::new())
+    }
+
+    /// Whether `template` is one, and what answers for `resource`.
+    fn serves(&self, template: &Route, resource: &Route) -> bool {
+        (template.kind, resource.kind) == (Kind::Template, Kind::Resource)
+            && !self.routes.contains_key(resource)
+            && template::covers(&template.name, &resource.name)
     }
 }
 
-/// Every page of a listing, or what is wrong with it. All of them share one deadline.
+/// Every page of a listing, or the server's refusal. All of them share one deadline.
 async fn pages(
     session: &mut Session,
     method: &str,
     key: &str,
-) -> Result<Result<Vec<Value>, String>, Unmet> {
+) -> Result<Result<Vec<Value>, Refusal>, Unmet> {
     let (mut entries, mut cursors, mut params) = (Vec::new(), HashSet::new(), json!({}));
     let started = tokio::time::Instant::now();
     loop {
-        let page = match session.request(method, params, session.timeout).await? {
+        let page = match session.request(method, params, session.timeout).await?.0 {
             Ok(page) if page[key].is_array() => page,
-            Ok(_) => return Ok(Err(format!("the result of {method} has no `{key}`"))),
-            Err(error) => return Ok(Err(format!("{method} gave {error}"))),
+            Ok(_) => return Err(Unmet::Failed(format!("the result of {method} has no `{key}`"))),
+            Err(refusal) => return Ok(Err(refusal)),
         };
         entries.extend_from_slice(items(&page[key]));
         let Some(cursor) = page["nextCursor"].as_str() else { return Ok(Ok(entries)) };
@@ -115,28 +127,29 @@ async fn pages(
     }
 }
 
-/// The `sweep` of a prompt or a resource.
+/// The `sweep` of a prompt, a resource or a template.
 pub(super) async fn sweep(session: &mut Session, route: &Route, fixture: &Fixture) -> Verdict {
-    let (method, key, requests) = match route.kind {
-        Kind::Resource => ("resources/read", "contents", vec![json!({"uri": route.name})]),
-        _ => (
-            "prompts/get",
-            "messages",
-            fixture
-                .inputs()
-                .iter()
-                .map(|it| json!({"name": route.name, "arguments": it}))
-                .collect(),
-        ),
-    };
-    for params in requests {
+    let inputs = if route.kind == Kind::Resource { vec![Value::Null] } else { fixture.inputs() };
+    for (position, input) in inputs.iter().enumerate() {
+        let (method, key, params) = match route.kind {
+            Kind::Resource => ("resources/read", "contents", json!({"uri": route.name})),
+            Kind::Template => (
+                "resources/read",
+                "contents",
+                json!({"uri": template::expand(&route.name, input)?}),
+            ),
+            _ => ("prompts/get", "messages", json!({"name": route.name, "arguments": input})),
+        };
         let result = session.result(method, params).await?;
         match route.kind {
-            Kind::Resource => well_formed::<rmcp::model::ReadResourceResult>(&result)?,
-            _ => well_formed::<rmcp::model::GetPromptResult>(&result)?,
+            Kind::Prompt => well_formed::<rmcp::model::GetPromptResult>(&result)?,
+            _ => well_formed::<rmcp::model::ReadResourceResult>(&result)?,
         }
         if items(&result[key]).is_empty() {
             return Err(Unmet::Failed(format!("{method} gave no `{key}`")));
+        }
+        if position == 0 {
+            fixture.require_expected(&Output::of(&result, 0))?;
         }
     }
     Ok(Passed::new())

@@ -4,8 +4,10 @@ use serde_json::Value;
 
 use super::fixtures::{Compat, Fixture, Manifest};
 use super::identity::Identity;
-use super::session::{Output, Session};
-use crate::validator::Validator;
+use super::output::Output;
+use super::schema::ToolSchema;
+use super::session::Session;
+use crate::schema::{Fit, Formats};
 use crate::verdict::skip;
 use crate::{Passed, Unmet, Verdict};
 
@@ -52,6 +54,7 @@ pub(super) struct Tool<'a> {
     pub(super) session: &'a mut Session,
     pub(super) identity: &'a mut Identity,
     pub(super) manifest: Option<&'a Manifest>,
+    pub(super) formats: Formats,
     pub(super) name: &'a str,
     /// Its entry in the server's listing.
     pub(super) listed: &'a Value,
@@ -103,6 +106,7 @@ impl Tool<'_> {
             }
             outputs.push(output);
         }
+        outputs.first().map(|first| self.fixture.require_expected(first)).transpose()?;
         self.outputs = outputs;
         if self.outputs.is_empty() {
             skip("the fixture has only a lifecycle")
@@ -111,10 +115,10 @@ impl Tool<'_> {
         }
     }
 
-    fn validator(&self) -> Result<Validator, Unmet> {
+    fn output_schema(&self) -> Result<ToolSchema, Unmet> {
         match &self.listed["outputSchema"] {
             Value::Null => skip("it has no output schema"),
-            schema => Validator::new(schema)
+            schema => ToolSchema::read(schema)
                 .map_err(|why| Unmet::Failed(format!("its output schema is not usable: {why}"))),
         }
     }
@@ -135,27 +139,36 @@ impl Tool<'_> {
     }
 
     fn all_fit<'v>(&self, values: impl Iterator<Item = &'v Value>, noun: &str) -> Verdict {
-        let validator = self.validator()?;
+        let (schema, mut passed) = (self.output_schema()?, Passed::new());
         for (value, number) in values.zip(1..) {
-            let misfit = |how| {
-                Unmet::Failed(format!("{noun} {number} does not fit the output schema {how}"))
-            };
-            validator.check(value).map_err(misfit)?;
+            match schema.check(value) {
+                Fit::Fits => {}
+                Fit::BadFormat(how) if self.formats == Formats::Noted => {
+                    passed =
+                        Passed::noting(format!("{noun} {number} does not fit its format {how}"));
+                }
+                Fit::BadFormat(how) | Fit::Misfit(how) => {
+                    return Err(Unmet::Failed(format!(
+                        "{noun} {number} does not fit the output schema {how}"
+                    )));
+                }
+                Fit::Unchecked(why) => return Err(Unmet::Unavailable(why)),
+            }
         }
-        Ok(Passed::new())
+        Ok(passed)
     }
 
     fn compat(&self, outputs: &[Output]) -> Verdict {
-        let validator = self.validator()?;
+        let schema = self.output_schema()?;
         let policy = self.fixture.result_compat.ok_or_else(|| {
             Unmet::Failed("the fixture needs resultCompat: additive or closed".into())
         })?;
         for mut result in outputs.iter().map(Output::value) {
-            if !validator.accepts(&result) || !result.is_object() {
+            if schema.refuses(&result) || !result.is_object() {
                 return skip("the result is not an object that fits the output schema");
             }
             result[UNKNOWN_KEY] = true.into();
-            match (policy, validator.accepts(&result)) {
+            match (policy, !schema.refuses(&result)) {
                 (Compat::Additive, false) => {
                     return Err(Unmet::Failed(
                         "it is declared additive, but its schema refuses an unknown key".into(),

@@ -3,26 +3,13 @@
 use std::collections::BTreeMap;
 
 use http::Method;
-use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use super::Endpoint;
-use super::endpoint::{FORM, JSON, MULTIPART, Parameter, Place, Style, is_json};
+use super::endpoint::{Parameter, Place, takes_a_body};
 use super::headers::Identity;
-use crate::document::members;
-
-const IN_VALUE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
-const IN_TEMPLATE: &AsciiSet = &CONTROLS
-    .add(b' ')
-    .add(b'"')
-    .add(b'\'')
-    .add(b'<')
-    .add(b'>')
-    .add(b'`')
-    .add(b'\\')
-    .add(b'{')
-    .add(b'}');
-const BOUNDARY: &str = "ztrial-boundary-7f3a";
+use super::media::{Escaping, JSON, Style, query_string};
+use super::target::Streaming;
 
 /// A request to one endpoint. [`Probe::sample`](crate::Probe::sample) gives a valid one to change.
 #[derive(Clone, Debug)]
@@ -30,13 +17,29 @@ const BOUNDARY: &str = "ztrial-boundary-7f3a";
 pub struct Call {
     pub(super) method: Method,
     template: String,
-    /// The names and texts that each parameter turned into.
-    fields: BTreeMap<(Place, String), Vec<(String, String)>>,
-    /// The media type and the content.
-    pub(super) body: Option<(String, String)>,
-    /// The fields of a multipart body that are files.
-    pub(super) files: Vec<String>,
+    pub(super) inputs: BTreeMap<(Place, String), Input>,
+    pub(super) body: Option<Payload>,
     pub(super) identity: Identity,
+    pub(super) streaming: Streaming,
+}
+
+/// The value of a parameter.
+#[derive(Clone, Debug)]
+pub(super) struct Input {
+    pub(super) value: Value,
+    style: Style,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Payload {
+    /// It is encoded as the endpoint takes it, or as the user's `Content-Type` says.
+    Data(Value),
+    /// It is sent as JSON, whatever the endpoint takes.
+    Json(Value),
+    Raw {
+        media_type: String,
+        text: String,
+    },
 }
 
 impl Call {
@@ -45,9 +48,9 @@ impl Call {
         Self { identity: Identity::Stranger, ..self }
     }
 
-    /// Replaces the method.
+    /// Replaces the method. GET and HEAD drop the body.
     pub fn method(self, method: Method) -> Self {
-        Self { method, ..self }
+        Self { body: self.body.filter(|_| takes_a_body(&method)), method, ..self }
     }
 
     /// Sets a header, over one that the sweep would send. Failures show its value.
@@ -62,136 +65,113 @@ impl Call {
 
     /// Replaces the body with JSON.
     pub fn json(self, body: &Value) -> Self {
-        self.encoded(JSON, body)
+        Self { body: Some(Payload::Json(body.clone())), ..self }
     }
 
     pub(super) fn to(endpoint: &Endpoint) -> Self {
-        let (method, template) = (endpoint.method.clone(), endpoint.path.clone());
         Self {
-            method,
-            template,
-            fields: BTreeMap::new(),
+            method: endpoint.method.clone(),
+            template: endpoint.path.clone(),
+            inputs: BTreeMap::new(),
             body: None,
-            files: Vec::new(),
             identity: Identity::SignedIn,
+            streaming: Streaming::HeadOnly,
         }
+    }
+
+    /// Leaves out the credentials but for the CSRF token.
+    pub(super) fn with_only_its_token(self) -> Self {
+        Self { identity: Identity::StrangerWithToken, ..self }
     }
 
     /// Sets a parameter, or with `None` removes it.
     pub(super) fn with(mut self, parameter: &Parameter, value: Option<&Value>) -> Self {
-        let Parameter { name, place, style, .. } = parameter;
-        let key =
-            (*place, if *place == Place::Header { name.to_lowercase() } else { name.clone() });
-        match value {
-            Some(value) => self.fields.insert(key.clone(), pairs(&key.1, value, *style)),
-            None => self.fields.remove(&key),
-        };
+        let input = value.map(|value| Input { value: value.clone(), style: parameter.style });
+        self.inputs.remove(&parameter.key());
+        self.inputs.extend(input.map(|input| (parameter.key(), input)));
         self
     }
 
-    pub(super) fn raw(self, media_type: &str, content: String) -> Self {
-        Self { body: Some((media_type.into(), content)), ..self }
+    /// Replaces the body with a value, or with `None` removes it.
+    pub(super) fn with_data(self, value: Option<Value>) -> Self {
+        Self { body: value.map(Payload::Data), ..self }
     }
 
-    pub(super) fn encoded(self, media_type: &str, body: &Value) -> Self {
-        let fields = || members(body).flat_map(|(name, value)| pairs(name, value, Style::Exploded));
-        match media_type {
-            _ if is_json(media_type) => self.raw(media_type, body.to_string()),
-            FORM if body.is_object() => self.raw(FORM, form(fields())),
-            MULTIPART => {
-                let part = |(name, text): (String, String)| {
-                    let file =
-                        if self.files.contains(&name) { "; filename=\"ztrial.txt\"" } else { "" };
-                    let (name, text) = (encode(&name), text.replace('\0', ""));
-                    format!(
-                        "--{BOUNDARY}\r\nContent-Disposition: form-data; name=\"{name}\"{file}\r\n\r\n{text}\r\n"
-                    )
-                };
-                let parts: String = fields().map(part).collect();
-                self.raw(
-                    &format!("{MULTIPART}; boundary={BOUNDARY}"),
-                    format!("{parts}--{BOUNDARY}--\r\n"),
-                )
-            }
-            // A `curl` line cannot hold a NUL.
-            _ => self.raw(media_type, text(body).replace('\0', "")),
+    /// Replaces the body with one that is exactly this, whichever content type the user gave.
+    pub(super) fn raw(self, media_type: &str, text: impl Into<String>) -> Self {
+        Self {
+            body: Some(Payload::Raw { media_type: media_type.into(), text: text.into() }),
+            ..self
         }
     }
 
-    /// The path and query. `None` if a value would make the path another endpoint's.
-    pub(super) fn target(&self) -> Option<String> {
+    pub(super) fn raw_json(self, value: &Value) -> Self {
+        self.raw(JSON, value.to_string())
+    }
+
+    pub(super) fn input(&self, place: Place, name: &str) -> Option<&Value> {
+        Some(&self.inputs.get(&Parameter::new(name, place, Value::Null).key())?.value)
+    }
+
+    /// The body, if it is a value.
+    pub(super) fn data(&self) -> Option<&Value> {
+        match self.body.as_ref()? {
+            Payload::Data(value) | Payload::Json(value) => Some(value),
+            Payload::Raw { .. } => None,
+        }
+    }
+
+    /// The path. `None` if a value would make it another endpoint's.
+    pub(super) fn path(&self) -> Option<String> {
+        self.path_before(None)
+    }
+
+    /// The path, or what comes before the parameter `end` in it.
+    pub(super) fn path_before(&self, end: Option<&str>) -> Option<String> {
         let template = self.template.split('#').next().unwrap_or_default();
-        let (mut target, mut rest) = (String::new(), template);
+        let (mut path, mut rest) = (String::new(), template);
         while let Some((before, after)) = rest.split_once('{')
             && let Some((name, after)) = after.split_once('}')
         {
-            let (_, value) = self.fields.get(&(Place::Path, name.into()))?.first()?;
-            if matches!(value.as_str(), "" | "." | "..") {
+            path += &Escaping::Template.apply(before);
+            if end == Some(name) {
+                return Some(path);
+            }
+            let input = self.inputs.get(&(Place::Path, name.into()))?;
+            let text = input.style.text(name, &input.value);
+            if matches!(text.as_str(), "" | "." | "..") {
                 return None;
             }
-            target.extend(utf8_percent_encode(before, IN_TEMPLATE));
-            target += &encode(value);
+            path += &text;
             rest = after;
         }
-        target.extend(utf8_percent_encode(rest, IN_TEMPLATE));
-        let (query, joint) =
-            (form(self.fields_in(Place::Query)), if target.contains('?') { '&' } else { '?' });
-        Some(if query.is_empty() { target } else { format!("{target}{joint}{query}") })
+        Some(path + &Escaping::Template.apply(rest))
     }
 
-    /// Its own headers, cookies included.
-    pub(super) fn headers(&self) -> impl Iterator<Item = (String, String)> {
-        let cookies =
-            self.fields_in(Place::Cookie).map(|(name, text)| format!("{name}={}", encode(&text)));
-        let cookies = cookies.reduce(|all, next| format!("{all}; {next}"));
-        let content_type =
-            self.body.as_ref().map(|(kind, _)| ("content-type".into(), kind.clone()));
-        content_type
-            .into_iter()
-            .chain(self.fields_in(Place::Header))
-            .chain(cookies.map(|it| ("cookie".into(), it)))
+    /// The path and the query.
+    pub(super) fn target(&self) -> Option<String> {
+        let (path, query) = (self.path()?, query_string(self.pairs_in(Place::Query)));
+        let joint = if path.contains('?') { '&' } else { '?' };
+        Some(if query.is_empty() { path } else { format!("{path}{joint}{query}") })
     }
 
-    fn fields_in(&self, place: Place) -> impl Iterator<Item = (String, String)> {
-        self.fields
-            .iter()
-            .filter(move |((at, _), _)| *at == place)
-            .flat_map(|(_, pairs)| pairs.clone())
+    /// Its own headers.
+    pub(super) fn headers(&self) -> impl Iterator<Item = (&str, String)> {
+        self.inputs_in(Place::Header)
+            .map(|(name, input)| (name, input.style.text(name, &input.value)))
     }
-}
 
-fn pairs(name: &str, value: &Value, style: Style) -> Vec<(String, String)> {
-    let one = |text| vec![(name.to_owned(), text)];
-    match (value, style) {
-        (_, Style::Json) => one(value.to_string()),
-        (Value::Array(all), Style::Delimited(by)) => {
-            one(all.iter().map(text).collect::<Vec<_>>().join(by))
-        }
-        (Value::Array(all), _) => all.iter().flat_map(|it| one(text(it))).collect(),
-        (Value::Object(all), Style::Delimited(by)) => one(all
-            .iter()
-            .flat_map(|(key, it)| [key.clone(), text(it)])
-            .collect::<Vec<_>>()
-            .join(by)),
-        (Value::Object(all), Style::DeepObject) => {
-            all.iter().map(|(key, it)| (format!("{name}[{key}]"), text(it))).collect()
-        }
-        (Value::Object(all), _) => all.iter().map(|(key, it)| (key.clone(), text(it))).collect(),
-        _ => one(text(value)),
+    /// Its own cookies, each as `name=value`.
+    pub(super) fn cookies(&self) -> impl Iterator<Item = String> {
+        self.pairs_in(Place::Cookie).map(|(name, text)| format!("{name}={text}"))
     }
-}
 
-fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
-}
+    fn inputs_in(&self, place: Place) -> impl Iterator<Item = (&str, &Input)> {
+        let there = self.inputs.iter().filter(move |((at, _), _)| *at == place);
+        there.map(|((_, name), input)| (name.as_str(), input))
+    }
 
-fn encode(text: &str) -> String {
-    utf8_percent_encode(text, IN_VALUE).to_string()
-}
-
-fn form(fields: impl Iterator<Item = (String, String)>) -> String {
-    fields
-        .map(|(name, text)| format!("{}={}", encode(&name), encode(&text)))
-        .collect::<Vec<_>>()
-        .join("&")
+    fn pairs_in(&self, place: Place) -> impl Iterator<Item = (String, String)> {
+        self.inputs_in(place).flat_map(|(name, input)| input.style.pairs(name, &input.value))
+    }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Envelope, Fixture, Rule, Sweep};
-use crate::{Error, document};
+use super::{Envelope, Rule, Sweep};
+use crate::{Error, Fixture, document};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -19,6 +19,8 @@ struct Configuration {
     csrf_header: Option<String>,
     csrf_status: Option<u16>,
     max_rate_limit: Option<u32>,
+    strict: Option<bool>,
+    check_formats: Option<bool>,
 }
 
 impl Sweep {
@@ -28,6 +30,8 @@ impl Sweep {
         let value = document::parse_strictly(text)?;
         document::check_version(&value["version"])?;
         let file = document::typed::<Option<Configuration>>(&value)?.unwrap_or_default();
+        self = file.strict.into_iter().fold(self, Self::strict);
+        self = file.check_formats.into_iter().fold(self, Self::check_formats);
         let settings = &mut self.settings;
         settings.envelope = file.envelope.unwrap_or(settings.envelope);
         settings.csrf_status = file.csrf_status.unwrap_or(settings.csrf_status);

@@ -6,6 +6,7 @@ use http::{Method, StatusCode};
 use serde_json::Value;
 
 use super::Rule;
+use super::media::{Body, Style};
 use crate::Error;
 
 /// A method and a path template. It prints as `GET /orders/{id}`.
@@ -16,8 +17,11 @@ pub struct Endpoint {
     /// Other names that select it, such as its `operationId`.
     pub(super) aliases: Vec<String>,
     pub(super) parameters: Vec<Parameter>,
-    pub(super) body: Option<Body>,
+    /// Each media type that it takes, the preferred one first.
+    pub(super) bodies: Vec<Body>,
     pub(super) responses: Vec<Response>,
+    /// Why a parameter or its body could not be read.
+    pub(super) unread_input: Option<String>,
     /// Its guard takes a cookie.
     pub(super) takes_cookie: bool,
     pub(super) rule: Rule,
@@ -40,29 +44,36 @@ pub(super) struct Parameter {
     pub(super) style: Style,
 }
 
-/// How a list or an object becomes text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Style {
-    Exploded,
-    Delimited(&'static str),
-    DeepObject,
-    Json,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Body {
-    pub(super) media_type: String,
-    pub(super) schema: Value,
-}
-
 #[derive(Clone, Debug)]
 pub(super) struct Response {
     /// `200`, `2XX` or `DEFAULT`.
     pub(super) status: String,
-    /// Media types and their schemas. Empty if the inventory says nothing about the body.
-    pub(super) content: Vec<(String, Option<Value>)>,
-    /// The headers that it must have.
-    pub(super) headers: Vec<String>,
+    /// Empty if the inventory says nothing about the body.
+    pub(super) content: Vec<Content>,
+    pub(super) headers: Vec<Parameter>,
+    pub(super) links: Vec<Link>,
+    /// Why it, or a part of it, could not be read.
+    pub(super) unread: Option<String>,
+}
+
+/// One media type of a response.
+#[derive(Clone, Debug)]
+pub(super) struct Content {
+    /// As the inventory writes it, with any parameters.
+    pub(super) media_type: String,
+    pub(super) schema: Option<Value>,
+    /// For each item of a stream.
+    pub(super) item_schema: Option<Value>,
+}
+
+/// Says which values of an exchange are inputs of another operation.
+#[derive(Clone, Debug)]
+pub(super) struct Link {
+    /// That operation, as it prints.
+    pub(super) target: String,
+    /// Names, which may start with a place as in `path.id`, and constants or runtime expressions.
+    pub(super) parameters: Vec<(String, Value)>,
+    pub(super) body: Option<Value>,
 }
 
 impl Endpoint {
@@ -98,8 +109,9 @@ impl Endpoint {
             path: path.into(),
             aliases: Vec::new(),
             parameters: names.map(text).collect(),
-            body: None,
+            bodies: Vec::new(),
             responses: Vec::new(),
+            unread_input: None,
             takes_cookie: false,
             rule: Rule::new(),
         })
@@ -107,21 +119,26 @@ impl Endpoint {
 
     /// Adds a parameter, or replaces the one of that name and place.
     pub(super) fn declare(&mut self, new: Parameter) {
-        match self.parameters.iter_mut().find(|it| (it.place, &it.name) == (new.place, &new.name)) {
+        match self.parameters.iter_mut().find(|old| old.key() == new.key()) {
             Some(old) => *old = new,
             None if new.place == Place::Path => {}
             None => self.parameters.push(new),
         }
     }
 
-    pub(super) fn is_mutating(&self) -> bool {
-        !self.method.is_safe()
+    /// The parameter of that place and name, or one that takes anything.
+    pub(super) fn parameter(&self, place: Place, name: &str) -> Parameter {
+        let plain = Parameter::new(name, place, Value::Null);
+        self.parameters.iter().find(|it| it.key() == plain.key()).cloned().unwrap_or(plain)
     }
 
-    /// Whether its path holds a made-up identifier, for which "not found" is a fair answer.
-    pub(super) fn has_invented_path(&self) -> bool {
-        let mut parameters = self.parameters.iter();
-        parameters.any(|it| it.place == Place::Path && !self.rule.path.contains_key(&it.name))
+    /// In the order in which its path has them.
+    pub(super) fn path_parameters(&self) -> impl DoubleEndedIterator<Item = &Parameter> {
+        self.parameters.iter().filter(|it| it.place == Place::Path)
+    }
+
+    pub(super) fn is_mutating(&self) -> bool {
+        is_mutating(&self.method)
     }
 
     /// The most exact description of a status.
@@ -147,10 +164,27 @@ impl fmt::Display for Endpoint {
     }
 }
 
+impl Response {
+    pub(super) fn new(status: &str, content: Vec<Content>) -> Self {
+        let status = status.to_ascii_uppercase();
+        Self { status, content, headers: Vec::new(), links: Vec::new(), unread: None }
+    }
+}
+
 impl Parameter {
     pub(super) fn new(name: &str, place: Place, schema: Value) -> Self {
-        let style = if place == Place::Query { Style::Exploded } else { Style::Delimited(",") };
+        let style = match place {
+            Place::Path => Style::SIMPLE,
+            Place::Header => Style::HEADER,
+            Place::Query | Place::Cookie => Style::FORM,
+        };
         Self { name: name.into(), place, required: place == Place::Path, schema, style }
+    }
+
+    /// What tells it from the other parameters of its endpoint.
+    pub(super) fn key(&self) -> (Place, String) {
+        let is_header = self.place == Place::Header;
+        (self.place, if is_header { self.name.to_lowercase() } else { self.name.clone() })
     }
 }
 
@@ -158,6 +192,7 @@ impl fmt::Display for Parameter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let place = match self.place {
             Place::Path => "path parameter",
+            Place::Query if self.name.is_empty() => return f.write_str("the query"),
             Place::Query => "query parameter",
             Place::Header => "header",
             Place::Cookie => "cookie",
@@ -166,15 +201,11 @@ impl fmt::Display for Parameter {
     }
 }
 
-pub(super) const JSON: &str = "application/json";
-pub(super) const FORM: &str = "application/x-www-form-urlencoded";
-pub(super) const MULTIPART: &str = "multipart/form-data";
-
-/// A media type without its parameters, in lower case.
-pub(super) fn essence(media_type: &str) -> String {
-    media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase()
+pub(super) fn is_mutating(method: &Method) -> bool {
+    !method.is_safe() && method != "QUERY"
 }
 
-pub(super) fn is_json(media_type: &str) -> bool {
-    media_type == JSON || media_type.ends_with("+json")
+/// HTTP gives the body of a GET, a HEAD or a TRACE no meaning, and many servers refuse one.
+pub(super) fn takes_a_body(method: &Method) -> bool {
+    !matches!(*method, Method::GET | Method::HEAD | Method::TRACE)
 }

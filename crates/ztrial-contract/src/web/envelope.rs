@@ -6,9 +6,10 @@ use http::StatusCode;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Reply;
+use super::media::{JSON, essence};
+use super::{Reply, Role};
 use crate::Error;
-use crate::document::members;
+use crate::document::{items, members};
 
 /// What the sweep sends as `x-request-id` to a ZeruxJS application, which must ignore it.
 pub(super) const FORGED_REQUEST_ID: &str = "ztrial-chosen-by-the-client";
@@ -73,7 +74,26 @@ impl Envelope {
         }
     }
 
-    pub(super) fn check(self, reply: &Reply) -> Result<(), String> {
+    /// The code that an error has in this envelope.
+    pub(super) fn error_code(self, reply: &Reply) -> Option<String> {
+        let pointer = match self {
+            Self::LuckyStack => "/errorCode",
+            Self::ZeruxJs if reply.status().as_u16() >= 400 => "/error/code",
+            _ => return None,
+        };
+        reply.json()?.pointer(pointer)?.as_str().map(String::from)
+    }
+
+    /// `role` is the endpoint's, and `accept` the request's header.
+    pub(super) fn check(
+        self,
+        reply: &Reply,
+        role: Option<Role>,
+        accept: &str,
+    ) -> Result<(), String> {
+        if self == Self::None {
+            return Ok(());
+        }
         let (status, body) = (reply.status(), reply.json().unwrap_or_default());
         let served_as = |wanted: &str| {
             rule(reply.media_type() == wanted, &format!("an error must be served as {wanted}"))
@@ -84,12 +104,16 @@ impl Envelope {
                 Some("error") => rule(is_text(&body["errorCode"]), "an error needs an `errorCode`"),
                 _ => rule(false, "the body must be JSON whose `status` is success or error"),
             },
-            Self::None => Ok(()),
+            Self::ZeruxJs if role == Some(Role::Graphql) => check_graphql(reply, &body),
             _ if status.as_u16() < 400 => Ok(()),
             Self::Problem => {
                 served_as("application/problem+json").and(check_problem(status, &body))
             }
-            Self::ZeruxJs => served_as("application/json").and(check_zeruxjs(status, &body)),
+            // The packages behind the other roles keep their own shapes.
+            Self::ZeruxJs if matches!(role, None | Some(Role::Cached)) && prefers_json(accept) => {
+                served_as("application/json").and(check_zeruxjs(status, &body))
+            }
+            Self::ZeruxJs | Self::None => Ok(()),
         }
     }
 }
@@ -131,6 +155,36 @@ fn check_zeruxjs(status: StatusCode, body: &Value) -> Result<(), String> {
         _ => "BAD_REQUEST",
     };
     rule(error["code"] == code, &format!("`code` must be {code}"))
+}
+
+fn check_graphql(reply: &Reply, body: &Value) -> Result<(), String> {
+    let errors = Value::from(items(&body["errors"])).to_string().to_lowercase();
+    let has_in_order = |[first, second]: [&str; 2]| {
+        errors.split_once(first).is_some_and(|it| it.1.contains(second))
+    };
+    let stacks = [["\"stack", "\":"], ["\\n    at ", ":"]];
+    let statements =
+        [["select ", " from "], ["insert into ", " "], ["update ", " set "], ["delete from ", " "]];
+    // A limiter in front of it is the framework's.
+    let is_its_own = reply.status() != StatusCode::TOO_MANY_REQUESTS;
+    rule(
+        !is_its_own || reply.has_cache_directive("no-store"),
+        "GraphQL needs Cache-Control: no-store",
+    )?;
+    rule(!stacks.into_iter().any(has_in_order), "an error must hold no stack")?;
+    rule(!statements.into_iter().any(has_in_order), "an error must hold no SQL")
+}
+
+/// Whether the media type with the highest weight is one of the two that get the envelope.
+fn prefers_json(accept: &str) -> bool {
+    let weighed = accept.split(',').map(|range| {
+        let weight = range.split(';').find_map(|parameter| parameter.trim().strip_prefix("q="));
+        (essence(range), weight.map_or(1.0, |weight| weight.parse().unwrap_or(0.0_f32)))
+    });
+    let best = weighed.reduce(|best, next| if next.1 > best.1 { next } else { best });
+    best.is_some_and(|(range, weight)| {
+        weight > 0.0 && (range == JSON || range == "application/problem+json")
+    })
 }
 
 fn is_text(value: &Value) -> bool {

@@ -20,7 +20,7 @@ const HARMLESS: [&str; 8] = [
 ];
 
 #[derive(Clone, Default)]
-pub(super) struct Headers(HeaderMap);
+pub(crate) struct Headers(HeaderMap);
 
 /// Which credentials a request carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,11 +31,13 @@ pub(super) enum Identity {
     StrangerWithToken,
     /// What a browser would send when another site makes it: no token, and no `Authorization`.
     Forger,
+    /// Someone whose credentials have the right names and made-up values.
+    Impostor,
 }
 
 impl Headers {
     /// No error quotes the value.
-    pub(super) fn add(&mut self, name: &str, value: &str) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, name: &str, value: &str) -> Result<(), Error> {
         let name = HeaderName::try_from(name.trim()).map_err(|_| {
             Error::Setting("a header's name is not valid; write `Name: value`".into())
         })?;
@@ -63,22 +65,40 @@ impl Headers {
         self.0.contains_key(name)
     }
 
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name)?.to_str().ok()
+    }
+
+    pub(super) fn has_cookie(&self, name: &str) -> bool {
+        let mut cookies = self.get(COOKIE.as_str()).unwrap_or_default().split(';');
+        cookies.any(|cookie| cookie.trim().split('=').next() == Some(name))
+    }
+
     pub(super) fn is_signed_in(&self) -> bool {
         self.0.values().any(HeaderValue::is_sensitive)
     }
 
+    pub(crate) fn all(&self) -> HeaderMap {
+        self.0.clone()
+    }
+
     pub(super) fn of(&self, identity: Identity, csrf_header: &str) -> HeaderMap {
         let is_sent = |(name, value): &(&HeaderName, &HeaderValue)| match identity {
-            Identity::SignedIn => true,
+            Identity::SignedIn | Identity::Impostor => true,
             Identity::Stranger => !value.is_sensitive(),
             Identity::StrangerWithToken => !value.is_sensitive() || *name == csrf_header,
             Identity::Forger => *name != AUTHORIZATION && *name != csrf_header,
         };
-        self.0.iter().filter(is_sent).map(|(name, value)| (name.clone(), value.clone())).collect()
+        let as_sent = |(name, value): (&HeaderName, &HeaderValue)| {
+            let is_made_up =
+                identity == Identity::Impostor && value.is_sensitive() && name != csrf_header;
+            (name.clone(), if is_made_up { made_up(name, value) } else { value.clone() })
+        };
+        self.0.iter().filter(is_sent).map(as_sent).collect()
     }
 
     /// Hides the credentials, and their parts, that a reply may echo.
-    pub(super) fn mask(&self, text: &str) -> String {
+    pub(crate) fn mask(&self, text: &str) -> String {
         let secrets =
             self.0.values().filter(|it| it.is_sensitive()).filter_map(|it| it.to_str().ok());
         let parts = secrets.flat_map(|value| {
@@ -92,6 +112,23 @@ impl Headers {
         forms.sort_by_key(|form| std::cmp::Reverse(form.len()));
         forms.iter().fold(text.into(), |text: String, form| text.replace(form, "***"))
     }
+}
+
+/// A credential of the same form as `real`, with the same scheme or the same cookies.
+fn made_up(name: &HeaderName, real: &HeaderValue) -> HeaderValue {
+    const WRONG: &str = "ztrial-made-up";
+    let real = real.to_str().unwrap_or_default();
+    let text = match real.split_once(' ') {
+        _ if name == COOKIE => {
+            let names = real.split(';').filter_map(|cookie| Some(cookie.trim().split_once('=')?.0));
+            names.map(|name| format!("{name}={WRONG}")).collect::<Vec<_>>().join("; ")
+        }
+        Some((scheme, _)) if name == AUTHORIZATION => {
+            format!("{scheme} {}", BASE64_STANDARD.encode(format!("{WRONG}:{WRONG}")))
+        }
+        _ => WRONG.into(),
+    };
+    text.try_into().unwrap_or(HeaderValue::from_static(WRONG))
 }
 
 /// A secret as a server may repeat it: as it is, decoded, and escaped for JSON.

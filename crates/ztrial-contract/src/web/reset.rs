@@ -10,7 +10,7 @@ use futures_util::future::BoxFuture;
 use http::Request;
 
 use super::Target;
-use super::target::{Bounds, Silence};
+use super::target::{Bounds, Silence, Streaming};
 
 const TIME: Duration = Duration::from_secs(10);
 
@@ -56,7 +56,7 @@ impl Reset {
                     token.iter().fold(request, |it, token| it.header("x-test-reset-token", token));
                 let request =
                     request.body(Bytes::new()).map_err(|it| Silence::Broken(it.to_string()))?;
-                let bounds = Bounds { time: TIME, bytes: 1 << 20, allows_events: false };
+                let bounds = Bounds { time: TIME, bytes: 1 << 20, streaming: Streaming::Never };
                 match target.send(request, bounds).await?.status() {
                     status if status.is_success() => Ok(()),
                     status => Err(Silence::Broken(format!("POST {path} answered {status}"))),

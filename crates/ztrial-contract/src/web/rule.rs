@@ -15,6 +15,8 @@ pub struct Rule {
     #[serde(deserialize_with = "limit")]
     pub(super) rate_limit: Option<Limit>,
     pub(super) role: Option<Role>,
+    pub(super) max_form_bytes: Option<usize>,
+    pub(super) max_form_fields: Option<usize>,
     pub(super) body: Option<Value>,
     #[serde(rename = "pathParameters")]
     pub(super) path: BTreeMap<String, Value>,
@@ -41,6 +43,21 @@ pub enum Role {
     Gateway,
     /// It takes an HTML form.
     FormAction,
+    /// It takes GraphQL operations.
+    Graphql,
+    /// Its answer is made by `cached(..)`.
+    Cached,
+}
+
+impl Role {
+    /// The role that ZeruxJS gives a path by default.
+    pub(super) fn at(path: &str) -> Option<Self> {
+        match path {
+            "/rpc" | "/mcp" | "/events" => Some(Self::Gateway),
+            "/graphql" => Some(Self::Graphql),
+            _ => path.starts_with("/trpc/").then_some(Self::Gateway),
+        }
+    }
 }
 
 fn limit<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Limit>, D::Error> {
@@ -79,6 +96,11 @@ impl Rule {
         Self { role: Some(role), ..self }
     }
 
+    /// The most bytes and fields that a ZeruxJS form action takes, by default 32 KiB and 64.
+    pub fn form_limits(self, bytes: usize, fields: usize) -> Self {
+        Self { max_form_bytes: Some(bytes), max_form_fields: Some(fields), ..self }
+    }
+
     /// A valid body, in place of one made from the schema.
     pub fn body(self, body: Value) -> Self {
         Self { body: Some(body), ..self }
@@ -107,6 +129,8 @@ impl Rule {
         self.csrf = later.csrf.or(self.csrf);
         self.rate_limit = later.rate_limit.or(self.rate_limit);
         self.role = later.role.or(self.role);
+        self.max_form_bytes = later.max_form_bytes.or(self.max_form_bytes);
+        self.max_form_fields = later.max_form_fields.or(self.max_form_fields);
         self.body = later.body.or(self.body.take());
         self.path.extend(later.path);
         self.query.extend(later.query);

@@ -1,23 +1,20 @@
-//! Sets a sweep up, plans its rows and runs them.
+//! Sets a sweep up, and runs its rows.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicU32;
 use std::time::{Duration, Instant};
 
-use http::Method;
 use ztrial_schema::{RunSummary, TestResult};
 
 use super::headers::Headers;
-use super::probe::Settings;
-use super::{
-    Endpoint, Envelope, Fixture, Inventory, Layer, Probe, Reset, Rule, Target, Webhook, layers,
-};
+use super::plan::{self, Choice, Planned, split_entry};
+use super::probe::Site;
+use super::settings::Settings;
+use super::{Endpoint, Envelope, Inventory, Layer, Probe, Reset, Rule, Target, Webhook, layers};
 use crate::rows::Rows;
+use crate::schema::Formats;
 use crate::verdict::skip;
-use crate::{Error, Progress};
+use crate::{Error, Fixture, Progress, Unmet};
 
 /// Every layer's check of every endpoint. Mistakes in its settings are reported by [`run`](Self::run),
 /// before any request.
@@ -56,7 +53,8 @@ impl Sweep {
             headers: Headers::default(),
             allow_writes: false,
             require_reached: false,
-            signed_out_at: OnceLock::new(),
+            is_strict: false,
+            formats: Formats::Noted,
             timeout: Self::DEFAULT_TIMEOUT,
             max_body: 8 << 20,
             reset: None,
@@ -65,7 +63,6 @@ impl Sweep {
             max_rate_limit: 50,
             seed: Self::DEFAULT_SEED,
             fuzz_cases: Self::DEFAULT_FUZZ_CASES,
-            outage: OnceLock::new(),
         };
         let (layers, skips, filters) = (layers::built_in(), Vec::new(), Vec::new());
         Self {
@@ -100,6 +97,21 @@ impl Sweep {
     /// token or a missing record cannot leave the sweep green.
     pub fn require_reached(mut self, require: bool) -> Self {
         self.settings.require_reached = require;
+        self
+    }
+
+    /// Also fails what many services tolerate: input that is accepted though its schema forbids it, a
+    /// bound or an enum's member that is refused, a refusal that the inventory does not describe, and
+    /// made-up credentials that are let in.
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.settings.is_strict = strict;
+        self
+    }
+
+    /// Fails an answer with a wrong `format`, such as a `date-time` without an offset. By default
+    /// the row passes with a note.
+    pub fn check_formats(mut self, check: bool) -> Self {
+        self.settings.formats = if check { Formats::Checked } else { Formats::Noted };
         self
     }
 
@@ -240,51 +252,34 @@ impl Sweep {
         let started = Instant::now();
         self.prepare()?;
         let Self { settings, endpoints, layers, skips, filters, mut rows, .. } = self;
-        let sent: Vec<_> = endpoints.iter().map(|_| AtomicU32::new(0)).collect();
-        let probes = endpoints.iter().zip(&sent).map(|(endpoint, sent)| Probe {
-            settings: &settings,
-            endpoint,
-            sent,
-        });
-        let probes: Vec<_> = probes.collect();
-        let mut plan = Vec::new();
-        for (layer, probe) in
-            layers.iter().flat_map(|layer| probes.iter().map(move |it| (layer, it)))
-        {
-            let name = format!("{} > {}", layer.name(), probe.endpoint);
-            if layer.applies(probe)
-                && (filters.is_empty() || filters.iter().any(|it| name.contains(it)))
-            {
-                plan.push((name, layer, probe));
-            }
-        }
-        if plan.is_empty() {
-            return Err(Error::Setting(
-                "no check applies to any endpoint that was selected".into(),
-            ));
-        }
+        let endpoints = plan::in_running_order(endpoints, settings.envelope)?;
+        let site = Site::new(settings, endpoints);
+        let plan = plan::rows(&site, &layers, &Choice { skips, filters })?;
         self.warnings.iter().for_each(|warning| rows.tell(Progress::Warning(warning)));
         rows.tell(Progress::Planned(plan.len()));
-        if let Err(silence) = settings.target.reach(settings.timeout).await {
-            settings.outage.get_or_init(|| silence.to_string());
+        if let Err(silence) = site.settings.target.reach(site.settings.timeout).await {
+            site.outage.get_or_init(|| silence.to_string());
         }
-        let is_absent = settings.outage.get().cloned();
-        for (name, layer, probe) in plan {
-            let is_listed = skips.iter().map(|entry| split_entry(entry)).any(|(only, selector)| {
-                only.is_none_or(|only| only == layer.name())
-                    && probe.endpoint.is_selected_by(selector)
-            });
+        let absence = site.outage.get().cloned();
+        for Planned { name, layer, endpoint, is_skipped } in plan {
+            let probe = Probe::new(&site, endpoint);
             let check = async {
-                match &is_absent {
-                    _ if is_listed => skip("on the skip list"),
-                    Some(why) => Err(crate::Unmet::Unavailable(why.clone())),
-                    None => layer.check(probe).await,
+                match &absence {
+                    _ if is_skipped => skip("on the skip list"),
+                    Some(why) => Err(Unmet::Unavailable(why.clone())),
+                    None => {
+                        probe.prepare().await;
+                        layer.check(&probe).await
+                    }
                 }
             };
-            rows.check(name, check).await;
+            rows.check_and_amend(name, check, |row| probe.take_facts().onto(row)).await;
         }
-        if let Some(endpoint) = settings.signed_out_at.get() {
-            rows.tell(Progress::Warning(&format!("{endpoint} did not accept the credentials; they are wrong, or the sweep signed itself out")));
+        if let Some(endpoint) = site.signed_out_at.get() {
+            let causes = "they are wrong, or the sweep signed itself out";
+            rows.tell(Progress::Warning(&format!(
+                "{endpoint} did not accept the credentials; {causes}"
+            )));
         }
         let summary = rows.finish(started);
         if let Some(webhook) = &self.webhook
@@ -319,14 +314,6 @@ impl Sweep {
             "" => {}
             own => self.settings.base_path = own.into(),
         }
-        self.endpoints.sort_by_key(|endpoint| {
-            let depth = endpoint.path.matches('/').count();
-            match endpoint.method {
-                Method::POST | Method::PUT => (0, depth, Reverse(0)),
-                Method::DELETE => (2, 0, Reverse(depth)),
-                _ => (1, 0, Reverse(0)),
-            }
-        });
         Ok(())
     }
 
@@ -338,13 +325,6 @@ impl Sweep {
             self.mistake = Some(Error::Setting(format!("`{selector}` names no endpoint")));
         }
     }
-}
-
-/// The layer, if any, and the selector.
-fn split_entry(entry: &str) -> (Option<&str>, &str) {
-    entry
-        .split_once('>')
-        .map_or((None, entry.trim()), |(layer, rest)| (Some(layer.trim()), rest.trim()))
 }
 
 impl fmt::Debug for Sweep {

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use ztrial_schema::{RunSummary, TestResult};
 
 use super::Target;
-use super::headers::{Headers, Identity};
-use super::target::Bounds;
+use super::headers::Headers;
+use super::target::{Bounds, Streaming};
 use crate::Error;
 
 /// Where the totals and the rows go once a sweep ends, without failure text. It has one try of 10 s,
@@ -40,6 +40,7 @@ impl Webhook {
             json!({
                 "name": row.name(), "status": row.status().as_str(), "reason": row.reason(),
                 "proof": row.proof(), "durationMs": row.duration().get(),
+                "httpStatus": row.http_status(), "errorCode": row.error_code(), "metadata": row.metadata(),
             })
         };
         let counts = summary.counts();
@@ -50,9 +51,9 @@ impl Webhook {
         });
         let mut request =
             self.target.request_to_itself(body.to_string().into()).map_err(|it| it.to_string())?;
-        (*request.method_mut(), *request.headers_mut()) =
-            (Method::POST, self.headers.of(Identity::SignedIn, ""));
-        let bounds = Bounds { time: Duration::from_secs(10), bytes: 1 << 20, allows_events: false };
+        (*request.method_mut(), *request.headers_mut()) = (Method::POST, self.headers.all());
+        let bounds =
+            Bounds { time: Duration::from_secs(10), bytes: 1 << 20, streaming: Streaming::Never };
         let status = self.target.send(request, bounds).await.map_err(|it| it.to_string())?.status();
         if status.is_success() { Ok(()) } else { Err(format!("it answered {status}")) }
     }

@@ -92,7 +92,7 @@ async fn nothing_leads_a_request_away_from_the_target() {
     let sweep = Sweep::new(Inventory::from_openapi(&document.to_string()).unwrap(), target);
     let summary = sweep.timeout(Duration::from_secs(60)).run().await.unwrap();
     assert_told(&summary, "contract > GET /moved", "skipped", "redirects are not followed");
-    assert_told(&summary, "contract > GET /far", "skipped", "another document");
+    assert_told(&summary, "contract > GET /far", "environment-unavailable", "another document");
     assert_eq!((named(&summary, Status::Failed).len(), strayed.lock().unwrap().len()), (0, 0));
     for request in log.lock().unwrap().iter() {
         let path = request.uri().path();

@@ -2,23 +2,7 @@ use axum::Json;
 use serde_json::{Value, json};
 use ztrial_contract::{Inventory, Sweep, Target};
 
-use crate::{Seen, assert_told, header, service};
-
-/// The valid request for a document's first endpoint.
-async fn first_request(document: &str) -> Seen {
-    let (router, log) = service(|_| ());
-    let _ = Sweep::new(Inventory::from_openapi(document).unwrap(), Target::service(router))
-        .run()
-        .await
-        .unwrap();
-    log.lock().unwrap().remove(0)
-}
-
-fn posting(schema: &Value, schemas: Value) -> String {
-    let content = json!({"content": {"application/json": {"schema": schema}}});
-    let operation = json!({"requestBody": content, "responses": {"200": content}});
-    json!({"openapi": "3.1.0", "paths": {"/a": {"post": operation}}, "components": {"schemas": schemas}}).to_string()
-}
+use crate::{assert_told, first_request, header, posting, service};
 
 #[tokio::test]
 async fn samples_are_valid() {
@@ -34,19 +18,39 @@ async fn samples_are_valid() {
         json!({"type": "array", "prefixItems": [{"const": 4}, {"type": "boolean"}], "items": false}),
         json!({"type": "object", "minProperties": 2, "additionalProperties": {"type": "integer"}}),
         json!({"allOf": [{"required": ["a"], "properties": {"a": {"type": "integer"}}}, {"properties": {"a": {"minimum": 9}}}]}),
+        json!({"type": "string", "pattern": "^(?=.*[A-Z])(?=.*\\d)(?=.*[!@])[A-Za-z\\d!@]{8,}$"}),
+        json!({"type": "string", "default": "", "minLength": 1, "examples": [7]}),
+        json!({"type": "string", "not": {"const": "ztrial"}}),
+        json!({"type": "number", "multipleOf": 0.1, "minimum": 0.25, "maximum": 0.35}),
+        json!({"allOf": [{"enum": ["a", "b"]}, {"enum": ["b", "c"]}]}),
+        json!({"allOf": [{"type": ["string", "integer"]}, {"type": "number"}]}),
+        json!({"type": "array", "items": {"type": "integer"}, "contains": {"minimum": 50}, "minContains": 2}),
+        json!({"type": "array", "minItems": 2, "uniqueItems": true, "items": {"properties": {"a": {"type": "integer"}}}}),
+        json!({"required": ["a"], "dependentRequired": {"a": ["b"]}, "dependentSchemas": {"b": {"required": ["c"]}}}),
+        json!({"required": ["a"], "additionalProperties": {"type": "boolean"}}),
+        json!({"minProperties": 1, "patternProperties": {"^x-\\d$": {"type": "integer"}}, "additionalProperties": false}),
+        json!({"type": "object", "minProperties": 1, "propertyNames": {"enum": ["en", "fr"]}}),
+        json!({"required": ["a"], "properties": {"a": {"const": 1}}, "if": {"properties": {"a": {"const": 1}}}, "then": {"required": ["b"]}}),
+        json!({"oneOf": [{"properties": {"a": {"type": "integer"}}, "additionalProperties": false}, {"properties": {"b": {}}, "additionalProperties": false}]}),
+        json!({"oneOf": [{"type": "number"}, {"type": "integer"}, {"type": "boolean"}]}),
     ];
     let formats =
         ["date-time", "date", "time", "duration", "email", "hostname", "uri", "ipv4", "ipv6"];
     schemas.extend(formats.map(|format| json!({"type": "string", "format": format})));
     for schema in schemas {
-        let sample: Value =
-            serde_json::from_slice(first_request(&posting(&schema, json!({}))).await.body())
-                .unwrap();
+        let sample: Value = serde_json::from_slice(
+            first_request(&posting("3.1.0", &schema, &json!({}))).await.body(),
+        )
+        .unwrap();
         let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
         assert!(validator.is_valid(&sample), "{sample} for {schema}");
     }
-    let example =
-        first_request(&posting(&json!({"type": "string", "examples": ["given"]}), json!({}))).await;
+    let example = first_request(&posting(
+        "3.1.0",
+        &json!({"type": "string", "examples": ["given"]}),
+        &json!({}),
+    ))
+    .await;
     assert_eq!(example.body(), "\"given\"");
 }
 
@@ -64,7 +68,7 @@ async fn recursive_and_explosive_schemas_end() {
     });
     (0..2000).for_each(|n| schemas[format!("Level{n}")] = pair(to(&format!("Level{}", n + 1))));
     for name in ["Tree", "Endless", "Itself", "Circle", "Huge", "Level1975", "Level0"] {
-        let inventory = Inventory::from_openapi(&posting(&to(name), schemas.clone())).unwrap();
+        let inventory = Inventory::from_openapi(&posting("3.1.0", &to(name), &schemas)).unwrap();
         let (router, _) =
             service(|request| ([("content-type", "application/json")], request.body().clone()));
         let summary =
@@ -118,7 +122,10 @@ fn a_bad_inventory_names_the_cause() {
         ("{\"openapi\": \"4.0.0\"}", "version \"4.0.0\""),
         ("openapi: 3.0.0", "no endpoint"),
         ("{\"openapi\": ", "not JSON"),
-        ("openapi: 3.0.0\npaths: {/a: {$ref: 'other.yaml'}}", "bundle"),
+        (
+            "openapi: 3.0.0\npaths: {/a: {$ref: 'other.yaml'}}",
+            "/a: the reference to other.yaml is not followed",
+        ),
         ("openapi: 3.0.0\npaths: {/a: {$ref: '#/paths/~1a'}}", "back to itself"),
         (
             "openapi: 3.0.0\npaths: {/a: {get: {parameters: [$ref: '#/x']}}}",

@@ -168,7 +168,7 @@ async fn a_refusal_with_another_cause_is_no_pass() {
     assert_told(&with_token, "auth > POST /csrf-only", "failed", "let in");
     assert_told(&with_token, "fuzz > POST /picky", "skipped", "(400)");
     let without = sweep().require_reached(true).run().await.unwrap();
-    assert_told(&without, "csrf > POST /admin", "skipped", "another cause");
+    assert_told(&without, "csrf > POST /admin", "environment-unavailable", "another cause");
     assert_told(&without, "contract > POST /admin", "environment-unavailable", "(403)");
 }
 
@@ -199,9 +199,9 @@ paths:
     };
     let empty = "endpoints: {'/empty/{id}': {pathParameters: {id: ''}}}";
     let summary = sweep().configure(empty).unwrap().require_reached(true).run().await.unwrap();
-    assert_told(&summary, "contract > GET /page", "skipped", "text/html");
+    assert_told(&summary, "contract > GET /page", "environment-unavailable", "text/html");
     assert_told(&summary, "contract > GET /file", "passed", "");
-    assert_told(&summary, "contract > GET /sloppy", "skipped", "is no schema");
+    assert_told(&summary, "contract > GET /sloppy", "environment-unavailable", "is no schema");
     assert_told(&summary, "contract > GET /empty/{id}", "environment-unavailable", "no valid");
     assert_told(&summary, "auth > POST /write", "environment-unavailable", "never reached");
     let summary = sweep().header("x-csrf-token", "t0ken").run().await.unwrap();

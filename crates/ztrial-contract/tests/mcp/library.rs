@@ -64,7 +64,8 @@ impl Library {
                 capabilities
                     .as_object_mut()?
                     .retain(|key, _| fault != "no prompts" || key != "prompts");
-                json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "serverInfo": {"name": "library", "version": "1"}})
+                let version = if fault == "other version" { "2.0" } else { "1.0" };
+                json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "serverInfo": {"name": "library", "version": version}})
             }
             "notifications/cancelled" => {
                 self.was_cancelled = true;
@@ -114,13 +115,17 @@ impl Library {
         });
         let query = json!({"type": "object", "required": ["query"], "properties": {"query": {"type": "string", "enum": ["dune", "slow"]}, "limit": {"type": "integer"}}});
         let job = json!({"type": "object", "properties": {"revision": {"type": "integer"}, "journal": {}, "replayed": {}, "code": {}}, "additionalProperties": fault == "open job"});
+        let flag = if fault == "bad input schema" { "bool" } else { "boolean" };
         let mut tools = vec![
             json!({"name": "search", "inputSchema": query, "outputSchema": found}),
             json!({"name": "job", "inputSchema": {"type": "object"}, "outputSchema": job}),
             json!({"name": "time", "inputSchema": {"type": "object", "properties": {}}}),
-            json!({"name": "wipe", "inputSchema": {"type": "object"}}),
+            json!({"name": "wipe", "inputSchema": {"type": "object", "properties": {"all": {"type": flag}}}}),
         ];
-        tools.extend((fault == "new tool").then(|| json!({"name": "surprise"})));
+        tools.extend(
+            (fault == "new tool")
+                .then(|| json!({"name": "surprise", "inputSchema": {"type": "object"}})),
+        );
         tools.retain(|it| fault != "lost tool" || it["name"] != "time");
         let next = (number + 1 < tools.len() || fault == "endless pages")
             .then(|| (number + 1).to_string());

@@ -1,8 +1,12 @@
 //! The matrix on a server in memory, under a paused clock, and on processes that misbehave.
 
+mod client;
+mod http;
 mod library;
+mod notes;
 #[cfg(unix)]
 mod processes;
+mod routes;
 
 use std::sync::{Arc, Mutex};
 
@@ -39,13 +43,13 @@ fn with(summary: &RunSummary, status: Status) -> Vec<&TestResult> {
 }
 
 #[tokio::test(start_paused = true)]
-async fn the_sound_server_passes_all_nineteen_checks() {
+async fn the_sound_server_passes_every_check() {
     let (summary, store) = run("").await;
     assert!(summary.counts().is_green(), "{:#?}", with(&summary, Status::Failed));
     let passed = with(&summary, Status::Passed);
     let checks: std::collections::BTreeSet<_> =
         passed.iter().map(|row| row.name().rsplit(' ').next()).collect();
-    assert_eq!(checks.len(), 19 + 2, "{checks:?}");
+    assert_eq!(checks.len(), 23, "{checks:?}");
     assert!(
         passed.iter().any(|row| row.name() == "tool:time > sweep"),
         "a tool may give only text"
@@ -70,6 +74,12 @@ async fn the_sound_server_passes_all_nineteen_checks() {
 async fn each_fault_fails_the_check_that_is_meant_for_it_and_no_other() {
     let cases: [(_, &[_], _); _] = [
         ("endless pages", &["server > handshake"], "do not end"),
+        (
+            "other version",
+            &["server > server-info"],
+            "is library@2.0, and the manifest says library@1.0",
+        ),
+        ("bad input schema", &["tool:wipe > input-schema"], "at /properties/all/type"),
         ("new tool", &["tool:surprise > coverage"], "no fixture"),
         (
             "lost tool",
@@ -153,4 +163,22 @@ fn a_bad_fixtures_file_names_the_cause() {
         let error = Fixtures::parse(text).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+/// Each row that is not green, as `NAME: ERROR OR REASON`.
+fn troubles(summary: &RunSummary) -> Vec<String> {
+    let red = summary.results().iter().filter(|row| !row.status().is_green());
+    let told = |row: &TestResult| {
+        row.error().map(|it| it.message()).or(row.reason()).unwrap_or_default().to_owned()
+    };
+    red.map(|row| format!("{}: {}", row.name(), told(row))).collect()
+}
+
+#[track_caller]
+fn assert_one_trouble(summary: &RunSummary, row: &str, text: &str) {
+    let troubles = troubles(summary);
+    assert!(
+        troubles.len() == 1 && troubles[0].starts_with(row) && troubles[0].contains(text),
+        "{troubles:#?}"
+    );
 }

@@ -16,7 +16,7 @@ answer() {
 greet() {
     answer '{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"a","version":"1"}}'
     read -r line
-    answer '{"tools":[{"name":"a"}]}'
+    answer '{"tools":[{"name":"a","inputSchema":{"type":"object"}}]}'
 }
 "#;
 

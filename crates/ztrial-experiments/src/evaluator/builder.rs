@@ -21,7 +21,7 @@ pub struct Builder {
     catalog: Catalog,
     keys: Keys,
     overrides: Vec<Override>,
-    store: Option<Box<dyn Store>>,
+    store: Option<Arc<dyn Store>>,
     recorder: Option<(Box<dyn Recorder>, OnFailure)>,
     max_concurrent: usize,
     timeout: Duration,
@@ -55,7 +55,7 @@ impl Builder {
 
     /// Keeps assignments in `store`.
     pub fn store(mut self, store: impl Store + 'static) -> Self {
-        self.store = Some(Box::new(store));
+        self.store = Some(Arc::new(store));
         self
     }
 
@@ -125,10 +125,11 @@ impl Builder {
         let core = Core {
             allocator,
             resolver: Box::new(move |principal| Box::pin(resolver(principal))),
-            durable: self.store.map(|store| Durable::new(store, &self.catalog)),
+            durable: self.store.clone().map(|store| Durable::new(store, &self.catalog)),
         };
         Ok(Evaluator {
             catalog: self.catalog,
+            store: Mutex::new(self.store),
             core: Mutex::new(Some(Arc::new(core))),
             recordings: self.recorder.map(|(recorder, on_failure)| {
                 Recordings::new(recorder, on_failure, self.max_records, self.max_record_pending)

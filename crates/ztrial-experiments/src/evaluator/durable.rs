@@ -1,5 +1,7 @@
 //! Brings a subject's stored assignment up to the current version.
 
+use std::sync::Arc;
+
 use tokio::sync::OnceCell;
 
 use super::Stages;
@@ -13,13 +15,13 @@ const ATTEMPTS: usize = 3;
 const MAX_REVISION: u64 = (1 << 53) - 2;
 
 pub(super) struct Durable {
-    store: Box<dyn Store>,
+    store: Arc<dyn Store>,
     /// For each experiment, set once the store has accepted all its versions.
     registered: Vec<OnceCell<()>>,
 }
 
 impl Durable {
-    pub(super) fn new(store: Box<dyn Store>, catalog: &Catalog) -> Self {
+    pub(super) fn new(store: Arc<dyn Store>, catalog: &Catalog) -> Self {
         Self { store, registered: catalog.histories().iter().map(|_| OnceCell::new()).collect() }
     }
 

@@ -18,13 +18,16 @@ use self::durable::Durable;
 pub use self::recording::OnFailure;
 use self::recording::Recordings;
 use crate::error::{BoxError, Error, ErrorCode};
-use crate::{Allocator, Catalog, Context, Decision, Denial, Name};
+use crate::store::Store;
+use crate::{Allocator, Catalog, Context, Decision, Denial, Name, SampleRatio};
 
 /// Decides for one tenant. Share one among all requests. `P` is what its resolver takes.
 pub struct Evaluator<P = Context> {
     catalog: Catalog,
     /// `None` once closed. The secret goes with the last evaluation that holds it.
     core: Mutex<Option<Arc<Core<P>>>>,
+    /// Kept until closing has waited for its writes.
+    store: Mutex<Option<Arc<dyn Store>>>,
     recordings: Option<Recordings>,
     pending: TaskTracker,
     closing: CancellationToken,
@@ -67,20 +70,52 @@ impl<P> Evaluator<P> {
     pub async fn evaluate(&self, experiment: &str, principal: P) -> Result<Decision, Error> {
         Name::check(experiment).map_err(|error| error.at("experiment"))?;
         let slot = self.enter()?;
-        let decided = self.decide(&slot.core, experiment, principal);
-        tokio::time::timeout(self.timeout, decided).await.unwrap_or_else(|_| {
-            let detail = format!("experiment `{experiment}`: no answer in {:?}", self.timeout);
-            Err(ErrorCode::Deadline.because(detail))
-        })
+        self.in_time(experiment, self.decide(&slot.core, experiment, principal)).await
+    }
+
+    /// Compares the recorded exposures of a version, by default the current one, with its weights. It
+    /// needs a recorder that can count, as both built-in ones can, and has the same deadline as
+    /// [`evaluate`](Self::evaluate).
+    pub async fn sample_ratio(
+        &self,
+        experiment: &str,
+        version: Option<u32>,
+    ) -> Result<SampleRatio, Error> {
+        let slot = self.enter()?;
+        let history = slot.core.allocator.experiment(experiment)?.history;
+        let version = version.unwrap_or(history.current().version().get());
+        let definition = history.version(version).ok_or_else(|| {
+            ErrorCode::RollbackOrUnknownVersion
+                .because(format!("experiment `{experiment}` has no version {version}"))
+        })?;
+        let no_recorder =
+            || ErrorCode::InvalidConfiguration.because("the evaluator has no recorder");
+        let recorder = &self.recordings.as_ref().ok_or_else(no_recorder)?.recorder;
+        let scope = slot.core.allocator.keys().recording_scope(definition);
+        let counting = Stages(&self.closing).read(recorder.count_by_variant(&scope));
+        let counts = self.in_time(experiment, counting).await?.map_err(|cause| {
+            ErrorCode::DependencyUnavailable.because("the recorder failed").caused_by(cause)
+        })?;
+        Ok(SampleRatio::new(history, definition, counts))
     }
 
     /// Refuses new evaluations, cancels those under way, and waits for them. A write that has begun
-    /// gets the rest of its deadline. The secret is zeroed by the time this returns.
+    /// gets the rest of its deadline. A SQLite write cannot be given up, so this waits for its end even
+    /// if its evaluation has timed out. The secret is zeroed by the time this returns.
     pub async fn close(&self) {
         self.core().take();
         self.closing.cancel();
         self.pending.close();
         self.pending.wait().await;
+        let store = || self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        let in_use = store().clone();
+        if let Some(in_use) = in_use {
+            in_use.finish_writes().await;
+        }
+        if let Some(recordings) = &self.recordings {
+            recordings.recorder.finish_recordings().await;
+        }
+        store().take();
     }
 
     /// The catalog that it was built with.
@@ -99,6 +134,17 @@ impl<P> Evaluator<P> {
 
     fn core(&self) -> MutexGuard<'_, Option<Arc<Core<P>>>> {
         self.core.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn in_time<T>(
+        &self,
+        experiment: &str,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Error> {
+        tokio::time::timeout(self.timeout, work).await.unwrap_or_else(|_| {
+            let detail = format!("experiment `{experiment}`: no answer in {:?}", self.timeout);
+            Err(ErrorCode::Deadline.because(detail))
+        })
     }
 
     fn enter(&self) -> Result<Slot<P>, Error> {

@@ -18,7 +18,7 @@ pub enum OnFailure {
 }
 
 pub(super) struct Recordings {
-    recorder: Box<dyn Recorder>,
+    pub(super) recorder: Box<dyn Recorder>,
     on_failure: OnFailure,
     max_records: u32,
     max_pending: usize,

@@ -1,12 +1,18 @@
 //! The store and recorder in PostgreSQL.
 
 mod connect;
+mod parameters;
+mod passfile;
+mod tls;
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use deadpool_postgres::{Object, Pool};
+use futures_util::future::join3;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{ToSql, Type};
-use tokio_postgres::{IsolationLevel, Row};
+use tokio_postgres::{Client, IsolationLevel, Row};
 
 use crate::error::{BoxError, Error};
 use crate::sql;
@@ -16,6 +22,8 @@ use crate::store::{
 
 /// The advisory lock under which tables are made: "ztrial" in ASCII.
 const SCHEMA_LOCK: i64 = 0x7a74_7269_616c;
+/// How often a statement that lost to another transaction is sent again.
+const MAX_RETRIES: usize = 10;
 
 /// A [`Store`] and [`Recorder`] for many instances. Clones share a pool, which replaces connections
 /// that break. It keeps no state in a session, so a pooler such as PgBouncer can sit in between.
@@ -32,10 +40,15 @@ impl PostgresStore {
     /// Connects to `postgres://USER:PASSWORD@HOST/DATABASE`, and makes the `ztrial_` tables if they
     /// are missing. Fails with `INVALID_STORE` if a newer release wrote them.
     ///
+    /// The URL is read as libpq reads it. What it leaves out comes from `PGHOST`, `PGPORT`, `PGDATABASE`,
+    /// `PGUSER`, `PGPASSWORD`, `PGSSLMODE` and their kin, and a password also from `~/.pgpass`. A service
+    /// file is refused.
+    ///
     /// | Parameter | Meaning |
     /// |---|---|
-    /// | `sslmode` | `disable`, `prefer` or `require`. The default is `require`, but `disable` on loopback and Unix sockets. Under TLS the certificate and host name are always verified |
-    /// | `sslrootcert` | A PEM file of authorities to trust in place of the system's |
+    /// | `sslmode` | `disable`; `prefer` or `require`, which take any certificate unless there is a root certificate to check it by; `verify-ca`; or `verify-full`, which checks the host's name too. The default is `verify-full`, but `disable` on loopback |
+    /// | `sslrootcert` | A PEM file of authorities, by default `~/.postgresql/root.crt`. Without this parameter `verify-full` trusts the system's too |
+    /// | `sslcert`, `sslkey` | PEM files with the client's own certificate and key |
     /// | `pool_size` | The most connections, by default 8 |
     /// | `connect_timeout` | Seconds, by default 10 |
     pub async fn connect(url: &str) -> Result<Self, Error> {
@@ -61,17 +74,46 @@ impl PostgresStore {
         Ok(transaction.commit().await?)
     }
 
-    /// One statement in one round trip, and its first row.
-    async fn run(&self, statement: &str, values: &[Value<'_>]) -> Result<Option<Row>, BoxError> {
+    /// One statement, in one round trip unless it loses to another transaction.
+    async fn rows(&self, statement: &str, values: &[Value<'_>]) -> Result<Vec<Row>, BoxError> {
         let mut busy = Busy(None);
-        let rows = busy.0.insert(self.0.get().await?).query_typed(statement, values).await?;
+        let client = busy.0.insert(self.0.get().await?);
+        let mut rows = client.query_typed(statement, values).await;
+        for _ in 0..MAX_RETRIES {
+            let state = rows.as_ref().err().and_then(tokio_postgres::Error::code);
+            if !matches!(
+                state,
+                Some(&SqlState::T_R_SERIALIZATION_FAILURE | &SqlState::T_R_DEADLOCK_DETECTED)
+            ) {
+                break;
+            }
+            rows = as_read_committed(client, statement, values).await;
+        }
+        let rows = rows?;
         busy.0.take();
-        Ok(rows.into_iter().next())
+        Ok(rows)
+    }
+
+    async fn run(&self, statement: &str, values: &[Value<'_>]) -> Result<Option<Row>, BoxError> {
+        Ok(self.rows(statement, values).await?.into_iter().next())
     }
 
     async fn writes(&self, statement: &str, values: &[Value<'_>]) -> Result<bool, BoxError> {
         Ok(self.run(&format!("{statement} RETURNING 1"), values).await?.is_some())
     }
+}
+
+/// Each statement is right at this level, and there it waits for a rival where a stricter default
+/// would fail it again. The three are sent together, so a client that stalls holds no lock.
+async fn as_read_committed(
+    client: &Client,
+    statement: &str,
+    values: &[Value<'_>],
+) -> Result<Vec<Row>, tokio_postgres::Error> {
+    let begin = client.batch_execute("BEGIN ISOLATION LEVEL READ COMMITTED");
+    let (begun, rows, committed) =
+        join3(begin, client.query_typed(statement, values), client.batch_execute("COMMIT")).await;
+    begun.and(rows).and_then(|rows| committed.map(|()| rows))
 }
 
 /// Closes a connection whose statement failed or was abandoned. Back in the pool, it would make
@@ -160,6 +202,13 @@ impl Recorder for PostgresStore {
             "capacity" => Ok(Receipt::Capacity),
             _ => Err(sql::EXPOSURE_DIFFERS.into()),
         }
+    }
+
+    async fn count_by_variant(&self, scope: &str) -> Result<BTreeMap<String, u64>, BoxError> {
+        let rows = self.rows(sql::COUNT_EXPOSURES, &[text(&scope)]).await?;
+        rows.iter()
+            .map(|row| Ok((row.try_get(0)?, row.try_get::<_, i64>(1)?.cast_unsigned())))
+            .collect()
     }
 }
 

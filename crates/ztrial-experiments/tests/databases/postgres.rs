@@ -3,7 +3,7 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use ztrial_experiments::conformance::{check_recorder, check_store};
 use ztrial_experiments::store::Store;
-use ztrial_experiments::{ErrorCode, PostgresStore};
+use ztrial_experiments::{ErrorCode, OnFailure, PostgresStore, RatioVerdict};
 
 use crate::samples::{builder, subject};
 use crate::server::Server;
@@ -59,33 +59,92 @@ async fn an_abandoned_statement_does_not_hold_up_the_pool() {
     assert_eq!(tokio::time::timeout(PATIENCE, store.get("key")).await.unwrap().unwrap(), None);
 }
 
-#[tokio::test]
-async fn tls_is_used_and_verified() {
-    let [own, other] =
-        [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".into()]).unwrap());
-    let files = [
-        ("server.crt", own.cert.pem()),
-        ("server.key", own.signing_key.serialize_pem()),
-        ("other.crt", other.cert.pem()),
-        ("pg_hba.conf", "hostssl all all 127.0.0.1/32 trust\n".into()),
-    ];
-    let server =
-        Server::start(&["ssl=on"], &files.each_ref().map(|(name, text)| (*name, text.as_str())));
-    let connect = async |query: &str| {
-        let url = server.url().replace("ztrial@", "ztrial:hunter?2@");
-        PostgresStore::connect(&format!("{url}?{query}")).await
+#[tokio::test(flavor = "multi_thread")]
+async fn concurrent_assignments_hold_under_a_serializable_default() {
+    let server = Server::start(&["default_transaction_isolation=serializable"], &[]);
+    let url = server.url();
+    // Twelve instances meet the same hundred subjects at the same time.
+    let instance = async |_| {
+        let store = PostgresStore::connect(&url).await?;
+        let settings = builder().store(store.clone()).recorder(store, OnFailure::Error);
+        let evaluator = settings.timeout(PATIENCE).build()?;
+        let mut variants = Vec::new();
+        for first in (0..100).step_by(4) {
+            let four =
+                (first..first + 4).map(|number| evaluator.evaluate("checkout", subject(number)));
+            variants.extend(
+                try_join_all(four).await?.iter().map(|it| it.variant().unwrap().to_owned()),
+            );
+        }
+        Ok::<_, ztrial_experiments::Error>((variants, evaluator))
     };
-    let trusting =
-        |name| format!("sslmode=verify-full&sslrootcert={}", server.path(name).display());
-    check_store(&[connect(&trusting("server.crt")).await.unwrap()]).await.unwrap();
+    let instances = try_join_all((0..12).map(instance)).await.unwrap();
+    let (variants, evaluator) = &instances[0];
+    assert!(instances.iter().all(|(others, _)| others == variants));
+    let counts =
+        "SELECT (SELECT count(*) FROM ztrial_assignments), exposures FROM ztrial_exposure_counts";
+    assert_eq!(server.query(counts), "100|100");
+    assert!(server.log().contains("could not serialize access"), "no two transactions met");
+
+    let ratio = evaluator.sample_ratio("checkout", None).await.unwrap();
+    let with_a = variants.iter().filter(|variant| *variant == "a").count() as u64;
+    assert_eq!((ratio.verdict(), ratio.variants()[0].observed), (RatioVerdict::Balanced, with_a));
+}
+
+#[tokio::test]
+async fn each_ssl_mode_checks_what_libpq_checks() {
+    // As `openssl req -x509` makes one, and not for the address that it is reached at.
+    let self_signed = |name: &str| {
+        let mut settings = rcgen::CertificateParams::new([name.to_owned()]).unwrap();
+        settings.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+        let key = rcgen::KeyPair::generate().unwrap();
+        (settings.self_signed(&key).unwrap().pem(), key.serialize_pem())
+    };
+    let ((own, key), (other, other_key)) = (self_signed("db.example.test"), self_signed("client"));
+    let rules = "hostssl all known 127.0.0.1/32 trust clientcert=verify-ca\nhostssl all all 127.0.0.1/32 trust\n";
+    let files = [
+        ("server.crt", &*own),
+        ("server.key", &key),
+        ("other.crt", &other),
+        ("other.key", &other_key),
+        ("pg_hba.conf", rules),
+    ];
+    let server = Server::start(&["ssl=on", "ssl_ca_file=other.crt"], &files);
+    server.query("CREATE ROLE known SUPERUSER LOGIN");
+    let url = server.url().replace("ztrial@", "ztrial:hunter?2@");
+    let directory = server.path("").display().to_string();
     for (query, expected) in [
-        (trusting("other.crt").as_str(), "InvalidCertificate"),
-        ("sslmode=require", "InvalidCertificate"),
-        ("sslmode=disable", "no encryption"),
-        ("sslmode=required", "unknown `sslmode`"),
-        ("pool_size=0", "`pool_size`"),
+        ("sslmode=require&application_name=a@b", None),
+        ("sslmode=prefer", None),
+        ("sslmode=require&sslrootcert=DIR/server.crt", None),
+        ("sslmode=verify-ca&sslrootcert=DIR/server.crt", None),
+        (
+            "sslmode=verify-full&sslrootcert=DIR/server.crt&host=db.example.test&hostaddr=127.0.0.1",
+            None,
+        ),
+        ("sslmode=require&user=known&sslcert=DIR/other.crt&sslkey=DIR/other.key", None),
+        ("sslmode=require&user=known", Some("valid client certificate")),
+        ("sslmode=verify-full&sslrootcert=DIR/server.crt", Some("NotValidForName")),
+        ("sslmode=require&sslrootcert=DIR/other.crt", Some("InvalidCertificate")),
+        ("sslmode=require&sslrootcert=system", Some("InvalidCertificate")),
+        ("sslmode=verify-ca", Some("InvalidCertificate")),
+        ("sslmode=verify-full", Some("InvalidCertificate")),
+        ("sslmode=disable", Some("no encryption")),
+        ("sslmode=required", Some("unknown `sslmode`")),
+        ("pool_size=0", Some("`pool_size`")),
+        ("service=shop", Some("no service file")),
     ] {
-        let error = format!("{:?}", connect(query).await.unwrap_err());
-        assert!(error.contains(expected) && !error.contains("hunter"), "{query}: {error}");
+        let store =
+            PostgresStore::connect(&format!("{url}?{}", query.replace("DIR", &directory))).await;
+        match (store, expected) {
+            (Ok(store), None) => assert_eq!(store.get("key").await.unwrap(), None),
+            (store, expected) => {
+                let error = format!("{store:?}");
+                assert!(
+                    expected.is_some_and(|text| error.contains(text)) && !error.contains("hunter"),
+                    "{query}: {error}"
+                );
+            }
+        }
     }
 }

@@ -1,8 +1,11 @@
 use std::fs;
 use std::sync::Barrier;
+use std::time::Duration;
 
 use ztrial_experiments::conformance::{check_recorder, check_store};
-use ztrial_experiments::{ErrorCode, SqliteStore};
+use ztrial_experiments::{ErrorCode, OnFailure, SqliteStore};
+
+use crate::samples::{builder, subject};
 
 #[tokio::test]
 async fn stores_that_start_at_once_keep_the_contracts() {
@@ -43,5 +46,55 @@ fn what_cannot_serve_is_refused_and_left_as_it_was() {
     }
     for fleeting in [":memory:", ""] {
         assert_eq!(SqliteStore::open(fleeting).unwrap_err().code(), ErrorCode::InvalidStore);
+    }
+}
+
+#[tokio::test]
+async fn closing_waits_for_a_write_whose_evaluation_was_given_up() {
+    let directory = tempfile::tempdir().unwrap();
+    for table in ["ztrial_definitions", "ztrial_exposures"] {
+        let path = directory.path().join(table);
+        let store = SqliteStore::open(&path).unwrap();
+        let settings = match table {
+            "ztrial_definitions" => builder().store(store),
+            _ => builder().recorder(store, OnFailure::Error),
+        };
+        let evaluator = settings.timeout(Duration::from_millis(200)).build().unwrap();
+        let rival = rusqlite::Connection::open(&path).unwrap();
+        rival.execute_batch("BEGIN IMMEDIATE").unwrap();
+        let error = evaluator.evaluate("checkout", subject(1)).await.unwrap_err();
+        assert_eq!(error.code(), ErrorCode::Deadline);
+
+        let mut closing = std::pin::pin!(evaluator.close());
+        assert!(tokio::time::timeout(Duration::from_millis(100), &mut closing).await.is_err());
+        rival.execute_batch("COMMIT").unwrap();
+        closing.await;
+        let rows = rival
+            .query_row(&format!("SELECT count(*) FROM {table}"), [], |row| row.get::<_, i64>(0));
+        assert_eq!(rows.unwrap(), 1);
+    }
+}
+
+#[test]
+fn a_url_names_the_file_that_sqlx_would_open() {
+    for (url, expected) in [
+        ("sqlite:a.db", "a.db"),
+        ("sqlite://dir/a.db", "dir/a.db"),
+        ("sqlite:///var/a%20b.db?mode=rwc&cache=shared", "/var/a b.db"),
+    ] {
+        assert_eq!(SqliteStore::file_of(url).unwrap().to_str(), Some(expected));
+    }
+    for url in [
+        "a.db",
+        "sqlite:a.db?mode=ro",
+        "sqlite:a.db?mode=memory",
+        "sqlite:a.db?mode=rw",
+        "sqlite:a.db?vfs=x",
+    ] {
+        assert_eq!(
+            SqliteStore::file_of(url).unwrap_err().code(),
+            ErrorCode::InvalidConfiguration,
+            "{url}"
+        );
     }
 }

@@ -106,7 +106,7 @@ impl Server {
         let directories = versions.map(|it| it.path().join("bin"));
         let directory = directories.filter(|it| it.join("initdb").exists()).max();
         let mut command = Command::new(directory.unwrap_or_default().join(name));
-        command.current_dir(&self.directory).env("LC_ALL", "C");
+        command.current_dir(&self.directory).env("LC_ALL", "C").env("HOME", self.directory.path());
         if geteuid().is_root() {
             command.uid(NOBODY).gid(NOBODY);
         }

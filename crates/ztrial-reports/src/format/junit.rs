@@ -49,6 +49,9 @@ fn write_case(row: &TestResult, out: &mut dyn Write) -> io::Result<()> {
     )?;
     let attempts = (row.attempts() > 1).then(|| row.attempts().to_string());
     let location = row.location().map(ToString::to_string);
+    let http_status = row.http_status().map(|status| status.to_string());
+    let metadata = Some(row.metadata()).filter(|all| !all.is_empty());
+    let metadata = metadata.map(serde_json::to_string).transpose()?;
     let properties = [
         ("schema", Some(&*schema)),
         ("version", Some(&version)),
@@ -64,6 +67,9 @@ fn write_case(row: &TestResult, out: &mut dyn Write) -> io::Result<()> {
         ("cached", row.is_cached().then_some("true")),
         ("location", location.as_deref()),
         ("proof", row.proof()),
+        ("httpStatus", http_status.as_deref()),
+        ("errorCode", row.error_code()),
+        ("metadata", metadata.as_deref()),
     ];
     for (name, value) in properties {
         if let Some(value) = value {

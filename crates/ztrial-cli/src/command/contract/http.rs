@@ -1,12 +1,13 @@
 //! `ztrial contract http`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{ArgGroup, Args, value_parser};
-use ztrial_contract::{Envelope, Error, Inventory, Reset, Sweep, Target, Webhook};
+use ztrial_contract::{Envelope, Inventory, Reset, Sweep, Target, Webhook};
 
 use super::output::Output;
+use super::request::{refused_url, split_headers};
 use crate::command::exit::Exit;
 use crate::error::Fault;
 use crate::input::parse_file;
@@ -28,11 +29,11 @@ struct SweepFlags {
     #[arg(long, value_name = "URL")]
     base_url: String,
 
-    /// OpenAPI 3.0 or 3.1, or Swagger 2.0, in JSON or YAML
+    /// OpenAPI 3.0 to 3.2, or Swagger 2.0, in JSON or YAML
     #[arg(long, value_name = "FILE|URL")]
     openapi: Option<String>,
 
-    /// A list of endpoints, or LuckyStack's maps
+    /// A list of endpoints, or LuckyStack's maps or apiTypes.generated.ts
     #[arg(long, value_name = "FILE")]
     endpoints: Option<PathBuf>,
 
@@ -67,6 +68,14 @@ struct SweepFlags {
     /// Count a check that never reached its subject as unavailable, not skipped
     #[arg(long)]
     require_reached: bool,
+
+    /// Also fail accepted invalid input, refused bounds, unlisted refusals and made-up credentials
+    #[arg(long)]
+    strict: bool,
+
+    /// Fail an answer with a wrong `format`, which is otherwise a note
+    #[arg(long)]
+    check_formats: bool,
 
     /// Accept a host that is not loopback
     #[arg(long)]
@@ -107,8 +116,7 @@ impl HttpCommand {
 
 impl SweepFlags {
     async fn sweep(&self) -> Result<Sweep, Fault> {
-        let headers = self.headers.iter().map(|it| it.split_once(':')).collect::<Option<Vec<_>>>();
-        let headers = headers.ok_or_else(|| Fault::Usage("--header takes 'Name: value'".into()))?;
+        let headers = split_headers(&self.headers)?;
         let target = self.target("--base-url", &self.base_url)?;
         let mut sweep = Sweep::new(self.inventory(&target, &headers).await?, target)
             .allow_writes(self.allow_writes)
@@ -118,6 +126,12 @@ impl SweepFlags {
             .fuzz_cases(self.fuzz_cases);
         if let Some(path) = &self.config {
             sweep = parse_file(path, MAX_MEBIBYTES, |text| sweep.configure(text))?;
+        }
+        if self.strict {
+            sweep = sweep.strict(true);
+        }
+        if self.check_formats {
+            sweep = sweep.check_formats(true);
         }
         sweep = headers.iter().fold(sweep, |sweep, (name, value)| sweep.header(name, value));
         sweep = self.skip.iter().fold(sweep, |sweep, entry| sweep.skip(entry));
@@ -145,30 +159,22 @@ impl SweepFlags {
     ) -> Result<Inventory, Fault> {
         let source = self.openapi.as_deref().unwrap_or_default();
         match &self.endpoints {
-            Some(path) => parse_file(path, MAX_MEBIBYTES, Inventory::from_endpoints),
+            Some(path) => Ok(Inventory::from_endpoints_file(path)?),
             None if source.starts_with("http://") || source.starts_with("https://") => {
                 let document = self.target("--openapi", source)?;
                 // Credentials are for the target alone.
                 let headers = if document.origin() == target.origin() { headers } else { &[] };
-                let inventory =
-                    document.download(headers).await.and_then(|it| Inventory::from_openapi(&it));
+                let inventory = Inventory::download_openapi(&document, headers).await;
                 inventory.map_err(|error| {
                     Fault::Usage(format!("the document of --openapi is unavailable: {error}"))
                 })
             }
-            None => parse_file(Path::new(source), MAX_MEBIBYTES, Inventory::from_openapi),
+            None => Ok(Inventory::from_openapi_file(source)?),
         }
     }
 
     fn target(&self, flag: &str, url: &str) -> Result<Target, Fault> {
         let target = if self.allow_remote { Target::remote(url) } else { Target::url(url) };
-        target.map_err(|error| {
-            let advice = if matches!(error, Error::NotLoopback(_)) {
-                "; if it is yours to sweep, add --allow-remote"
-            } else {
-                ""
-            };
-            Fault::Usage(format!("{flag}: {error}{advice}"))
-        })
+        target.map_err(|error| refused_url(flag, &error))
     }
 }

@@ -3,6 +3,7 @@
 mod http;
 mod mcp;
 mod output;
+mod request;
 
 use clap::Subcommand;
 

@@ -7,13 +7,10 @@ use std::time::Duration;
 use clap::Args;
 use serde::Serialize;
 use tokio::runtime::Runtime;
-use ztrial_experiments::store::{Recorder, Store};
-use ztrial_experiments::{
-    Builder, Consent, Context, Evaluator, Name, OnFailure, PostgresStore, Secret, SqliteStore,
-    Token,
-};
+use ztrial_experiments::{Consent, Context, Evaluator, Name, OnFailure, Secret, Token};
 
 use super::catalog::read_catalog;
+use super::store::Address;
 use crate::command::exit::Exit;
 use crate::command::runtime::runtime;
 use crate::error::{Doing, Fault, with_causes};
@@ -110,26 +107,11 @@ impl AssignCommand {
         let builder = Evaluator::builder(catalog, self.tenant.clone(), secret)
             .timeout(Duration::from_secs(60))
             .max_records(10_000_000);
-        let builder = match self.store.as_deref().map(|url| (url, url.split_once(':'))) {
-            None => builder,
-            Some((_, Some(("sqlite", path)))) => self.with_store(builder, SqliteStore::open(path)?),
-            Some((url, Some(("postgres" | "postgresql", _)))) => {
-                self.with_store(builder, runtime.block_on(PostgresStore::connect(url))?)
-            }
-            Some(_) => {
-                return Err(Fault::Usage("--store takes sqlite:PATH or postgres://...".into()));
-            }
-        };
-        Ok(builder.build()?)
-    }
-
-    fn with_store(
-        &self,
-        builder: Builder,
-        store: impl Store + Recorder + Clone + 'static,
-    ) -> Builder {
-        let builder = builder.store(store.clone());
-        if self.record { builder.recorder(store, OnFailure::Error) } else { builder }
+        let Some(url) = &self.store else { return Ok(builder.build()?) };
+        let database = Address::parse(url)?.open(runtime)?;
+        let builder = builder.store(database.clone());
+        Ok(if self.record { builder.recorder(database, OnFailure::Error) } else { builder }
+            .build()?)
     }
 }
 
@@ -148,6 +130,9 @@ fn stream(mut answer: impl FnMut(u64, &str, &mut dyn Write) -> io::Result<()>) -
         if length == 0 {
             break;
         }
+        if number == 1 && is_utf16(&bytes) {
+            return Err(io::Error::other("the subjects are in UTF-16; save them as UTF-8"));
+        }
         let text = String::from_utf8_lossy(&bytes);
         let is_cut = length as u64 == MAX_LINE && !text.ends_with('\n');
         // A line that was cut stays too long, whatever it starts with.
@@ -161,4 +146,15 @@ fn stream(mut answer: impl FnMut(u64, &str, &mut dyn Write) -> io::Result<()>) -
         }
     }
     output.flush()
+}
+
+/// By its byte order mark, or by the zero beside each of its first two letters.
+fn is_utf16(first_line: &[u8]) -> bool {
+    matches!(
+        first_line,
+        [0xff, 0xfe, ..]
+            | [0xfe, 0xff, ..]
+            | [1..=0xff, 0, 1..=0xff, 0, ..]
+            | [0, 1..=0xff, 0, 1..=0xff, ..]
+    )
 }

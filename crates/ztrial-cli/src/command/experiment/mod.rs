@@ -2,6 +2,8 @@
 
 mod assign;
 mod catalog;
+mod ratio;
+mod store;
 
 use std::path::PathBuf;
 
@@ -21,6 +23,8 @@ pub(super) enum ExperimentCommand {
     Check(CheckCommand),
     /// Read subjects from stdin, and print a decision for each
     Assign(assign::AssignCommand),
+    /// Check that the recorded exposures are spread as the weights say
+    Ratio(ratio::RatioCommand),
 }
 
 #[derive(Args)]
@@ -39,6 +43,7 @@ impl ExperimentCommand {
         Ok(match self {
             Self::Check(command) => command.execute()?,
             Self::Assign(command) => command.execute()?,
+            Self::Ratio(command) => command.execute()?,
         })
     }
 }

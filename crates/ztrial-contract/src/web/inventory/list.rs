@@ -4,22 +4,23 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::Inventory;
-use crate::web::endpoint::{Body, JSON, Response};
-use crate::web::schema::Importer;
+use crate::schema::Importer;
+use crate::web::endpoint::{Content, Response};
+use crate::web::media::{Body, JSON};
 use crate::web::{Endpoint, Rule};
 use crate::{Error, document};
 
-pub(super) fn read(root: &Value) -> Result<Inventory, Error> {
+pub(super) fn read<'a>(root: &'a Value, importer: &mut Importer<'a>) -> Result<Inventory, Error> {
     document::check_version(&root["version"])?;
     let Some(entries) = root.get("endpoints").unwrap_or(root).as_array() else {
         let expected = "expected a list of endpoints such as `- GET /health`, or LuckyStack's maps";
         return Err(Error::Document(expected.into()));
     };
-    let mut importer = Importer::default();
     let endpoints = entries.iter().zip(1..).map(|(entry, number)| {
-        endpoint(entry, &mut importer).map_err(|error| error.at(format_args!("endpoint {number}")))
+        endpoint(entry, importer).map_err(|error| error.at(format_args!("endpoint {number}")))
     });
-    Inventory::new(endpoints.collect::<Result<_, _>>()?, importer)
+    let endpoints = endpoints.collect::<Result<_, _>>()?;
+    Inventory::new(endpoints, importer)
 }
 
 fn endpoint<'a>(entry: &'a Value, importer: &mut Importer<'a>) -> Result<Endpoint, Error> {
@@ -49,19 +50,14 @@ fn endpoint<'a>(entry: &'a Value, importer: &mut Importer<'a>) -> Result<Endpoin
     let rest = document::members(entry).filter(|(key, _)| !own.contains(&key.as_str()));
     endpoint.rule =
         document::typed::<Rule>(&rest.map(|(key, it)| (key.clone(), it.clone())).collect())?;
-    let mut schema = |key| entry.get(key).map(|it| importer.import(it, it)).transpose();
+    let mut schema = |key| entry.get(key).map(|it| importer.import_embedded(it)).transpose();
     let takes_body = endpoint.is_mutating() && endpoint.method != Method::DELETE;
     let body = schema("bodySchema")?.or(takes_body.then(|| json!({"type": "object"})));
-    endpoint.body = body.map(|schema| Body { media_type: JSON.into(), schema });
+    endpoint.bodies.extend(body.map(|schema| Body::new(JSON, schema)));
     if let Some(schema) = schema("responseSchema")? {
-        endpoint.responses = vec![
-            Response {
-                status: "2XX".into(),
-                content: vec![(JSON.into(), Some(schema))],
-                headers: Vec::new(),
-            },
-            Response { status: "DEFAULT".into(), content: Vec::new(), headers: Vec::new() },
-        ];
+        let content = Content { media_type: JSON.into(), schema: Some(schema), item_schema: None };
+        endpoint.responses =
+            vec![Response::new("2XX", vec![content]), Response::new("DEFAULT", Vec::new())];
     }
     Ok(endpoint)
 }

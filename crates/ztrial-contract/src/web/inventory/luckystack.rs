@@ -6,12 +6,13 @@ use serde_json::{Value, json};
 use super::Inventory;
 use crate::Error;
 use crate::document::{items, members, typed};
-use crate::web::endpoint::{Body, JSON, Parameter, Place};
-use crate::web::schema::Importer;
+use crate::schema::Importer;
+use crate::web::endpoint::{Parameter, Place};
+use crate::web::media::{Body, JSON};
 use crate::web::{Endpoint, Envelope, Rule};
 
-pub(super) fn read(root: &Value) -> Result<Inventory, Error> {
-    let (mut importer, mut endpoints, mut warnings) = (Importer::default(), Vec::new(), Vec::new());
+pub(super) fn read<'a>(root: &'a Value, importer: &mut Importer<'a>) -> Result<Inventory, Error> {
+    let (mut endpoints, mut warnings) = (Vec::new(), Vec::new());
     for (prefix, map) in [("api", "apiMethodMap"), ("sync", "syncMethodMap")] {
         for ([page, name, version], method) in leaves(&root[map]).map_err(|it| it.at(map))? {
             let (id, method) = (format!("{page}/{name}/{version}"), method.to_ascii_uppercase());
@@ -29,7 +30,7 @@ pub(super) fn read(root: &Value) -> Result<Inventory, Error> {
             let mut endpoint = Endpoint::new(method, &format!("/{prefix}/{id}"))?;
             let leaf = |kind: &str| &root[format!("{prefix}{kind}")][page][name][version];
             endpoint.rule = rule(leaf("MetaMap")).map_err(|error| error.at(&id))?;
-            take_input(&mut endpoint, leaf("InputSchemas"), &mut importer)?;
+            take_input(&mut endpoint, leaf("InputSchemas"), importer)?;
             endpoint.aliases = vec![format!("{page}/{name}"), id];
             endpoint.takes_cookie = true;
             endpoints.push(endpoint);
@@ -79,13 +80,14 @@ fn take_input<'a>(
     if endpoint.is_mutating() {
         let schema = match schema {
             Value::Null => json!({"type": "object"}),
-            given => importer.import(given, given)?,
+            given => importer.import_embedded(given)?,
         };
-        endpoint.body = Some(Body { media_type: JSON.into(), schema });
+        endpoint.bodies.push(Body::new(JSON, schema));
         return Ok(());
     }
+    importer.references.embed(schema);
     for (name, property) in members(&schema["properties"]) {
-        let parameter = Parameter::new(name, Place::Query, importer.import(schema, property)?);
+        let parameter = Parameter::new(name, Place::Query, importer.import(property)?);
         let required = items(&schema["required"]).iter().any(|it| it == name);
         endpoint.declare(Parameter { required, ..parameter });
     }

@@ -39,7 +39,7 @@ impl Layer for Auth {
             Meaning::Forbidden if probe.endpoint.is_mutating() && csrf::is_blamed_by(&reply) => {
                 never_reached(probe, "its guard", Meaning::BadCsrfToken, &reply)
             }
-            Meaning::NotSignedIn | Meaning::Forbidden => Ok(Passed::new()),
+            Meaning::NotSignedIn | Meaning::Forbidden => refuses_an_impostor(probe).await,
             Meaning::Success => Err(probe.fail("a stranger was let in", &call, &reply)),
             meaning @ (Meaning::Limited | Meaning::Redirect | Meaning::BadCsrfToken) => {
                 never_reached(probe, "its guard", meaning, &reply)
@@ -54,6 +54,20 @@ impl Layer for Auth {
                 &reply,
             )),
         }
+    }
+}
+
+async fn refuses_an_impostor(probe: &Probe<'_>) -> Verdict {
+    if !(probe.settings.is_strict && probe.settings.headers.is_signed_in()) {
+        return Ok(Passed::new());
+    }
+    let mut call = probe.sample();
+    call.identity = Identity::Impostor;
+    let reply = probe.send(&call).await?;
+    match probe.require_sound(&call, &reply)? {
+        Meaning::Success => Err(probe.fail("made-up credentials were let in", &call, &reply)),
+        meaning @ Meaning::Limited => never_reached(probe, "its guard", meaning, &reply),
+        _ => Ok(Passed::new()),
     }
 }
 

@@ -3,13 +3,16 @@
 use async_trait::async_trait;
 use http::Method;
 
-use super::{Layer, never_reached};
-use crate::validator::Validator;
+use super::{Layer, never_reached, unchecked};
+use crate::schema::{Fit, Formats};
 use crate::verdict::skip;
-use crate::web::endpoint::{Response, is_json};
 use crate::web::envelope::Meaning;
-use crate::web::{Call, Probe, Reply, Role};
-use crate::{Passed, Verdict};
+use crate::web::media::{EVENTS, essence};
+use crate::web::probe::{Attempt, Origin};
+use crate::web::records::{Key, Standing};
+use crate::web::target::Streaming;
+use crate::web::{Call, Probe, Reply, Role, conformance};
+use crate::{Passed, Unmet, Verdict};
 
 pub(super) struct Contract;
 
@@ -20,85 +23,114 @@ impl Layer for Contract {
     }
 
     async fn check(&self, probe: &Probe<'_>) -> Verdict {
-        let (endpoint, call) = (probe.endpoint, probe.sample());
-        let reply = probe.send(&call).await?;
-        if endpoint.rule.role == Some(Role::Health) && reply.status() == 503 {
+        let endpoint = probe.endpoint;
+        let Attempt { call, origins, reply } = probe.send_valid(streaming(probe)).await;
+        let reply = reply.map_err(|no_answer| probe.unanswered(no_answer, &call))?;
+        if probe.role() == Some(Role::Health) && reply.status() == 503 {
             return skip("the service says that it is not healthy");
         }
         let (meaning, status) = (probe.require_sound(&call, &reply)?, reply.status());
         if meaning == Meaning::NotSignedIn && probe.settings.headers.is_signed_in() {
-            probe.settings.signed_out_at.get_or_init(|| endpoint.to_string());
+            probe.site.signed_out_at.get_or_init(|| endpoint.to_string());
         }
+        if matches!(status.as_u16(), 404 | 410)
+            && let Some(maker) = maker_of_subject(probe, &origins)
+        {
+            return Err(probe.fail(
+                &format!("what {maker} has just made is not found"),
+                &call,
+                &reply,
+            ));
+        }
+
         let described = endpoint.response(status);
-        let is_named = described.is_some_and(|it| it.status == status.as_str());
-        let is_fair_miss =
-            meaning == Meaning::NotFound && endpoint.has_invented_path() && status == 404;
+        let is_named = described.is_some_and(|response| response.status == status.as_str());
+        let is_a_guess = origins.iter().any(|origin| !matches!(origin, Origin::Given));
+        let is_fair_miss = meaning == Meaning::NotFound && is_a_guess && status == 404;
         if meaning == Meaning::NotFound && !is_fair_miss && !is_named {
             return Err(probe.fail("the service does not have this endpoint", &call, &reply));
         }
         let is_from_outside = meaning.is_by_guard() || meaning == Meaning::Limited || is_fair_miss;
-        match described {
-            Some(response) => check_body(probe, response, &call, &reply)?,
-            None if is_from_outside || endpoint.responses.is_empty() => Passed::new(),
-            None => {
-                return Err(probe.fail("the inventory does not list this status", &call, &reply));
+        let fit = match described {
+            Some(response) => {
+                conformance::check(response, &call.method, &reply, &probe.settings.schemas)
             }
+            None if is_from_outside || endpoint.responses.is_empty() => Fit::Fits,
+            None => Fit::Misfit("the inventory does not list this status".into()),
         };
-        let is_form_success = endpoint.rule.role == Some(Role::FormAction) && status == 303;
-        match meaning {
-            Meaning::Success => Ok(Passed::new()),
-            Meaning::Redirect if is_named || is_form_success => Ok(Passed::new()),
-            _ => never_reached(probe, "its success path", meaning, &reply),
+        let has_succeeded =
+            meaning == Meaning::Success || (meaning == Meaning::Redirect && is_named);
+        let note = match fit {
+            Fit::Misfit(problem) => return Err(probe.fail(&problem, &call, &reply)),
+            Fit::BadFormat(problem) if probe.settings.formats == Formats::Checked => {
+                return Err(probe.fail(&problem, &call, &reply));
+            }
+            Fit::Unchecked(why) => return unchecked("its answer", &why),
+            _ if !has_succeeded => {
+                return never_reached(probe, "its success path", meaning, &reply);
+            }
+            Fit::BadFormat(problem) => Some(probe.settings.headers.mask(&problem)),
+            Fit::Fits => None,
+        };
+        let is_real = origins.last().is_some_and(|origin| !matches!(origin, Origin::Invented));
+        if call.method == Method::DELETE && is_real && names_one_thing(probe) {
+            return Ok(Passed(require_gone(probe, &call, &reply).await?.or(note)));
         }
+        Ok(Passed(note))
     }
 }
 
-fn check_body(probe: &Probe, response: &Response, call: &Call, reply: &Reply) -> Verdict {
-    if let Some(name) = response.headers.iter().find(|name| !reply.headers().contains_key(*name)) {
-        return Err(probe.fail(&format!("the required header {name} is missing"), call, reply));
-    }
-    let is_bodiless =
-        call.method == Method::HEAD || matches!(reply.status().as_u16(), 204 | 205 | 304);
-    if response.content.is_empty() || is_bodiless {
-        return Ok(Passed::new());
-    }
-    let (fail, found) = (|problem: &str| Err(probe.fail(problem, call, reply)), reply.media_type());
-    let family = format!("{}/*", found.split('/').next().unwrap_or_default());
-    let described = [&found, &family, "*/*"]
-        .into_iter()
-        .find_map(|it| response.content.iter().find(|(kind, _)| kind == it));
-    let Some((kind, schema)) = described else {
-        let listed: Vec<_> = response.content.iter().map(|(kind, _)| kind.as_str()).collect();
-        return fail(&format!("the content type is {found:?}, not {}", listed.join(" or ")));
+fn streaming(probe: &Probe) -> Streaming {
+    let mut described = probe.endpoint.responses.iter().flat_map(|response| &response.content);
+    let needs_items = described.any(|content| {
+        essence(&content.media_type) == EVENTS
+            && conformance::describes_items(content, &probe.settings.schemas)
+    });
+    if needs_items { Streaming::Start } else { Streaming::HeadOnly }
+}
+
+/// Whether its path ends in a parameter, as `/orders/{id}` does.
+fn names_one_thing(probe: &Probe) -> bool {
+    probe.endpoint.path.trim_end_matches('/').ends_with('}')
+}
+
+/// The endpoint that has made the very thing that this GET reads, if that is beyond doubt.
+fn maker_of_subject(probe: &Probe, origins: &[Origin]) -> Option<String> {
+    let Origin::Learnt(Key::Linked(..) | Key::Under(_), record) = origins.last()? else {
+        return None;
     };
-    if !is_json(&found) {
-        // A wildcard fits a login page as well as the object that its schema describes.
-        let refuses_text = |schema| {
-            let text = String::from_utf8_lossy(reply.body()).into();
-            let validator = Validator::new(&probe.settings.schemas.bundle(schema).0);
-            validator.is_ok_and(|it| it.check(&text).is_err())
-        };
-        if kind.ends_with('*') && schema.as_ref().is_some_and(refuses_text) {
-            return skip(format!("its answer is {found:?}, which its schema cannot be checked on"));
-        }
-        return Ok(Passed::new());
-    }
-    let Some(body) = reply.json() else { return fail("the body is not JSON") };
-    let Some(schema) = schema else { return Ok(Passed::new()) };
-    let (schema, is_whole) = probe.settings.schemas.bundle(schema);
-    match Validator::new(&schema).map(|validator| validator.check(&body)) {
-        Err(why) => skip(format!("its response schema is not valid: {why}")),
-        // A stand-in that accepts anything would upset `oneOf` and `not`.
-        Ok(Err(_))
-            if !is_whole
-                && ["\"oneOf\":", "\"not\":"].iter().any(|it| schema.to_string().contains(it)) =>
-        {
-            skip(UNFOLLOWED)
-        }
-        Ok(Err(mismatch)) => fail(&format!("the body does not fit its schema {mismatch}")),
-        Ok(Ok(())) if !is_whole => skip(UNFOLLOWED),
-        Ok(Ok(())) => Ok(Passed::new()),
-    }
+    let maker = &probe.site.endpoints[record.source];
+    let is_certain = record.standing == Standing::Certain && maker.is_mutating();
+    let is_complete = !origins.iter().any(|origin| matches!(origin, Origin::Invented));
+    let reads_it = probe.endpoint.method == Method::GET && names_one_thing(probe);
+    (is_certain && is_complete && reads_it).then(|| maker.to_string())
 }
 
-const UNFOLLOWED: &str = "part of its response schema is in another document, or is no schema";
+/// Reads what `deletion` has deleted. It gives a note if there is no telling.
+async fn require_gone(
+    probe: &Probe<'_>,
+    deletion: &Call,
+    answer: &Reply,
+) -> Result<Option<String>, Unmet> {
+    let Some(reader) = probe.sibling(&Method::GET, deletion) else { return Ok(None) };
+    if answer.status() == 202 {
+        return Ok(Some("it deletes later, so the result was not read".into()));
+    }
+    if !reader.may_help() {
+        return Ok(Some(format!("{} is left out, so the result was not read", reader.endpoint)));
+    }
+    let call = reader.sample();
+    let reply = reader.send(&call).await?;
+    let problem = match reader.unsoundness(&call, &reply) {
+        Some(problem) => format!("for what was deleted, {problem}"),
+        None => match reader.meaning(&reply) {
+            Meaning::Success => "what was deleted is still there".into(),
+            meaning @ (Meaning::Limited | Meaning::NotSignedIn) => {
+                return never_reached(probe, "what was deleted", meaning, &reply);
+            }
+            _ => return Ok(None),
+        },
+    };
+    probe.show(&reply);
+    Err(reader.fail(&problem, &call, &reply))
+}

@@ -1,12 +1,14 @@
 //! A write that has the session's cookie is refused without the right token.
 
 use async_trait::async_trait;
+use serde_json::Value;
 
 use super::{Layer, never_reached};
+use crate::document::members;
 use crate::verdict::skip;
 use crate::web::envelope::Meaning;
 use crate::web::headers::Identity;
-use crate::web::{Envelope, Probe, Reply};
+use crate::web::{Call, Envelope, Probe, Reply};
 use crate::{Passed, Verdict};
 
 pub(super) struct Csrf;
@@ -29,9 +31,7 @@ impl Layer for Csrf {
         if !headers.has("cookie") {
             return skip("it needs a Cookie header with a session");
         }
-        let mut bare = probe.sample();
-        bare.identity = Identity::Forger;
-        let wrong = bare.clone().header(header, "ztrial-wrong-token");
+        let (bare, wrong) = (forged(probe, None), forged(probe, Some("ztrial-wrong-token")));
         let mut names_its_cause = false;
         for (call, token) in [(bare, "no"), (wrong, "a wrong")] {
             let reply = probe.send(&call).await?;
@@ -48,17 +48,16 @@ impl Layer for Csrf {
                 }
             }
         }
-        if !headers.has(header) {
+        if !headers.has(header) && token_fields(&probe.sample()).is_empty() {
             let unclear =
                 format!("its refusal may have another cause; give a valid {header} header");
-            return if names_its_cause { Ok(Passed::new()) } else { skip(unclear) };
+            return if names_its_cause { Ok(Passed::new()) } else { Err(probe.unreached(unclear)) };
         }
         let call = probe.sample();
         let reply = probe.send(&call).await?;
         match probe.require_sound(&call, &reply)? {
-            _ if is_refusal(probe, &reply) => {
-                skip("it refuses the given token too, so its refusals show nothing")
-            }
+            _ if is_refusal(probe, &reply) => Err(probe
+                .unreached("it refuses the given token too, so its refusals show nothing".into())),
             meaning @ (Meaning::NotSignedIn | Meaning::Limited) => {
                 never_reached(probe, "the CSRF guard with the given token", meaning, &reply)
             }
@@ -67,10 +66,34 @@ impl Layer for Csrf {
     }
 }
 
+/// The valid request as another site would make it, with `token` or with none.
+fn forged(probe: &Probe, token: Option<&str>) -> Call {
+    let mut call = probe.sample();
+    call.identity = Identity::Forger;
+    if let Some(Value::Object(mut body)) = call.data().cloned() {
+        for name in token_fields(&call) {
+            body.remove(&name);
+            body.extend(token.map(|token| (name, token.into())));
+        }
+        call = call.with_data(Some(body.into()));
+    }
+    token.iter().fold(call, |call, token| call.header(&probe.settings.csrf_header, token))
+}
+
+/// A form has its token in a field.
+fn token_fields(call: &Call) -> Vec<String> {
+    let names = call.data().into_iter().flat_map(members).map(|(name, _)| name);
+    names.filter(|name| mentions_csrf(name)).cloned().collect()
+}
+
+fn mentions_csrf(text: &str) -> bool {
+    let text = text.to_lowercase();
+    text.contains("csrf") || text.contains("xsrf")
+}
+
 /// Whether a refusal names CSRF as its cause.
 pub(super) fn is_blamed_by(reply: &Reply) -> bool {
-    let body = String::from_utf8_lossy(reply.body()).to_lowercase();
-    body.contains("csrf") || body.contains("xsrf")
+    mentions_csrf(&String::from_utf8_lossy(reply.body()))
 }
 
 fn is_refusal(probe: &Probe, reply: &Reply) -> bool {

@@ -9,6 +9,7 @@ mod zeruxjs;
 
 use async_trait::async_trait;
 
+pub(super) use self::zeruxjs::NO_SUCH_PATH;
 use super::envelope::Meaning;
 use super::{Probe, Reply};
 use crate::{Unmet, Verdict};
@@ -54,6 +55,12 @@ fn never_reached<T>(
         Meaning::NotFound => "nothing was found; give it a path that exists",
         _ => "its input was refused; give it one that is valid",
     };
+    probe.show(reply);
     let reason = format!("never reached {subject} ({}): {why}", reply.status().as_u16());
     Err(probe.unreached(reason))
+}
+
+/// The end of a check that the inventory asks for, and that could not be made.
+fn unchecked<T>(subject: &str, why: &str) -> Result<T, Unmet> {
+    Err(Unmet::Unavailable(format!("{subject} could not be checked: {why}")))
 }

@@ -1,58 +1,54 @@
 //! A layer's one way to the target. The guards on writes, time and size are all here.
 
 mod curl;
+mod facts;
+mod inputs;
+mod reach;
+mod request;
+mod site;
 
-use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use bytes::Bytes;
-use http::header::{ACCEPT, ORIGIN};
-use http::{HeaderName, HeaderValue, Method, Request};
+use http::Method;
 use serde_json::Value;
 
-use super::endpoint::{JSON, Parameter, Place};
-use super::envelope::{FORGED_REQUEST_ID, Meaning};
-use super::headers::{Headers, Identity};
-use super::schema::{Sampler, Schemas};
-use super::target::{Bounds, Silence};
-use super::{Call, Endpoint, Envelope, Fixture, Reply, Reset, Target};
+use self::facts::Facts;
+pub(super) use self::inputs::Origin;
+pub(super) use self::reach::Attempt;
+pub(super) use self::site::{Site, Traffic};
+use super::endpoint::is_mutating;
+use super::envelope::Meaning;
+use super::headers::Identity;
+use super::media::Syntax;
+use super::settings::Settings;
+use super::target::{Bounds, Silence, Streaming};
+use super::{Call, Endpoint, Envelope, Reply, Role};
 use crate::document::excerpt;
-use crate::verdict::skip;
-use crate::{Proof, Unmet};
+use crate::{Fixture, Proof, Unmet};
 
-/// What all the checks of a sweep share.
-pub(super) struct Settings {
-    pub(super) target: Target,
-    pub(super) base_path: String,
-    pub(super) schemas: Schemas,
-    pub(super) fixtures: BTreeMap<String, Fixture>,
-    pub(super) envelope: Envelope,
-    pub(super) headers: Headers,
-    pub(super) allow_writes: bool,
-    pub(super) require_reached: bool,
-    pub(super) timeout: Duration,
-    pub(super) max_body: usize,
-    pub(super) reset: Option<Reset>,
-    pub(super) csrf_header: String,
-    pub(super) csrf_status: u16,
-    pub(super) max_rate_limit: u32,
-    pub(super) seed: u64,
-    pub(super) fuzz_cases: usize,
-    /// Set once the target cannot be reached, so that no later check waits for it.
-    pub(super) outage: OnceLock<String>,
-    /// The first endpoint that took a valid, signed-in request for a stranger's.
-    pub(super) signed_out_at: OnceLock<String>,
-}
+/// A results document refuses longer text.
+const MAX_ATTACHED: usize = 1000;
 
 /// One endpoint, as a [`Layer`](crate::Layer) sees it.
 pub struct Probe<'a> {
+    pub(super) site: &'a Site,
     pub(super) settings: &'a Settings,
     pub(super) endpoint: &'a Endpoint,
-    /// The requests that this sweep has sent to the endpoint.
-    pub(super) sent: &'a AtomicU32,
+    number: usize,
+    /// Values for the first parameters of its path, when it works for another endpoint's check.
+    given_path: Vec<Value>,
+    facts: Mutex<Facts>,
+}
+
+/// Why a request has no answer.
+pub(super) enum NoAnswer {
+    /// It was not sent, or the target is gone.
+    NotSent(Unmet),
+    /// The service broke off, or panicked.
+    Broken(String),
+    /// The time ran out.
+    Late(String),
 }
 
 impl<'a> Probe<'a> {
@@ -66,75 +62,83 @@ impl<'a> Probe<'a> {
         self.settings.fixtures.get(type_name)
     }
 
-    /// A valid, signed-in request: the endpoint's inputs, and samples for what else it requires.
-    pub fn sample(&self) -> Call {
-        let (endpoint, rule) = (self.endpoint, &self.endpoint.rule);
-        let mut call = Call::to(endpoint);
-        if let Some(body) = &endpoint.body {
-            call.files = self.sampler().file_fields(&body.schema);
-        }
-        for parameter in self.parameters().filter(|it| it.required) {
-            call = call.with(parameter, Some(&self.sampler().sample(&parameter.schema)));
-        }
-        for (place, given) in
-            [(Place::Path, &rule.path), (Place::Query, &rule.query), (Place::Header, &rule.headers)]
-        {
-            for (name, value) in given {
-                let declared =
-                    endpoint.parameters.iter().find(|it| (it.place, &it.name) == (place, name));
-                call = call.with(
-                    declared.unwrap_or(&Parameter::new(name, place, Value::Null)),
-                    Some(value),
-                );
-            }
-        }
-        match self.body() {
-            Some((media_type, body)) => call.encoded(media_type, &body),
-            None => call,
-        }
-    }
-
     /// Sends a request, and reads the whole answer. If the rate limiter refuses it and the sweep has
-    /// a [`Reset`], it resets and tries once more.
+    /// a [`Reset`](crate::Reset), it resets and tries once more.
     ///
     /// No answer is a failure. A signed-in write that is not allowed is a skip, and is not sent.
     pub async fn send(&self, call: &Call) -> Result<Reply, Unmet> {
-        let reply = self.send_once(call).await?;
-        if self.meaning(&reply) == Meaning::Limited && self.reset().await? {
-            return self.send_once(call).await;
-        }
-        Ok(reply)
+        self.try_send(call).await.map_err(|no_answer| self.unanswered(no_answer, call))
     }
 
     /// A failure that gives `problem`, the answer and a `curl` line, with credentials masked.
     pub fn fail(&self, problem: &str, call: &Call, reply: &Reply) -> Unmet {
+        self.show(reply);
         let body = self.settings.headers.mask(&String::from_utf8_lossy(reply.body()));
         let answer = format!("{} {}", reply.status(), excerpt(&body, 160));
         self.failure(&format!("{problem}\nanswer: {}", answer.trim_end()), call)
     }
 
+    /// Puts `value` into the row's `metadata`, which reports always show. The sweep's credentials are
+    /// masked in it, and a value of more than 1,000 bytes is cut and becomes text.
+    pub fn attach(&self, key: &str, value: impl Into<Value>) {
+        let masked = self.settings.headers.mask(&value.into().to_string());
+        let whole = serde_json::from_str(&masked).ok().filter(|_| masked.len() <= MAX_ATTACHED);
+        let value = whole.unwrap_or_else(|| excerpt(&masked, MAX_ATTACHED).into());
+        self.facts().metadata.insert(excerpt(key, MAX_ATTACHED), value);
+    }
+
+    pub(super) fn new(site: &'a Site, number: usize) -> Self {
+        let (settings, endpoint) = (&site.settings, &site.endpoints[number]);
+        Self { site, settings, endpoint, number, given_path: Vec::new(), facts: Mutex::default() }
+    }
+
+    pub(super) fn take_facts(&self) -> Facts {
+        std::mem::take(&mut self.facts())
+    }
+
+    /// Makes `reply` the one whose status and error code the row has. Otherwise it is the last.
+    pub(super) fn show(&self, reply: &Reply) {
+        let code = self.settings.envelope.error_code(reply);
+        let mut facts = self.facts();
+        facts.http_status = Some(reply.status().as_u16());
+        facts.error_code = code.map(|code| excerpt(&self.settings.headers.mask(&code), 200));
+    }
+
+    pub(super) fn traffic(&self) -> Traffic {
+        self.site.state(self.number).traffic
+    }
+
+    pub(super) async fn try_send(&self, call: &Call) -> Result<Reply, NoAnswer> {
+        let reply = self.exchange(call).await?;
+        if self.meaning(&reply) == Meaning::Limited
+            && self.reset().await.map_err(NoAnswer::NotSent)?
+        {
+            return self.exchange(call).await;
+        }
+        Ok(reply)
+    }
+
+    /// Sends a request, and takes a limiter's refusal for an answer.
     pub(super) async fn send_once(&self, call: &Call) -> Result<Reply, Unmet> {
-        let settings = self.settings;
-        let is_signed_in = matches!(call.identity, Identity::SignedIn | Identity::Forger)
-            && settings.headers.is_signed_in();
-        if is_signed_in && !call.method.is_safe() && !settings.allow_writes {
-            return skip("a signed-in write needs --allow-writes");
+        self.exchange(call).await.map_err(|no_answer| self.unanswered(no_answer, call))
+    }
+
+    /// How many bytes follow the head of the answer, or `None` if the transport cannot tell.
+    pub(super) async fn bytes_after_head(&self, call: &Call) -> Result<Option<usize>, Unmet> {
+        let Some(request) = self.request(call) else { return Ok(None) };
+        let sent = self.settings.target.bytes_after_head(request, self.bounds(call)).await;
+        sent.map_err(|silence| self.unanswered(self.no_answer(silence), call))
+    }
+
+    pub(super) fn unanswered(&self, no_answer: NoAnswer, call: &Call) -> Unmet {
+        match no_answer {
+            NoAnswer::NotSent(unmet) => unmet,
+            NoAnswer::Broken(why) | NoAnswer::Late(why) => {
+                let mut facts = self.facts();
+                (facts.http_status, facts.error_code) = (None, None);
+                self.failure(&why, call)
+            }
         }
-        let Some(request) = self.request(call) else {
-            return Err(self.unreached("its inputs make no valid request".into()));
-        };
-        if let Some(outage) = settings.outage.get() {
-            return Err(Unmet::Unavailable(outage.clone()));
-        }
-        let mut declared = self.endpoint.responses.iter().flat_map(|it| &it.content);
-        let allows_events =
-            self.endpoint.responses.is_empty() || declared.any(|it| it.0 == "text/event-stream");
-        let bounds = Bounds { time: settings.timeout, bytes: settings.max_body, allows_events };
-        self.sent.fetch_add(1, Ordering::Relaxed);
-        settings.target.send(request, bounds).await.map_err(|silence| match silence {
-            Silence::Unreachable(why) => self.outage(why),
-            Silence::Broken(why) => self.failure(&why, call),
-        })
     }
 
     /// The end of a check that did not get to its subject.
@@ -152,94 +156,89 @@ impl<'a> Probe<'a> {
         match reset.run(&self.settings.target, &self.settings.base_path).await {
             Ok(()) => Ok(true),
             Err(Silence::Unreachable(why)) => Err(self.outage(why)),
-            Err(Silence::Broken(why)) => Err(Unmet::Failed(format!("the reset failed: {why}"))),
+            Err(silence) => Err(Unmet::Failed(format!("the reset failed: {silence}"))),
         }
     }
 
+    /// The part that the endpoint plays. ZeruxJS gives some paths one by default.
+    pub(super) fn role(&self) -> Option<Role> {
+        let by_path =
+            Role::at(&self.endpoint.path).filter(|_| self.settings.envelope == Envelope::ZeruxJs);
+        self.endpoint.rule.role.or(by_path)
+    }
+
     pub(super) fn meaning(&self, reply: &Reply) -> Meaning {
+        if self.role() == Some(Role::FormAction) && reply.status() == 303 {
+            return Meaning::Success;
+        }
         self.settings.envelope.meaning(reply)
     }
 
     /// Fails on a 5xx, or a broken envelope.
     pub(super) fn require_sound(&self, call: &Call, reply: &Reply) -> Result<Meaning, Unmet> {
-        let meaning = self.meaning(reply);
-        if meaning == Meaning::Crash {
-            return Err(self.fail("the service answered with a server error", call, reply));
+        match self.unsoundness(call, reply) {
+            Some(problem) => Err(self.fail(&problem, call, reply)),
+            None => Ok(self.meaning(reply)),
+        }
+    }
+
+    pub(super) fn unsoundness(&self, call: &Call, reply: &Reply) -> Option<String> {
+        if self.meaning(reply) == Meaning::Crash {
+            return Some("the service answered with a server error".into());
         }
         // Those two statuses come from the HTTP server, before the application sees the request.
-        if call.method != Method::HEAD && !matches!(reply.status().as_u16(), 414 | 431) {
-            self.settings
-                .envelope
-                .check(reply)
-                .map_err(|problem| self.fail(&problem, call, reply))?;
+        if call.method == Method::HEAD || matches!(reply.status().as_u16(), 414 | 431) {
+            return None;
         }
-        Ok(meaning)
+        self.settings.envelope.check(reply, self.role(), &self.accepted_types(call)).err()
     }
 
-    pub(super) fn sampler(&self) -> Sampler<'a> {
-        Sampler { schemas: &self.settings.schemas, fixtures: &self.settings.fixtures }
-    }
-
-    /// The parameters that are input, which those that frame or sign a request are not.
-    pub(super) fn parameters(&self) -> impl Iterator<Item = &'a Parameter> {
-        let reserved = [
-            "accept",
-            "authorization",
-            "connection",
-            "content-length",
-            "content-type",
-            "cookie",
-            "host",
-            "transfer-encoding",
-        ];
-        let (headers, csrf_header) = (&self.settings.headers, &self.settings.csrf_header);
-        self.endpoint.parameters.iter().filter(move |it| {
-            let name = it.name.to_lowercase();
-            match it.place {
-                Place::Header => {
-                    !(reserved.contains(&&*name) || headers.has(&name) || name == *csrf_header)
-                }
-                Place::Cookie => !headers.has("cookie"),
-                Place::Path | Place::Query => true,
-            }
-        })
-    }
-
-    /// The valid body and its media type.
-    pub(super) fn body(&self) -> Option<(&'a str, Value)> {
-        let (declared, given) = (self.endpoint.body.as_ref(), self.endpoint.rule.body.clone());
-        let body = given.or_else(|| Some(self.sampler().sample(&declared?.schema)))?;
-        Some((declared.map_or(JSON, |it| &it.media_type), body))
-    }
-
-    /// `None` if a value cannot stand in a path or a header.
-    pub(super) fn request(&self, call: &Call) -> Option<Request<Bytes>> {
+    async fn exchange(&self, call: &Call) -> Result<Reply, NoAnswer> {
         let settings = self.settings;
-        let content = call.body.as_ref().map(|(_, content)| Bytes::from(content.clone()));
-        let request = Request::builder()
-            .method(&call.method)
-            .uri(settings.base_path.clone() + &call.target()?);
-        let mut request = request.body(content.unwrap_or_default()).ok()?;
-        let headers = request.headers_mut();
-        headers.insert(
-            ACCEPT,
-            HeaderValue::from_static("application/json, application/problem+json, */*;q=0.5"),
-        );
-        headers.insert(ORIGIN, settings.target.origin().try_into().ok()?);
-        if settings.envelope == Envelope::ZeruxJs {
-            headers.insert("x-request-id", HeaderValue::from_static(FORGED_REQUEST_ID));
+        let is_signed_in = matches!(call.identity, Identity::SignedIn | Identity::Forger)
+            && settings.headers.is_signed_in();
+        if is_signed_in && is_mutating(&call.method) && !settings.allow_writes {
+            let reason = "a signed-in write needs --allow-writes";
+            return Err(NoAnswer::NotSent(Unmet::Skipped(reason.into())));
         }
-        headers.extend(settings.headers.of(call.identity, &settings.csrf_header));
-        for (name, text) in call.headers() {
-            headers
-                .try_insert(HeaderName::try_from(name).ok()?, text.trim().try_into().ok()?)
-                .ok()?;
+        let Some(request) = self.request(call) else {
+            return Err(NoAnswer::NotSent(
+                self.unreached("its inputs make no valid request".into()),
+            ));
+        };
+        if let Some(outage) = self.site.outage.get() {
+            return Err(NoAnswer::NotSent(Unmet::Unavailable(outage.clone())));
         }
-        // Most servers insist on a length for these, and the sweep's `curl` line must say the same.
-        if request.body().is_empty() && !call.method.is_safe() {
-            request.headers_mut().insert(http::header::CONTENT_LENGTH, 0.into());
+        let sent = tokio::time::Instant::now();
+        let reply = settings.target.send(request, self.bounds(call)).await;
+        let meaning = reply.as_ref().ok().map(|reply| self.meaning(reply));
+        if meaning != Some(Meaning::Limited) {
+            let traffic = &mut self.site.state(self.number).traffic;
+            let is_usual = is_signed_in || !settings.headers.is_signed_in();
+            *(if is_usual { &mut traffic.usual } else { &mut traffic.of_strangers }) += 1;
+            traffic.since.get_or_insert(sent);
         }
-        Some(request)
+        if call.method == Method::DELETE && meaning == Some(Meaning::Success) {
+            self.site.records.note_deletion(&call.path().unwrap_or_default());
+        }
+        reply.inspect(|reply| self.show(reply)).map_err(|silence| self.no_answer(silence))
+    }
+
+    fn bounds(&self, call: &Call) -> Bounds {
+        let mut declared = self.endpoint.responses.iter().flat_map(|response| &response.content);
+        let may_stream = self.endpoint.responses.is_empty()
+            || declared
+                .any(|content| matches!(Syntax::of(&content.media_type), Syntax::Sequence(_)));
+        let streaming = if may_stream { call.streaming } else { Streaming::Never };
+        Bounds { time: self.settings.timeout, bytes: self.settings.max_body, streaming }
+    }
+
+    fn no_answer(&self, silence: Silence) -> NoAnswer {
+        match silence {
+            Silence::Unreachable(why) => NoAnswer::NotSent(self.outage(why)),
+            Silence::Broken(why) => NoAnswer::Broken(why),
+            Silence::Late(why) => NoAnswer::Late(why),
+        }
     }
 
     fn failure(&self, text: &str, call: &Call) -> Unmet {
@@ -250,7 +249,11 @@ impl<'a> Probe<'a> {
     }
 
     fn outage(&self, why: String) -> Unmet {
-        Unmet::Unavailable(self.settings.outage.get_or_init(|| why).clone())
+        Unmet::Unavailable(self.site.outage.get_or_init(|| why).clone())
+    }
+
+    fn facts(&self) -> MutexGuard<'_, Facts> {
+        self.facts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

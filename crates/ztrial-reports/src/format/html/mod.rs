@@ -110,6 +110,8 @@ fn row(row: &TestResult, unfolded: bool, out: &mut impl Write) -> io::Result<()>
         || row.attempts() > 1
         || row.error().is_some()
         || row.output().or(row.proof()).is_some()
+        || row.http_status().is_some()
+        || !row.metadata().is_empty()
         || row.coverage().is_some()
         || !row.artifacts().is_empty();
     let opening = match (has_details, unfolded) {
@@ -141,6 +143,11 @@ fn row(row: &TestResult, unfolded: bool, out: &mut impl Write) -> io::Result<()>
     row.output().iter().try_for_each(|output| fact("Output", &block(output)))?;
     row.location().iter().try_for_each(|at| fact("At", &text(&at.to_string())))?;
     row.proof().iter().try_for_each(|proof| fact("Proof", &text(proof)))?;
+    row.http_status().iter().try_for_each(|status| fact("HTTP status", &status.to_string()))?;
+    row.error_code().iter().try_for_each(|code| fact("Error code", &text(code)))?;
+    for (key, value) in row.metadata() {
+        fact("Data", &text(&format!("{key}: {value}")))?;
+    }
     if row.attempts() > 1 {
         fact("Attempts", &row.attempts().to_string())?;
     }

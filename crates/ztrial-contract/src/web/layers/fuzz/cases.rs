@@ -1,176 +1,247 @@
-//! The bad requests for one endpoint. Each differs from the valid one in a single spot.
-
-use std::collections::VecDeque;
+//! The requests that `fuzz` sends to one endpoint. Each differs from the valid one in a single spot.
 
 use serde_json::{Value, json};
 
-use crate::web::endpoint::{JSON, Parameter, Place, is_json};
-use crate::web::schema::{Sampler, bad_values};
+use crate::schema::{Direction, Fit, Kind, Shape, Spot, bad_values, edges, spots};
+use crate::web::endpoint::{Parameter, Place, takes_a_body};
+use crate::web::media::{Body, JSON, Syntax};
 use crate::web::{Call, Probe};
 
-const MAX_DEPTH: usize = 4;
-const MAX_FIELDS: usize = 200;
-
 pub(super) struct Case {
-    /// Where the bad value is, such as ``header `If-Match` ``.
+    /// Where it differs, such as ``header `If-Match` ``.
     pub(super) spot: String,
+    pub(super) slot: Slot,
     pub(super) call: Call,
-    /// A fixture says that the value is invalid.
-    pub(super) must_be_refused: bool,
+    pub(super) validity: Validity,
 }
 
-/// A parameter or a field of the body, with what to put there. `None` leaves it out.
-struct Spot<'a> {
-    name: String,
-    invalid: &'a [Value],
-    values: Vec<Option<Value>>,
-    put: Put<'a>,
+/// Where in its call a case's own value is.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Slot {
+    Input((Place, String)),
+    /// A JSON pointer.
+    Body(String),
+    /// In no one place.
+    Nowhere,
 }
 
-type Put<'a> = Box<dyn Fn(Option<&Value>) -> Call + 'a>;
+/// What the inventory says of a case's input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Validity {
+    Valid,
+    /// Valid, and named by the schema itself: a bound, or a member of an enum.
+    AtAnEdge,
+    /// A service may fairly take it or refuse it, as with `"7"` for a number.
+    Unclear,
+    Invalid,
+    /// A fixture says that it is invalid.
+    Forbidden,
+}
+
+/// The cases of one spot: those from fixtures, and the others with the most telling first.
+#[derive(Default)]
+struct Series {
+    forbidden: Vec<Case>,
+    others: Vec<Case>,
+}
+
+struct Maker<'a> {
+    probe: &'a Probe<'a>,
+    valid: &'a Call,
+    random: fastrand::Rng,
+}
 
 /// The fixed cases and the fixtures' values, then as many others as the sweep allows. Those go
 /// round the spots, so that each gets its most telling value before any gets a second.
-pub(super) fn all(probe: &Probe) -> Vec<Case> {
-    let salt = probe
-        .endpoint
-        .to_string()
-        .bytes()
-        .fold(0_u64, |sum, it| sum.wrapping_mul(31) ^ u64::from(it));
-    let mut random = fastrand::Rng::with_seed(probe.settings.seed ^ salt);
-    let (valid, body) = (probe.sample(), probe.body());
-    let mut spots = parameters(probe, &valid, &mut random);
-    if let (Some(declared), Some(body)) = (&probe.endpoint.body, &body) {
-        spots.extend(fields(probe.sampler(), &declared.schema, body, &valid, &mut random));
+pub(super) fn all(probe: &Probe, valid: &Call) -> Vec<Case> {
+    let name = probe.endpoint.to_string();
+    let salt = name.bytes().fold(0_u64, |sum, byte| sum.wrapping_mul(31) ^ u64::from(byte));
+    let mut maker =
+        Maker { probe, valid, random: fastrand::Rng::with_seed(probe.settings.seed ^ salt) };
+    let mut series: Vec<_> = probe.parameters().map(|it| maker.of_parameter(it)).collect();
+    if let Some((declared, body)) = probe.declared_body().zip(valid.data()) {
+        let spots = spots(probe.sampler(), &declared.schema, body);
+        series.extend(spots.iter().map(|spot| maker.of_field(declared, body, spot)));
     }
-    let case = |spot: &Spot, value: Option<&Value>, must_be_refused| {
-        let call = (spot.put)(value);
-        probe.request(&call).map(|_| Case { spot: spot.name.clone(), call, must_be_refused })
-    };
-    let mut cases = fixed(probe, &valid);
-    cases.extend(
-        spots
-            .iter()
-            .flat_map(|spot| spot.invalid.iter().filter_map(|it| case(spot, Some(it), true))),
-    );
-    let rounds = spots.iter().map(|spot| spot.values.len()).max().unwrap_or(0);
-    let round = |round: usize| {
-        spots.iter().filter_map(move |spot| case(spot, spot.values.get(round)?.as_ref(), false))
-    };
-    cases.extend((0..rounds).flat_map(round).take(probe.settings.fuzz_cases.max(spots.len())));
+
+    let can_be_sent = |case: &Case| probe.request(&case.call).is_some();
+    let allowed = probe.settings.fuzz_cases.max(series.len());
+    let (mut cases, mut ranked) = (maker.fixed(), Vec::new());
+    for Series { forbidden, others } in series {
+        cases.extend(forbidden.into_iter().filter(can_be_sent));
+        ranked.extend(others.into_iter().filter(can_be_sent).take(allowed).enumerate());
+    }
+    ranked.sort_by_key(|(rank, _)| *rank);
+    cases.extend(ranked.into_iter().take(allowed).map(|(_, case)| case));
     cases
 }
 
-fn fixed(probe: &Probe, valid: &Call) -> Vec<Case> {
-    let case = |spot: &str, call| Case { spot: spot.into(), call, must_be_refused: false };
-    let mut cases = vec![
-        case("an unknown query parameter", valid.clone().query("ztrial[", "\0'é")),
-        case("header `Accept`", valid.clone().header("accept", "application/json;q=x, ;")),
-    ];
-    if probe.endpoint.is_mutating() {
-        let declared = probe.body().map(|(media_type, _)| media_type);
-        let media_type = declared.filter(|it| is_json(it)).unwrap_or(JSON);
-        let junk = [
-            json!(null),
-            json!([]),
-            json!([1, 2, 3]),
-            json!("junk"),
-            json!(1_234_567_890),
-            json!(true),
-            json!({"a": {"b": {"c": {"d": "a".repeat(10_000)}}}}),
-            json!({"constructor": {"prototype": {"ztrial": true}}}),
-            json!({"a": null, "c": null}),
+impl Maker<'_> {
+    fn fixed(&self) -> Vec<Case> {
+        let (probe, valid) = (self.probe, self.valid);
+        let case = |spot: &str, slot, call| Case {
+            spot: spot.into(),
+            slot,
+            call,
+            validity: Validity::Unclear,
+        };
+        let input = |place, name: &str| Slot::Input((place, name.into()));
+        let mut cases = vec![
+            case(
+                "an unknown query parameter",
+                input(Place::Query, "ztrial["),
+                valid.clone().query("ztrial[", "\0'é"),
+            ),
+            case(
+                "header `Accept`",
+                input(Place::Header, "accept"),
+                valid.clone().header("accept", "application/json;q=x, ;"),
+            ),
         ];
-        let bodies = junk.iter().map(Value::to_string).chain(["{\"a\":".into(), String::new()]);
-        cases.extend(bodies.map(|body| case("the body", valid.clone().raw(media_type, body))));
+        let optional: Vec<_> =
+            probe.parameters().filter(|it| valid.input(it.place, &it.name).is_none()).collect();
+        if optional.len() > 1 {
+            let with = |call: Call, it: &&Parameter| {
+                call.with(it, Some(&probe.sampler().sample(&[&it.schema])))
+            };
+            cases.push(case(
+                "its optional parameters together",
+                Slot::Nowhere,
+                optional.iter().fold(valid.clone(), with),
+            ));
+        }
+        // One that declares no body gets junk too, unless it deletes: each request would need a new thing.
+        let reads_a_body = valid.body.is_some()
+            || (probe.endpoint.is_mutating() && valid.method != http::Method::DELETE);
+        if !(reads_a_body && takes_a_body(&valid.method)) {
+            return cases;
+        }
+        let own_type = Some(probe.media_type()).filter(|it| Syntax::of(it) == Syntax::Json);
+        for junk in junk() {
+            let call = match own_type {
+                Some(_) => valid.clone().with_data(Some(junk)),
+                None => valid.clone().json(&junk),
+            };
+            cases.push(case("the body", Slot::Body(String::new()), call));
+        }
+        for text in ["{\"a\":", ""] {
+            let call = valid.clone().raw(own_type.as_deref().unwrap_or(JSON), text);
+            cases.push(case("the body", Slot::Nowhere, call));
+        }
+        cases
     }
-    cases
-}
 
-fn parameters<'a>(probe: &Probe<'a>, valid: &'a Call, random: &mut fastrand::Rng) -> Vec<Spot<'a>> {
-    let sampler = probe.sampler();
-    let spot = |parameter: &'a Parameter| {
+    fn of_parameter(&mut self, parameter: &Parameter) -> Series {
+        let (sampler, schemas) = (self.probe.sampler(), &self.probe.settings.schemas);
         let (shape, sample) =
-            (sampler.shape(&[&parameter.schema], 0), sampler.sample(&parameter.schema));
+            (schemas.shape(&[&parameter.schema]), sampler.sample(&[&parameter.schema]));
+        let validator = schemas.validator(&[&parameter.schema], Direction::Request);
+        let case = |value: Option<Value>| {
+            let validity = match &value {
+                None if parameter.required && !parameter.name.is_empty() => Validity::Invalid,
+                Some(value) if survives_as_text(value, &shape) => {
+                    validity(&validator.check(value), Some(value), &shape)
+                }
+                _ => Validity::Unclear,
+            };
+            let call = self.valid.clone().with(parameter, value.as_ref());
+            Case { spot: parameter.to_string(), slot: Slot::Input(parameter.key()), call, validity }
+        };
         let mut values: Vec<_> =
-            bad_values(&shape, &sample, random).into_iter().map(Some).collect();
+            bad_values(&shape, &sample, &mut self.random).into_iter().map(Some).collect();
         if parameter.place != Place::Path {
             values.insert(values.len().min(2), (!parameter.required).then_some(sample));
         }
-        Spot {
-            name: parameter.to_string(),
-            invalid: sampler.fixture(&shape).map_or(&[], |it| &it.invalid),
-            values,
-            put: Box::new(move |value| valid.clone().with(parameter, value)),
-        }
-    };
-    probe.parameters().map(spot).collect()
-}
-
-/// One step into a body, with a valid value for it in case the body has none there.
-#[derive(Clone)]
-struct Step<'a> {
-    /// `None` is the first item of a list.
-    key: Option<&'a str>,
-    filler: Value,
-}
-
-/// The body and what is in it, the shallowest first.
-fn fields<'a>(
-    sampler: Sampler<'a>,
-    schema: &'a Value,
-    (media_type, body): &'a (&str, Value),
-    valid: &'a Call,
-    random: &mut fastrand::Rng,
-) -> Vec<Spot<'a>> {
-    let (mut spots, mut waiting) =
-        (Vec::new(), VecDeque::from([(Vec::<Step>::new(), vec![schema])]));
-    while let Some((steps, schemas)) = waiting.pop_front() {
-        let shape = sampler.shape(&schemas, 0);
-        let properties =
-            shape.properties().into_iter().map(|(name, schemas)| (Some(name), schemas));
-        let inner = properties.chain(Some((None, shape.items())).filter(|it| !it.1.is_empty()));
-        let room = if steps.len() < MAX_DEPTH {
-            MAX_FIELDS.saturating_sub(spots.len() + waiting.len())
-        } else {
-            0
-        };
-        for (key, schemas) in inner.take(room) {
-            let step = Step { key, filler: sampler.sample_all(&schemas) };
-            waiting.push_back(([&steps[..], &[step]].concat(), schemas));
-        }
-        let own = steps.last().map_or(body, |step| &step.filler);
-        let mut values: Vec<_> = bad_values(&shape, own, random).into_iter().map(Some).collect();
-        values.insert(values.len().min(2), None);
-        let pointer: String =
-            steps.iter().map(|step| format!("/{}", step.key.unwrap_or("0"))).collect();
-        spots.push(Spot {
-            name: if steps.is_empty() {
-                "the body".into()
-            } else {
-                format!("the body at {pointer}")
-            },
-            invalid: sampler.fixture(&shape).map_or(&[], |it| &it.invalid),
-            values,
-            put: Box::new(move |value| {
-                valid
-                    .clone()
-                    .encoded(media_type, &replaced(Some(body), &steps, value).unwrap_or_default())
-            }),
-        });
+        series(self.probe, &shape, values, case)
     }
-    spots
+
+    fn of_field(&mut self, declared: &Body, body: &Value, spot: &Spot) -> Series {
+        let (probe, shape, pointer) = (self.probe, &spot.shape, spot.pointer());
+        let validator = probe.settings.schemas.validator(&[&declared.schema], Direction::Request);
+        let keeps_types = Syntax::of(&probe.media_type()) == Syntax::Json;
+        let can_tell = validator.check(body) == Fit::Fits && !shape.is("readOnly");
+        let name =
+            if pointer.is_empty() { "the body".into() } else { format!("the body at {pointer}") };
+        let case = |value: Option<Value>| {
+            let changed = spot.put(body, value.as_ref()).unwrap_or_default();
+            let is_clear = match &value {
+                Some(value) => keeps_types || survives_as_text(value, shape),
+                None => !pointer.is_empty(),
+            };
+            let validity = match can_tell && is_clear {
+                true => validity(&validator.check(&changed), value.as_ref(), shape),
+                false => Validity::Unclear,
+            };
+            let call = self.valid.clone().with_data(Some(changed));
+            Case { spot: name.clone(), slot: Slot::Body(pointer.clone()), call, validity }
+        };
+        let mut values: Vec<_> =
+            bad_values(shape, &spot.valid, &mut self.random).into_iter().map(Some).collect();
+        if body.pointer(&pointer).is_some() {
+            values.insert(values.len().min(2), None);
+        }
+        let alternatives = probe.sampler().alternatives(&spot.schemas).into_iter();
+        values.splice(..0, alternatives.filter(|value| *value != spot.valid).map(Some));
+        series(probe, shape, values, case)
+    }
 }
 
-/// `within` with `value` at the end of `steps`.
-fn replaced(within: Option<&Value>, steps: &[Step], value: Option<&Value>) -> Option<Value> {
-    let Some((step, rest)) = steps.split_first() else { return value.cloned() };
-    let within = within.unwrap_or(&Value::Null);
-    let old = step.key.map_or(within.get(0), |key| within.get(key));
-    let new = replaced(old.or(Some(&step.filler)), rest, value);
-    let Some(key) = step.key else { return Some(new.into_iter().collect()) };
-    let mut object = within.as_object().cloned().unwrap_or_default();
-    object.remove(key);
-    object.extend(new.map(|new| (key.into(), new)));
-    Some(object.into())
+fn series(
+    probe: &Probe,
+    shape: &Shape,
+    values: Vec<Option<Value>>,
+    case: impl Fn(Option<Value>) -> Case,
+) -> Series {
+    let invalid =
+        probe.sampler().fixture(shape).map_or(&[][..], |fixture| fixture.invalid_values());
+    let forbidden = invalid
+        .iter()
+        .map(|value| Case { validity: Validity::Forbidden, ..case(Some(value.clone())) });
+    Series { forbidden: forbidden.collect(), others: values.into_iter().map(&case).collect() }
+}
+
+/// `fit` is that of the whole input with `value` in one spot, or with that spot left out.
+fn validity(fit: &Fit, value: Option<&Value>, shape: &Shape) -> Validity {
+    let is_beyond_coercion = |value: &Value| match (shape.kind(), value) {
+        (kind, _) if kind.holds(value) => true,
+        (Kind::Integer | Kind::Number | Kind::Boolean, Value::String(text)) => {
+            text == "x" || text == "maybe"
+        }
+        (kind, Value::Object(_)) => kind.is_scalar(),
+        _ => false,
+    };
+    match fit {
+        Fit::Fits if value.is_some_and(|value| edges(shape).contains(value)) => Validity::AtAnEdge,
+        Fit::Fits => Validity::Valid,
+        Fit::Misfit(_) if value.is_none_or(is_beyond_coercion) => Validity::Invalid,
+        _ => Validity::Unclear,
+    }
+}
+
+/// Whether a service that gets `value` as text, in a URL, a header or a form, reads the same value.
+fn survives_as_text(value: &Value, shape: &Shape) -> bool {
+    match value {
+        Value::String(text) => {
+            let is_plain = !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic());
+            is_plain
+                && shape.kind().is_scalar()
+                && (shape.kind() == Kind::Text || text.parse::<f64>().is_err())
+        }
+        Value::Number(_) | Value::Bool(_) => shape.kind().holds(value),
+        _ => false,
+    }
+}
+
+fn junk() -> [Value; 9] {
+    [
+        json!(null),
+        json!([]),
+        json!([1, 2, 3]),
+        json!("junk"),
+        json!(1_234_567_890),
+        json!(true),
+        json!({"a": {"b": {"c": {"d": "a".repeat(10_000)}}}}),
+        json!({"constructor": {"prototype": {"ztrial": true}}}),
+        json!({"a": null, "c": null}),
+    ]
 }

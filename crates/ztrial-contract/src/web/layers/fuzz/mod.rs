@@ -1,18 +1,40 @@
-//! Bad input gets a refusal, never a server error.
+//! Bad input gets a refusal, never a server error, and unusual input a described answer.
 
 mod cases;
+mod shrink;
+mod trial;
 
 use async_trait::async_trait;
 
-use super::{Layer, never_reached};
+use self::cases::{Case, Slot, Validity};
+use self::shrink::shrink;
+use self::trial::{Baseline, Fault, Finding, Outcome};
+use super::{Layer, never_reached, unchecked};
+use crate::verdict::skip;
+use crate::web::endpoint::Place;
 use crate::web::envelope::Meaning;
-use crate::web::{Probe, Role};
+use crate::web::probe::Attempt;
+use crate::web::target::Streaming;
+use crate::web::{Call, Probe, Reply, Role};
 use crate::{Passed, Unmet, Verdict};
 
 /// More would not fit a row's error text.
 const MAX_FINDINGS: usize = 6;
 
 pub(super) struct Fuzz;
+
+/// What the cases of one endpoint came to.
+#[derive(Default)]
+struct Tally {
+    /// At most one for each spot, with that spot's name.
+    findings: Vec<(String, Finding)>,
+    sent: usize,
+    successes: usize,
+    /// The successes of input that the schemas forbid.
+    tolerated: usize,
+    /// The answers that came from before the handler.
+    stops: Vec<Reply>,
+}
 
 #[async_trait]
 impl Layer for Fuzz {
@@ -21,77 +43,141 @@ impl Layer for Fuzz {
     }
 
     async fn check(&self, probe: &Probe<'_>) -> Verdict {
-        let valid = probe.sample();
-        let first = probe.send(&valid).await?;
-        if probe.endpoint.rule.role == Some(Role::Health) && first.status() == 503 {
-            return crate::verdict::skip("the service says that it is not healthy");
+        let Attempt { call, reply, .. } = probe.send_valid(Streaming::HeadOnly).await;
+        if probe.role() == Some(Role::Health) && reply.as_ref().is_ok_and(|it| it.status() == 503) {
+            return skip("the service says that it is not healthy");
         }
-        let usual = probe.require_sound(&valid, &first)?;
-        let (cases, mut findings) = (cases::all(probe), Vec::<(&str, String)>::new());
-        let (mut stopped, mut last_stop) = (0, (usual, first.clone()));
-        let mut has_succeeded = false;
-        for case in &cases {
-            if findings.len() == MAX_FINDINGS || findings.iter().any(|(spot, _)| *spot == case.spot)
-            {
-                continue;
+        let (valid, first) = match trial::outcome(probe, call, reply)? {
+            Ok(exchange) => exchange,
+            Err(finding) => {
+                return Err(Unmet::Failed(
+                    shrink(probe, &Slot::Nowhere, finding).await.text(probe),
+                ));
             }
-            let reply = match probe.send(&case.call).await {
-                Ok(reply) => reply,
-                // A service that stalls would take the whole deadline for each further case.
-                Err(Unmet::Failed(text)) => {
-                    findings.push((&case.spot, text));
-                    break;
-                }
-                Err(other) if findings.is_empty() => return Err(other),
-                Err(_) => break,
-            };
-            let judged = match probe.require_sound(&case.call, &reply) {
-                Ok(Meaning::Success) if case.must_be_refused => {
-                    Err(probe.fail("an invalid fixture was accepted", &case.call, &reply))
-                }
-                judged => judged,
-            };
-            has_succeeded |= matches!(judged, Ok(Meaning::Success));
-            match judged {
-                Err(Unmet::Failed(text)) => findings.push((&case.spot, text)),
-                Ok(meaning) if stops_short(meaning, usual) => {
-                    (stopped, last_stop) = (stopped + 1, (meaning, reply))
-                }
-                _ => {}
-            }
-        }
-        if !findings.is_empty() {
-            let texts: Vec<_> = findings
-                .iter()
-                .map(|(spot, text)| format!("with a bad value in {spot}, {text}"))
+        };
+        let usual = reached_meaning(probe, &first);
+        let mut baseline = Baseline { meaning: usual, is_as_described: true };
+        baseline.is_as_described =
+            trial::problem(probe, Validity::Valid, baseline, &valid, &first).is_none();
+        let tally = run(probe, cases::all(probe, &valid), baseline).await?;
+        if !tally.findings.is_empty() {
+            // Backwards, so that the row has the status of the first.
+            let each = tally.findings.iter().rev();
+            let mut texts: Vec<_> = each
+                .map(|(spot, finding)| {
+                    format!("with a bad value in {spot}, {}", finding.text(probe))
+                })
                 .collect();
+            texts.reverse();
             return Err(Unmet::Failed(texts.join("\n")));
         }
+        probe.show(&first);
+        if let Some(why) = unread_input(probe) {
+            return unchecked("its input", why);
+        }
         // A parser in front of a guard may answer 400, which does not show that the handler ran.
-        if usual.is_by_guard()
-            || usual == Meaning::NotFound
-            || (usual == Meaning::Rejected && !has_succeeded)
-        {
+        let is_refused = usual == Meaning::Rejected && tally.successes == 0;
+        if usual.is_by_guard() || usual == Meaning::NotFound || is_refused {
             return never_reached(probe, "its handler", usual, &first);
         }
-        match stopped {
-            0 => Ok(Passed::new()),
-            _ if stopped * 2 > cases.len() => {
-                never_reached(probe, "its handler with most cases", last_stop.0, &last_stop.1)
+        tally.verdict(probe)
+    }
+}
+
+async fn run(probe: &Probe<'_>, cases: Vec<Case>, usual: Baseline) -> Result<Tally, Unmet> {
+    let mut tally = Tally::default();
+    for case in cases {
+        if tally.findings.iter().any(|(spot, _)| *spot == case.spot) {
+            continue;
+        }
+        let outcome = match send(probe, &case, usual.meaning).await {
+            Ok(outcome) => outcome,
+            Err(unmet) if tally.findings.is_empty() => return Err(unmet),
+            Err(_) => break,
+        };
+        let Err(finding) = outcome.and_then(|exchange| tally.judge(probe, &case, usual, exchange))
+        else {
+            continue;
+        };
+        // A service that stalls would take the whole deadline for each further case.
+        let has_stalled = finding.fault == Fault::Stalled;
+        tally.findings.push((case.spot, shrink(probe, &case.slot, finding).await));
+        if has_stalled || tally.findings.len() == MAX_FINDINGS {
+            break;
+        }
+    }
+    Ok(tally)
+}
+
+/// An earlier case may have renamed or used up the thing in the path, and then a new one is made.
+async fn send(probe: &Probe<'_>, case: &Case, usual: Meaning) -> Result<Outcome, Unmet> {
+    let outcome = trial::try_out(probe, case.call.clone(), &case.slot).await?;
+    let is_lost =
+        outcome.as_ref().is_ok_and(|(_, reply)| matches!(reply.status().as_u16(), 404 | 410));
+    let is_in_the_path = matches!(case.slot, Slot::Input((Place::Path, _)));
+    if is_lost && !is_in_the_path && usual == Meaning::Success && probe.renew().await {
+        return trial::try_out(probe, case.call.clone(), &case.slot).await;
+    }
+    Ok(outcome)
+}
+
+impl Tally {
+    fn judge(
+        &mut self,
+        probe: &Probe,
+        case: &Case,
+        usual: Baseline,
+        (call, reply): (Call, Reply),
+    ) -> Result<(), Finding> {
+        if let Some(problem) = trial::problem(probe, case.validity, usual, &call, &reply) {
+            return Err(Finding { fault: Fault::Undescribed, problem, call, reply: Some(reply) });
+        }
+        self.sent += 1;
+        // A 403 or a 404 for a bad value, where the valid request got through, is the handler's own.
+        match reached_meaning(probe, &reply) {
+            Meaning::Success => {
+                self.successes += 1;
+                self.tolerated += usize::from(case.validity == Validity::Invalid);
             }
-            _ => Ok(Passed::noting(format!(
-                "{stopped} of {} cases did not reach the handler",
-                cases.len()
+            Meaning::Limited | Meaning::NotSignedIn | Meaning::BadCsrfToken => {
+                self.stops.push(reply)
+            }
+            Meaning::Redirect if usual.meaning == Meaning::Redirect => self.stops.push(reply),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn verdict(&self, probe: &Probe) -> Verdict {
+        let (sent, stopped, tolerated) = (self.sent, self.stops.len(), self.tolerated);
+        match self.stops.last() {
+            Some(last) if stopped * 2 > sent => {
+                never_reached(probe, "its handler with most cases", probe.meaning(last), last)
+            }
+            Some(_) => {
+                Ok(Passed::noting(format!("{stopped} of {sent} cases did not reach the handler")))
+            }
+            None if tolerated > 0 => Ok(Passed::noting(format!(
+                "it accepted {tolerated} of {sent} cases though its schemas forbid them"
             ))),
+            None => Ok(Passed::new()),
         }
     }
 }
 
-/// A 403 or a 404 for a bad value, where the valid request got through, is the handler's own answer.
-fn stops_short(meaning: Meaning, usual: Meaning) -> bool {
-    match meaning {
-        Meaning::Limited | Meaning::NotSignedIn | Meaning::BadCsrfToken => true,
-        Meaning::Redirect => usual == Meaning::Redirect,
-        _ => false,
+/// A redirect that the inventory names is the handler's own success.
+fn reached_meaning(probe: &Probe, reply: &Reply) -> Meaning {
+    let is_named = probe.endpoint.responses.iter().any(|it| it.status == reply.status().as_str());
+    match probe.meaning(reply) {
+        Meaning::Redirect if is_named => Meaning::Success,
+        meaning => meaning,
     }
+}
+
+/// Why no bad values could be made for a part of its input.
+fn unread_input<'a>(probe: &Probe<'a>) -> Option<&'a str> {
+    let of_body = probe.declared_body().map(|body| &body.schema);
+    let mut schemas = probe.parameters().map(|parameter| &parameter.schema).chain(of_body);
+    let in_a_schema = schemas.find_map(|schema| probe.settings.schemas.gap_in(schema));
+    probe.endpoint.unread_input.as_deref().or(in_a_schema)
 }
