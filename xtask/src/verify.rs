@@ -65,7 +65,7 @@ impl Verify {
 fn fixture_projects() -> Result<Vec<PathBuf>> {
     let entries = std::fs::read_dir(root().join("fixtures/projects"))?;
     let mut projects = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    projects.push(root().join("fixtures/shop"));
+    projects.extend(["fixtures/shop", "fixtures/targets/utoipa"].map(|path| root().join(path)));
     projects.sort();
     Ok(projects)
 }

@@ -61,6 +61,8 @@ enum Subject {
     Experiments,
     /// A sweep of Kinto
     Contract,
+    /// Which planted faults a sweep finds
+    Faults,
 }
 
 /// What the benchmarks share.
@@ -99,6 +101,7 @@ impl Bench {
                 Subject::Browser => browser::cases(&setting)?,
                 Subject::Experiments => experiments::evaluations(&setting)?,
                 Subject::Contract => contract::kinto(&setting)?,
+                Subject::Faults => contract::faults(&setting)?,
                 Subject::Scale => runner::scale(&setting)?,
                 Subject::Crashes => runner::crashes(&setting)?,
                 Subject::Auto => runner::auto(&setting)?,

@@ -1,14 +1,17 @@
 //! Real services, peers and linters for the slow checks, installed under the target directory.
 
 pub(crate) mod kinto;
+pub(crate) mod planted;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::programs;
-use crate::shell::{command, metadata, output, run, succeeds};
+use crate::shell::{command, metadata, output, root, run, succeeds};
 
+const PYTHON_PACKAGES: &str = "check-jsonschema fastapi==0.170.4 kinto==26.5.0 mcp==2.4.1 \
+    python-multipart==0.0.37 schemathesis==4.32.5 uvicorn==0.58.0";
 const NPM_PACKAGES: [(&str, &str); 4] = [
     ("@modelcontextprotocol/server-memory", "2026.8.31"),
     ("@shoelace-style/shoelace", "2.20.1"),
@@ -22,12 +25,16 @@ pub(crate) fn install() -> Result<PathBuf> {
     let directory = PathBuf::from(metadata()?.target_directory).join("targets");
     std::fs::create_dir_all(&directory)?;
     let in_directory = |line| run(command(line).current_dir(&directory));
-    if !directory.join("python/bin/check-jsonschema").exists() {
+    let list = directory.join("python/packages.txt");
+    if std::fs::read_to_string(&list).ok().as_deref() != Some(PYTHON_PACKAGES) {
         in_directory("python3 -m venv python")?;
-        in_directory(
-            "env python/bin/pip install --quiet kinto==26.5.0 schemathesis==4.32.5 check-jsonschema",
-        )?;
+        run(command("env python/bin/pip install --quiet")
+            .args(PYTHON_PACKAGES.split(' '))
+            .current_dir(&directory))?;
+        std::fs::write(list, PYTHON_PACKAGES)?;
     }
+    let mut build = command("cargo build --locked --target-dir");
+    run(build.arg(directory.join("utoipa")).current_dir(root().join("fixtures/targets/utoipa")))?;
     let is_installed =
         |(name, _): &(&str, &str)| directory.join("node_modules").join(name).exists();
     if !NPM_PACKAGES.iter().all(is_installed) {

@@ -1,11 +1,4 @@
-//! `ztrial contract`, on scripted servers and on real ones.
-
-#[path = "../../../../xtask/src/targets/kinto.rs"]
-pub(crate) mod kinto;
-
-use std::path::PathBuf;
-
-use ztrial_schema::Status;
+//! `ztrial contract`, on scripted servers.
 
 use crate::project::{Project, Run, fixture};
 use crate::service::Service;
@@ -63,84 +56,51 @@ fn an_mcp_server_that_cannot_start_is_unavailable() {
         .says("cannot start \"./missing\"");
 }
 
-pub(crate) fn installed(path: &str) -> PathBuf {
-    let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).with_file_name("targets").join(path);
-    assert!(
-        path.exists(),
-        "{} is missing; `cargo xtask verify --setup --full` installs it",
-        path.display()
-    );
-    path
-}
+const COUNTER: &str = "
+const server = require('http').createServer((request, response) => {
+    const refusal = {status: 'error', errorCode: 'auth.required'};
+    response.setHeader('content-type', 'application/json');
+    response.end(JSON.stringify(request.url.includes('pay') ? refusal : {status: 'success', n: 'one'}));
+}).listen(0, '127.0.0.1', () => console.log('http://127.0.0.1:' + server.address().port));";
 
 #[test]
-#[ignore = "needs Kinto"]
-fn on_kinto_both_true_500s_are_found_and_every_failure_replays() {
-    let kinto =
-        kinto::Kinto::start(&installed("python/bin/kinto"), &fixture("targets/kinto.ini")).unwrap();
-    let project = Project::empty();
-    let found = Run::of(project.ztrial("").args(kinto.sweep()).args([
-        "--reporter",
-        "json",
-        "--include-errors",
-    ]))
-    .exits(1);
-    let text = |name: &str| found.row(name).error().unwrap().message().to_owned();
-    assert!(text("contract > GET /__version__").contains("answer: 500"));
-    assert!(text("fuzz > GET /buckets").contains("-H 'if-none-match: *x'"));
-
-    // A replay needs the records that the sweep had made by then, and has since deleted.
-    let replay = |line: &str| {
-        let mut shell = project.command("bash");
-        shell.args(["-c", line]).env("AUTHORIZATION", kinto::AUTHORIZATION).env("no_proxy", "*");
-        Run::of(&mut shell).exits(0).stdout
+fn a_document_in_two_files_and_a_generated_route_map_are_read() {
+    let document = "openapi: 3.2.0
+paths: {/n: {get: {responses: {200: {content: {application/json: {schema: {$ref: './parts.json#/Count'}}}}}}}}";
+    let project = Project::empty()
+        .file("api/api.yaml", document)
+        .file("api/parts.json", r#"{"Count": {"properties": {"n": {"type": "integer"}}}}"#);
+    let service = Service::start(project.command("node").args(["-e", COUNTER]));
+    let sweep = |more: &str| {
+        project.ztrial(&format!("contract http --base-url {} --timeout 60000 {more}", service.url))
     };
-    let restore =
-        ["", "/groups/ztrial", "/collections/ztrial", "/collections/ztrial/records/ztrial"].map(
-            |path| {
-                format!(
-                    "curl -X PUT -H \"Authorization: $AUTHORIZATION\" {}/buckets/ztrial{path}",
-                    kinto.url
-                )
-            },
-        );
-    for row in found.rows().iter().filter(|row| row.status() == Status::Failed) {
-        let lines: Vec<_> = row.error().unwrap().message().lines().collect();
-        let findings: Vec<_> =
-            lines.windows(2).filter(|pair| pair[1].starts_with("curl")).collect();
-        assert!(!findings.is_empty(), "{lines:?}");
-        for pair in findings {
-            replay(&restore.join(";"));
-            let (status, replayed) = (&pair[0]["answer: ".len()..][..3], replay(pair[1]));
-            assert!(
-                replayed.starts_with(&format!("HTTP/1.1 {status}")),
-                "{pair:?} gave {replayed}"
-            );
-        }
+    Run::of(&mut sweep("--openapi api/api.yaml")).exits(1).says("at /n");
+    std::fs::remove_file(project.path("api/parts.json")).unwrap();
+    Run::of(&mut sweep("--openapi api/api.yaml"))
+        .exits(2)
+        .says("parts.json#/Count is not followed");
+    Run::of(&mut sweep("--openapi lost.yaml")).exits(2).says("cannot read lost.yaml");
+
+    let map = fixture("formats/luckystack-apiTypes.generated.ts");
+    let found = Run::of(
+        sweep("--layers auth --reporter json --export junit,html --out out --endpoints").arg(map),
+    )
+    .exits(0);
+    let row = found.row("auth > POST /api/billing/pay/v1");
+    assert_eq!((row.http_status(), row.error_code()), (Some(200), Some("auth.required")));
+    for export in std::fs::read_dir(project.path("out")).unwrap() {
+        assert!(std::fs::read_to_string(export.unwrap().path()).unwrap().contains("auth.required"));
     }
 }
 
 #[test]
-#[ignore = "needs server-memory"]
-fn server_memory_passes_the_matrix_and_keeps_its_graph() {
-    let seed = r#"{"type":"entity","name":"seed","entityType":"plant","observations":[]}"#;
-    let project = Project::empty().file("memory.jsonl", seed);
-    let mut command = project.ztrial("contract mcp --reporter json --fixtures");
-    command
-        .arg(fixture("targets/server-memory.json"))
-        .env("MEMORY_FILE_PATH", project.path("memory.jsonl"));
-    command
-        .args(["--", "node"])
-        .arg(installed("node_modules/@modelcontextprotocol/server-memory/dist/index.js"));
-    let found = Run::of(&mut command).exits(0);
-    let durability = found.row("tool:read_graph > restart-durability");
-    assert_eq!(
-        (durability.status(), durability.proof()),
-        (Status::Passed, Some("spawned-process"))
-    );
-    let swept = found
-        .rows()
-        .into_iter()
-        .filter(|it| it.name().starts_with("tool") && it.name().ends_with("> sweep"));
-    assert_eq!(swept.filter(|it| it.status() == Status::Passed).count(), 9);
+fn an_mcp_server_is_a_command_or_a_url_on_loopback() {
+    let project = Project::empty().file("fixtures.json", "{}");
+    let run =
+        |more: &str| project.run(&format!("contract mcp --fixtures fixtures.json {more}")).exits(2);
+    run("").says("--url");
+    run("--url http://127.0.0.1:1/mcp -- node").says("cannot be used with");
+    run("--url http://127.0.0.1:1/mcp").says("cannot connect");
+    run("--url http://192.0.2.1/mcp").says("--allow-remote");
+    run("--protocol-version 2 -- node").says("2026-07-28");
 }

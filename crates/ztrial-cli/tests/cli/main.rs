@@ -53,6 +53,7 @@ mod shards;
 mod shop;
 mod signals;
 mod suites;
+mod targets;
 mod terminal;
 mod toolchains;
 mod unisolated;

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use rustix::process::Signal;
 
-use crate::contract::installed;
-use crate::contract::kinto::Kinto;
 use crate::fake::Serving;
 use crate::project::{Project, fixture};
 use crate::service::Service;
+use crate::targets::installed;
+use crate::targets::kinto::Kinto;
 
 const SERVICE: &str = "
 const server = require('http').createServer((request, response) => {

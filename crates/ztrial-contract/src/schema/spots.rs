@@ -42,9 +42,14 @@ pub(crate) fn spots<'a>(sampler: Sampler<'a>, schema: &'a Value, valid: &Value) 
     while let Some((steps, schemas, valid)) = waiting.pop_front() {
         let shape = shape_taken_by(sampler, &schemas, &valid);
         let room = MAX_SPOTS.saturating_sub(spots.len() + waiting.len());
-        let room = if steps.len() < MAX_DEPTH { room } else { 0 };
+        // What has no finite value has no parts to change either.
+        let room = if steps.len() < MAX_DEPTH && !valid.is_null() { room } else { 0 };
         for (key, inner) in parts_of(&shape).into_iter().take(room) {
-            let filler = key.within(&valid).cloned().unwrap_or_else(|| sampler.sample(&inner));
+            let filler = key
+                .within(&valid)
+                .filter(|it| !it.is_null())
+                .cloned()
+                .unwrap_or_else(|| sampler.sample(&inner));
             let step = Step { key, filler: filler.clone() };
             waiting.push_back(([&steps[..], &[step]].concat(), inner, filler));
         }
@@ -105,7 +110,8 @@ impl Key<'_> {
 
 fn replaced(within: &Value, steps: &[Step], value: Option<&Value>) -> Option<Value> {
     let Some((step, rest)) = steps.split_first() else { return value.cloned() };
-    let new = replaced(step.key.within(within).unwrap_or(&step.filler), rest, value);
+    let old = step.key.within(within).filter(|old| !old.is_null());
+    let new = replaced(old.unwrap_or(&step.filler), rest, value);
     Some(match step.key {
         Key::Property(name) => {
             let mut object = within.as_object().cloned().unwrap_or_default();

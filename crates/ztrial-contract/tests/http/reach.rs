@@ -9,7 +9,7 @@ use http::{Method, StatusCode};
 use serde_json::{Value, json};
 use ztrial_schema::Status;
 
-use crate::{Log, Seen, assert_told, named, service, sweep};
+use crate::{Log, Seen, assert_told, named, posting, service, sweep};
 
 const ORDERS: &str = "openapi: 3.1.0
 x-ztrial: {auth: false, rateLimit: false}
@@ -185,4 +185,15 @@ paths:
             .iter()
             .all(|it| it.method() == "GET" || !it.uri().path().ends_with("77"))
     );
+}
+
+#[tokio::test]
+async fn a_sample_that_is_refused_gets_its_optional_fields() {
+    let document =
+        posting("3.1.0", &json!({"properties": {"name": {"type": "string"}}}), &json!({}));
+    let (router, _) = service(|request| match &request.body()[..] {
+        br#"{"name":"ztrial"}"# => Ok(Json(json!({}))),
+        _ => Err(StatusCode::BAD_REQUEST),
+    });
+    assert_eq!(sweep(&document, router).run().await.unwrap().counts().passed, 2);
 }

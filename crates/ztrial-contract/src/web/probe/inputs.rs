@@ -106,6 +106,26 @@ impl<'a> Probe<'a> {
         self.plain_sample().data() != before.data()
     }
 
+    /// Valid bodies other than the sample's, the first time that they are asked for.
+    pub(super) fn untried_bodies(&self) -> Vec<Value> {
+        let is_first =
+            !std::mem::replace(&mut self.site.state(self.number).has_tried_other_bodies, true);
+        let sample = self.plain_sample();
+        match self.declared_body().zip(sample.data()) {
+            Some((declared, tried)) if is_first && self.endpoint.rule.body.is_none() => {
+                let all = self.sampler().alternatives(&[&declared.schema]).into_iter();
+                all.filter(|body| body != tried).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Gives later samples this body.
+    pub(super) fn adopt_body(&self, body: Value) {
+        let sample = self.plain_sample().with_data(Some(body));
+        self.site.state(self.number).sample = Some(sample);
+    }
+
     fn link_key(&self, parameter: &Parameter) -> Key {
         Key::Linked(self.number, parameter.place, parameter.name.clone())
     }

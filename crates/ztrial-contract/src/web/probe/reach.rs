@@ -16,6 +16,8 @@ use crate::web::{Call, Endpoint, Reply};
 const MAX_CHAIN: usize = 8;
 /// How often a valid request is changed and sent again when it is refused as a duplicate.
 const MAX_DUPLICATES: usize = 3;
+/// How many other bodies are tried when it is refused as invalid.
+const MAX_OTHER_BODIES: usize = 3;
 
 /// A valid request, and what came of it.
 pub(in crate::web) struct Attempt {
@@ -31,7 +33,7 @@ impl<'a> Probe<'a> {
     }
 
     /// Sends the valid request, and learns from its answer. If that says that the request is a
-    /// duplicate, or names something that is gone, it sends a better one.
+    /// duplicate, is invalid, or names something that is gone, it sends a better one.
     pub(in crate::web) async fn send_valid(&self, streaming: Streaming) -> Attempt {
         self.send_valid_for(&[], streaming).await
     }
@@ -86,12 +88,32 @@ impl<'a> Probe<'a> {
                             continue;
                         }
                     }
+                    // A document often leaves out that one of the optional fields must be there.
+                    Ok(reply) if matches!(reply.status().as_u16(), 400 | 422) => {
+                        if let Some((call, reply)) = self.try_other_bodies(&call).await {
+                            return Attempt { call, origins, reply: Ok(reply) };
+                        }
+                    }
                     _ => {}
                 }
                 return Attempt { call, origins, reply };
             }
         };
         attempts.boxed()
+    }
+
+    /// The first success with another valid body, which later samples then have.
+    async fn try_other_bodies(&self, refused: &Call) -> Option<(Call, Reply)> {
+        for body in self.untried_bodies().into_iter().take(MAX_OTHER_BODIES) {
+            let call = refused.clone().with_data(Some(body.clone()));
+            let reply = self.try_send(&call).await.ok()?;
+            if self.meaning(&reply) == Meaning::Success {
+                self.adopt_body(body);
+                self.learn(&call, &reply);
+                return Some((call, reply));
+            }
+        }
+        None
     }
 
     async fn renew_for(&self, waiting: &[usize]) -> bool {

@@ -34,6 +34,8 @@ pub(in crate::web) struct State {
     pub(super) sample: Option<Call>,
     /// How often that request has been refused as a duplicate.
     pub(super) edition: usize,
+    /// That request has been refused as invalid, and other bodies have been tried.
+    pub(super) has_tried_other_bodies: bool,
 }
 
 /// The requests to an endpoint that no limiter refused.

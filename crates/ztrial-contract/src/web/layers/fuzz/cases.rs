@@ -180,8 +180,10 @@ impl Maker<'_> {
         if body.pointer(&pointer).is_some() {
             values.insert(values.len().min(2), None);
         }
-        let alternatives = probe.sampler().alternatives(&spot.schemas).into_iter();
-        values.splice(..0, alternatives.filter(|value| *value != spot.valid).map(Some));
+        if !spot.valid.is_null() {
+            let alternatives = probe.sampler().alternatives(&spot.schemas).into_iter();
+            values.splice(..0, alternatives.filter(|value| *value != spot.valid).map(Some));
+        }
         series(probe, shape, values, case)
     }
 }
