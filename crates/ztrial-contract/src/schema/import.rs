@@ -193,7 +193,17 @@ impl<'a> Importer<'a> {
         keyword: &str,
         bindings: &Bindings<'a>,
     ) -> Result<(), Error> {
-        let value = &schema[keyword];
+        let mut value = &schema[keyword];
+        // JSON Schema has no reference in place of all the properties, but bundlers take one.
+        if let Some(reference) = value["$ref"].as_str().filter(|_| keyword == "properties") {
+            match self.references.resolve(value, reference)? {
+                Found::Here(properties) => value = properties,
+                Found::Elsewhere(why) => {
+                    draft.all_of.push(self.warn(why));
+                    return Ok(());
+                }
+            }
+        }
         let mut import = |inner| self.import_within(inner, bindings, Extent::Whole);
         let is_tuple = schema["items"].is_array();
         match keyword {

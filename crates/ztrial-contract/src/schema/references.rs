@@ -160,7 +160,8 @@ impl<'a> References<'a> {
     pub(super) fn dynamic_anchors(&self, schema: &'a Value) -> Vec<(&'a str, &'a Value)> {
         let of = |resource| self.dynamic_anchors.get(&address(resource)).into_iter().flatten();
         // Documents often leave out the `$id` that would make a schema a resource of its own.
-        let own = members(&schema["$defs"]).map(|(_, inner)| inner).chain([schema]);
+        let inner = members(&schema["$defs"]).map(|(_, inner)| inner);
+        let own = std::iter::once(schema).chain(inner.filter(|inner| inner.get("$id").is_none()));
         let mut all: Vec<_> = own.filter_map(|it| Some((dynamic_anchor(it)?, it))).collect();
         all.extend(of(schema));
         let resource = self.scope(schema).resource;
@@ -232,7 +233,9 @@ impl<'a> References<'a> {
     }
 
     fn scope_opened_by(&mut self, value: &'a Value, outer: usize) -> Option<usize> {
-        let id = value["$id"].as_str().filter(|id| !id.starts_with('#'));
+        let is_a_sibling =
+            value["$ref"].is_string() && self.scopes[outer].siblings == Siblings::Ignored;
+        let id = value["$id"].as_str().filter(|id| !id.starts_with('#') && !is_a_sibling);
         let dialect = value["$schema"].as_str().or(value["jsonSchemaDialect"].as_str());
         let has_definitions = value["$defs"].is_object() || value["definitions"].is_object();
         if id.is_none() && dialect.is_none() && !has_definitions {

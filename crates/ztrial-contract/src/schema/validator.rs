@@ -51,6 +51,17 @@ pub(crate) enum Formats {
     Checked,
 }
 
+/// A gap accepts anything and names no property, which can make these refuse a sound value.
+const UPSET_BY_GAPS: [&str; 7] = [
+    "oneOf",
+    "not",
+    "if",
+    "maxContains",
+    "patternProperties",
+    "unevaluatedItems",
+    "unevaluatedProperties",
+];
+
 type Compiled = Result<jsonschema::Validator, String>;
 
 pub(crate) struct Validator {
@@ -61,7 +72,6 @@ pub(crate) struct Validator {
     gap: Arc<Mutex<Option<String>>>,
     has_formats: bool,
     has_secrets: bool,
-    /// A gap accepts anything, which can make a `oneOf`, a `not` or an `if` refuse a sound value.
     is_upset_by_gaps: bool,
 }
 
@@ -74,7 +84,7 @@ impl Validator {
             with_formats: OnceLock::new(),
             has_formats: has("format"),
             has_secrets: direction == Direction::Response && has("writeOnly"),
-            is_upset_by_gaps: has("oneOf") || has("not") || has("if"),
+            is_upset_by_gaps: UPSET_BY_GAPS.into_iter().any(has),
             schema,
             gap,
         }

@@ -169,6 +169,11 @@ impl Response {
         let status = status.to_ascii_uppercase();
         Self { status, content, headers: Vec::new(), links: Vec::new(), unread: None }
     }
+
+    /// Stands for all the responses of an operation, when they could not be read.
+    pub(super) fn unread(why: &str) -> Self {
+        Self { unread: Some(why.into()), ..Self::new("DEFAULT", Vec::new()) }
+    }
 }
 
 impl Parameter {

@@ -15,6 +15,7 @@ pub struct Rule {
     #[serde(deserialize_with = "limit")]
     pub(super) rate_limit: Option<Limit>,
     pub(super) role: Option<Role>,
+    pub(super) soft_delete: Option<bool>,
     pub(super) max_form_bytes: Option<usize>,
     pub(super) max_form_fields: Option<usize>,
     pub(super) body: Option<Value>,
@@ -96,6 +97,11 @@ impl Rule {
         Self { role: Some(role), ..self }
     }
 
+    /// Whether what its DELETE removes may still be read afterwards.
+    pub fn soft_delete(self, is_soft: bool) -> Self {
+        Self { soft_delete: Some(is_soft), ..self }
+    }
+
     /// The most bytes and fields that a ZeruxJS form action takes, by default 32 KiB and 64.
     pub fn form_limits(self, bytes: usize, fields: usize) -> Self {
         Self { max_form_bytes: Some(bytes), max_form_fields: Some(fields), ..self }
@@ -129,6 +135,7 @@ impl Rule {
         self.csrf = later.csrf.or(self.csrf);
         self.rate_limit = later.rate_limit.or(self.rate_limit);
         self.role = later.role.or(self.role);
+        self.soft_delete = later.soft_delete.or(self.soft_delete);
         self.max_form_bytes = later.max_form_bytes.or(self.max_form_bytes);
         self.max_form_fields = later.max_form_fields.or(self.max_form_fields);
         self.body = later.body.or(self.body.take());

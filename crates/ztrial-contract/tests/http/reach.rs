@@ -123,6 +123,9 @@ async fn what_was_made_must_be_there_and_what_was_deleted_must_be_gone() {
     ] {
         assert_told(&sweep(ORDERS, orders(habit).0).run().await.unwrap(), row, "failed", text);
     }
+    let soft = sweep(ORDERS, orders(Habit::KeepsDeleted).0)
+        .configure("endpoints: {DELETE *: {softDelete: true}}");
+    assert!(soft.unwrap().run().await.unwrap().counts().is_green());
 }
 
 #[tokio::test]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use ztrial_contract::{Inventory, Sweep, Target};
 use ztrial_schema::RunSummary;
 
-use crate::{assert_judged, assert_told, header, listen, posting, service, sweep};
+use crate::{assert_judged, assert_told, first_request, header, listen, posting, service, sweep};
 
 const ENTRY: &str = "openapi: 3.0.3
 paths:
@@ -193,6 +193,18 @@ async fn a_dynamic_reference_takes_the_outermost_anchor() {
 }
 
 #[tokio::test]
+async fn a_recursive_schema_is_extended_through_its_dynamic_anchor() {
+    let tree = json!({"$id": "tree", "$dynamicAnchor": "node", "properties": {"child": {"$dynamicRef": "#node"}}});
+    let named = json!({"$id": "named", "$dynamicAnchor": "node", "$ref": "tree", "required": ["name"], "$defs": {"tree": tree}});
+    let cases = [
+        (json!({"name": 1, "child": {"name": 2}}), "passed"),
+        (json!({"name": 1, "child": {}}), "at /child"),
+    ];
+    assert_judged(&posting("3.1.0", &json!({"$ref": "named"}), &json!({"Named": named})), &cases)
+        .await;
+}
+
+#[tokio::test]
 async fn the_siblings_of_a_reference_count_from_3_1_on() {
     let schema = json!({"$ref": "#/components/schemas/Text", "maxLength": 1});
     let schemas = json!({"Text": {"type": "string"}});
@@ -202,4 +214,17 @@ async fn the_siblings_of_a_reference_count_from_3_1_on() {
     )
     .await;
     assert_judged(&posting("3.1.0", &schema, &schemas), &[(json!("long"), "longer than 1")]).await;
+}
+
+#[tokio::test]
+async fn references_are_followed_where_only_bundlers_allow_them() {
+    let document = "openapi: 3.0.3
+paths: {$ref: '#/x-paths'}
+x-paths: {/a: {get: {$ref: '#/x-read'}}}
+x-read: {parameters: {$ref: '#/x-parameters'}, responses: {$ref: '#/x-responses'}}
+x-parameters: [{name: at, in: query, required: true, schema: {properties: {$ref: '#/x-fields'}}}]
+x-responses: {200: {content: {application/json: {schema: {properties: {$ref: '#/x-fields'}}}}}}
+x-fields: {n: {type: integer}}";
+    assert_eq!(first_request(document).await.uri(), "/a?n=1");
+    assert_judged(document, &[(json!({"n": 1}), "passed"), (json!({"n": "x"}), "at /n")]).await;
 }

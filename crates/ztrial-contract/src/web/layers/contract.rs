@@ -73,7 +73,8 @@ impl Layer for Contract {
             Fit::Fits => None,
         };
         let is_real = origins.last().is_some_and(|origin| !matches!(origin, Origin::Invented));
-        if call.method == Method::DELETE && is_real && names_one_thing(probe) {
+        let removes_it = call.method == Method::DELETE && endpoint.rule.soft_delete != Some(true);
+        if removes_it && is_real && names_one_thing(probe) {
             return Ok(Passed(require_gone(probe, &call, &reply).await?.or(note)));
         }
         Ok(Passed(note))
@@ -124,7 +125,7 @@ async fn require_gone(
     let problem = match reader.unsoundness(&call, &reply) {
         Some(problem) => format!("for what was deleted, {problem}"),
         None => match reader.meaning(&reply) {
-            Meaning::Success => "what was deleted is still there".into(),
+            Meaning::Success => "what was deleted is still there; if that is meant, give the rule `softDelete: true`".into(),
             meaning @ (Meaning::Limited | Meaning::NotSignedIn) => {
                 return never_reached(probe, "what was deleted", meaning, &reply);
             }

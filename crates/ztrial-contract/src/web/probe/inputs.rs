@@ -77,6 +77,16 @@ impl<'a> Probe<'a> {
         Sampler { schemas: &self.settings.schemas, fixtures: &self.settings.fixtures, edition }
     }
 
+    /// An empty object would vanish from a path or a query, so that one gets its optional fields.
+    pub(in crate::web) fn sample_of(&self, parameter: &Parameter) -> Value {
+        let (sampler, schemas) = (Sampler { edition: 0, ..self.sampler() }, [&parameter.schema]);
+        let sample = sampler.sample(&schemas);
+        let is_needed = parameter.required && !parameter.name.is_empty();
+        let fuller = (is_needed && sample == json!({}))
+            .then(|| sampler.alternatives(&schemas).into_iter().next());
+        fuller.flatten().unwrap_or(sample)
+    }
+
     /// The parameters that are input, which those that frame or sign a request are not.
     pub(in crate::web) fn parameters(&self) -> impl Iterator<Item = &'a Parameter> + use<'a> {
         let (headers, csrf_header) = (&self.settings.headers, &self.settings.csrf_header);
@@ -155,8 +165,7 @@ impl<'a> Probe<'a> {
         let (endpoint, rule, sampler) = (self.endpoint, &self.endpoint.rule, self.sampler());
         let mut call = Call::to(endpoint);
         for parameter in self.parameters().filter(|it| it.required) {
-            let usual = Sampler { edition: 0, ..sampler };
-            call = call.with(parameter, Some(&usual.sample(&[&parameter.schema])));
+            call = call.with(parameter, Some(&self.sample_of(parameter)));
         }
         for (place, given) in [(Place::Query, &rule.query), (Place::Header, &rule.headers)] {
             for (name, value) in given {

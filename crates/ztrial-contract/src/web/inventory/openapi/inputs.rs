@@ -20,7 +20,9 @@ impl<'a> Reader<'a, '_> {
         operation: &'a Value,
     ) -> Result<(), Error> {
         let mut fields = Vec::<&Value>::new();
-        for given in items(shared).iter().chain(items(&operation["parameters"])) {
+        let shared = self.follow(shared, &mut endpoint.unread_input)?;
+        let own = self.follow(&operation["parameters"], &mut endpoint.unread_input)?;
+        for given in items(shared).iter().chain(items(own)) {
             let given = self.follow(given, &mut endpoint.unread_input)?;
             if given.is_null() {
                 continue;

@@ -31,7 +31,9 @@ pub(super) fn siblings(root: &Value) -> Siblings {
 pub(super) fn read<'a>(root: &'a Value, importer: &mut Importer<'a>) -> Result<Inventory, Error> {
     let mut reader = Reader { root, version: Version::of(root)?, importer };
     let (mut items, mut unread) = (Vec::new(), None);
-    for (path, item) in members(&root["paths"]).filter(|(path, _)| !path.starts_with("x-")) {
+    let paths = reader.follow(&root["paths"], &mut unread)?;
+    let mut unread = unread.map(Error::Document);
+    for (path, item) in members(paths).filter(|(path, _)| !path.starts_with("x-")) {
         match reader.chain(item)? {
             Ok(chain) => items.push((path, PathItem(chain))),
             // The other paths still say which documents they need.
@@ -43,7 +45,11 @@ pub(super) fn read<'a>(root: &'a Value, importer: &mut Importer<'a>) -> Result<I
     let mut found = Vec::new();
     for (path, item) in &items {
         for (method, operation) in item.operations().map_err(|error| error.at(path))? {
-            found.push((Endpoint::new(method, path)?, item, operation));
+            // The specification has no such reference, but documents in many files often do.
+            let mut endpoint = Endpoint::new(method, path)?;
+            let operation = reader.follow(operation, &mut endpoint.unread_input);
+            let operation = operation.map_err(|error| error.at(&endpoint))?;
+            found.push((endpoint, item, operation));
         }
     }
     let named = found.iter().map(|(endpoint, _, operation)| (endpoint.to_string(), *operation));
@@ -91,9 +97,10 @@ impl<'a> Reader<'a, '_> {
         operation: &'a Value,
         operations: &responses::Operations,
     ) -> Result<(), Error> {
-        // The specification has no such reference, but documents in many files often do.
-        let mut unread = None;
-        let operation = self.follow(operation, &mut unread)?;
+        if let Some(why) = &endpoint.unread_input {
+            endpoint.responses.push(Response::unread(why));
+            return Ok(());
+        }
         endpoint.aliases.extend(operation["operationId"].as_str().map(String::from));
         self.guard(endpoint, operation)?;
         for rule in [&self.root["x-ztrial"], item.field("x-ztrial"), &operation["x-ztrial"]] {
@@ -102,11 +109,6 @@ impl<'a> Reader<'a, '_> {
         }
         self.inputs(endpoint, item.field("parameters"), operation)?;
         endpoint.responses = self.responses(operation, operations)?;
-        if let Some(why) = unread {
-            let unknown = Response::new("DEFAULT", Vec::new());
-            endpoint.responses.push(Response { unread: Some(why.clone()), ..unknown });
-            endpoint.unread_input = Some(why);
-        }
         Ok(())
     }
 

@@ -17,8 +17,10 @@ impl<'a> Reader<'a, '_> {
         operation: &'a Value,
         operations: &Operations,
     ) -> Result<Vec<Response>, Error> {
-        let mut responses = Vec::new();
-        for (status, given) in members(&operation["responses"]) {
+        let mut unread = None;
+        let listed = self.follow(&operation["responses"], &mut unread)?;
+        let mut responses = Vec::from_iter(unread.as_deref().map(Response::unread));
+        for (status, given) in members(listed) {
             if status.starts_with("x-") {
                 continue;
             }

@@ -101,9 +101,7 @@ impl Maker<'_> {
         let optional: Vec<_> =
             probe.parameters().filter(|it| valid.input(it.place, &it.name).is_none()).collect();
         if optional.len() > 1 {
-            let with = |call: Call, it: &&Parameter| {
-                call.with(it, Some(&probe.sampler().sample(&[&it.schema])))
-            };
+            let with = |call: Call, it: &&Parameter| call.with(it, Some(&probe.sample_of(it)));
             cases.push(case(
                 "its optional parameters together",
                 Slot::Nowhere,
@@ -132,9 +130,8 @@ impl Maker<'_> {
     }
 
     fn of_parameter(&mut self, parameter: &Parameter) -> Series {
-        let (sampler, schemas) = (self.probe.sampler(), &self.probe.settings.schemas);
-        let (shape, sample) =
-            (schemas.shape(&[&parameter.schema]), sampler.sample(&[&parameter.schema]));
+        let (schemas, sample) = (&self.probe.settings.schemas, self.probe.sample_of(parameter));
+        let shape = schemas.shape(&[&parameter.schema]);
         let validator = schemas.validator(&[&parameter.schema], Direction::Request);
         let case = |value: Option<Value>| {
             let validity = match &value {
@@ -149,6 +146,8 @@ impl Maker<'_> {
         };
         let mut values: Vec<_> =
             bad_values(&shape, &sample, &mut self.random).into_iter().map(Some).collect();
+        let alternatives = self.probe.sampler().alternatives(&[&parameter.schema]).into_iter();
+        values.extend(alternatives.filter(|value| *value != sample).map(Some));
         if parameter.place != Place::Path {
             values.insert(values.len().min(2), (!parameter.required).then_some(sample));
         }
