@@ -27,7 +27,7 @@ pub(super) struct Connection {
 }
 
 pub(super) enum Transport {
-    Pipe(Pipe),
+    Pipe(Box<Pipe>),
     Http(Box<Http>),
 }
 

@@ -86,7 +86,7 @@ impl Server {
         let transport = match &mut self.way {
             Way::Launched(launcher) => {
                 let (instance, reader, writer) = launcher.start()?;
-                Transport::Pipe(Pipe::new(instance, reader, writer, sender))
+                Transport::Pipe(Pipe::new(instance, reader, writer, sender).into())
             }
             Way::At(address) => Transport::Http(Http::new((**address).clone(), sender).into()),
         };

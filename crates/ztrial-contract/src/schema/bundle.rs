@@ -33,9 +33,11 @@ pub(crate) struct Schemas {
     pub(super) definitions: Definitions,
     /// Every name and format that a fixture can be for.
     type_names: BTreeSet<String>,
-    /// By the text of the schemas that each is for.
-    validators: Arc<Mutex<HashMap<(String, Direction), Arc<Validator>>>>,
+    validators: Arc<Mutex<Validators>>,
 }
+
+/// By the text of the schemas that each is for.
+type Validators = HashMap<(String, Direction), Arc<Validator>>;
 
 impl Schemas {
     pub(super) fn new(definitions: Definitions, type_names: BTreeSet<String>) -> Self {

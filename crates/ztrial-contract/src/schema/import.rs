@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde_json::{Map, Value, json};
 
-use super::Schemas;
+use super::bundle::Schemas;
 use super::definitions::Definitions;
 use super::discriminator::{Families, Variant};
+use super::draft::{Draft, or_null};
 use super::keywords::{
-    DEFINITIONS, FILE, OF_A_LIST, OF_A_MAP, OF_A_PATTERN, OF_ONE_SCHEMA, TYPE_NAME, XML, gap,
+    DEFINITIONS, OF_A_LIST, OF_A_MAP, OF_A_PATTERN, OF_ONE_SCHEMA, TYPE_NAME, gap,
 };
 use super::pattern::translate;
 use super::references::{Address, Found, References, Siblings, address, dynamic_anchor, name_in};
@@ -17,8 +18,6 @@ use crate::document::{excerpt, items, members};
 
 /// Generic schemas are copied for each use, so a small document could ask for any number.
 const MAX_SHARED: usize = 200_000;
-/// A validator refuses a larger count, and no value reaches it.
-const MAX_COUNT: f64 = 9e15;
 
 /// Which keywords a document has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,14 +58,6 @@ enum Extent {
 
 /// The schema that each `$dynamicAnchor` stands for. The outermost one wins.
 type Bindings<'a> = BTreeMap<&'a str, &'a Value>;
-
-/// An imported schema in the making.
-#[derive(Default)]
-struct Draft {
-    keywords: Map<String, Value>,
-    /// Further schemas that a value must satisfy.
-    all_of: Vec<Value>,
-}
 
 impl<'a> Importer<'a> {
     pub(crate) fn new(references: References<'a>, vocabulary: Vocabulary) -> Self {
@@ -146,8 +137,14 @@ impl<'a> Importer<'a> {
         if !schema["$ref"].is_string() || self.references.siblings(schema) == Siblings::Applied {
             for (keyword, value) in given {
                 self.add_applicator(&mut draft, schema, keyword, &bindings)?;
-                self.add_assertion(&mut draft, keyword, value);
+                draft.add_assertion(keyword, value);
             }
+            match schema["pattern"].as_str().map(translate) {
+                Some(Ok(pattern)) => draft.set("pattern", pattern.into()),
+                Some(Err(why)) => draft.all_of.push(self.warn_of_pattern(why)),
+                None => {}
+            }
+            self.formats.extend(schema["format"].as_str().map(String::from));
             draft.add_old_forms(schema);
             if is_open_api {
                 self.add_variants(&mut draft, schema, &bindings, extent);
@@ -258,52 +255,6 @@ impl<'a> Importer<'a> {
         Ok(())
     }
 
-    /// Adds a keyword that holds data.
-    fn add_assertion(&mut self, draft: &mut Draft, keyword: &str, value: &Value) {
-        let is_count = keyword.starts_with("min") || keyword.starts_with("max");
-        match (keyword, value) {
-            ("example", _) => drop(draft.keywords.entry("examples").or_insert(json!([value]))),
-            ("xml", _) => draft.set(XML, value.clone()),
-            ("type", _) if value == "file" => draft.set(keyword, json!("string")),
-            // YAML reads an unquoted `null` as no value.
-            ("type", Value::Array(kinds)) => {
-                let named =
-                    |kind: &Value| if kind.is_null() { json!("null") } else { kind.clone() };
-                draft.set(keyword, kinds.iter().map(named).collect());
-            }
-            ("pattern", Value::String(pattern)) => match translate(pattern) {
-                Ok(pattern) => draft.set(keyword, pattern.into()),
-                Err(why) => draft.all_of.push(self.warn_of_pattern(why)),
-            },
-            ("format", Value::String(format)) => {
-                self.formats.insert(format.clone());
-                draft.set(keyword, value.clone());
-            }
-            ("required", Value::Array(names)) => {
-                let names: BTreeSet<_> = names.iter().map(crate::document::text_of).collect();
-                draft.set(keyword, names.into_iter().collect());
-            }
-            (_, Value::String(bound)) if bound == ".inf" || bound == "-.inf" => {}
-            ("minimum" | "maximum", _) => draft.set(keyword, value.clone()),
-            (_, Value::Number(count)) if is_count && count.as_f64() > Some(MAX_COUNT) => {
-                draft.set(keyword, json!(MAX_COUNT as u64));
-            }
-            ("examples", Value::Array(_))
-            | ("exclusiveMinimum" | "exclusiveMaximum", Value::Number(_))
-            | ("readOnly" | "writeOnly", Value::Bool(true))
-            | ("contentMediaType" | "contentEncoding", Value::String(_))
-            | ("const" | "default", _) => draft.set(keyword, value.clone()),
-            (_, Value::Null) => {}
-            (
-                "type" | "enum" | "multipleOf" | "minLength" | "maxLength" | "minItems"
-                | "maxItems" | "uniqueItems" | "minProperties" | "maxProperties"
-                | "dependentRequired" | "minContains" | "maxContains",
-                _,
-            ) => draft.set(keyword, value.clone()),
-            _ => {}
-        }
-    }
-
     /// Lets the discriminating property choose among the variants.
     fn add_variants(
         &mut self,
@@ -364,49 +315,4 @@ impl<'a> Importer<'a> {
         });
         format!("{DEFINITIONS}{number}").into()
     }
-}
-
-impl Draft {
-    fn set(&mut self, keyword: &str, value: Value) {
-        self.keywords.insert(keyword.into(), value);
-    }
-
-    /// Adds what older dialects say with several keywords together.
-    fn add_old_forms(&mut self, schema: &Value) {
-        for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
-            if schema[flag] == true
-                && let Some(bound) = self.keywords.remove(bound)
-            {
-                self.set(flag, bound);
-            }
-        }
-        let holds_a_file =
-            schema["contentMediaType"].as_str().is_some_and(|it| !it.ends_with("json"));
-        if schema["type"] == "file" || schema["format"] == "binary" || holds_a_file {
-            self.set(FILE, true.into());
-        }
-    }
-
-    fn finish(mut self) -> Map<String, Value> {
-        if !self.all_of.is_empty() {
-            self.keywords.insert("allOf".into(), self.all_of.into());
-        }
-        self.keywords
-    }
-}
-
-fn or_null(mut schema: Map<String, Value>) -> Value {
-    let restricts = ["$ref", "enum", "const", "allOf", "anyOf", "oneOf", "not", "if"];
-    let is_plain = !restricts.iter().any(|keyword| schema.contains_key(*keyword));
-    // Widening the type keeps the validator's exact messages.
-    if let Some(kind) = schema.get_mut("type").filter(|kind| is_plain && kind.is_string()) {
-        if *kind != "null" {
-            *kind = json!([kind, "null"]);
-        }
-        return schema.into();
-    }
-    let flags = ["readOnly", "writeOnly"].into_iter().filter_map(|flag| schema.remove_entry(flag));
-    let mut wrapper: Map<_, _> = flags.collect();
-    wrapper.insert("anyOf".into(), json!([schema, {"type": "null"}]));
-    wrapper.into()
 }

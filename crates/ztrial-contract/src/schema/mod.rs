@@ -8,6 +8,7 @@
 mod bundle;
 mod definitions;
 mod discriminator;
+mod draft;
 mod fixture;
 mod import;
 mod keywords;

@@ -5,6 +5,8 @@ use ztrial_contract::mcp::{Client, Outcome, Server};
 
 use crate::notes::Notes;
 
+type Assertion = fn(&Outcome) -> &Outcome;
+
 #[tokio::test]
 async fn a_tool_a_prompt_and_a_resource_are_called_and_asserted_on() {
     let mut client =
@@ -21,7 +23,7 @@ async fn a_tool_a_prompt_and_a_resource_are_called_and_asserted_on() {
     assert_eq!(client.read_resource("notes://all").await.unwrap().text(), "notes://all");
     client.close().await;
 
-    let wrong: [(&Outcome, fn(&Outcome) -> &Outcome, &str); 6] = [
+    let wrong: [(&Outcome, Assertion, &str); 6] = [
         (&added, |it| it.assert_value(&json!({"saved": true})), "its value must be"),
         (&added, |it| it.assert_contains(&json!({"count": 2})), "must contain"),
         (&added, |it| it.assert_text("lost"), "must hold \"lost\""),

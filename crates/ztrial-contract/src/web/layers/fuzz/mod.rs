@@ -95,10 +95,11 @@ async fn run(probe: &Probe<'_>, cases: Vec<Case>, usual: Baseline) -> Result<Tal
             Err(unmet) if tally.findings.is_empty() => return Err(unmet),
             Err(_) => break,
         };
-        let Err(finding) = outcome.and_then(|exchange| tally.judge(probe, &case, usual, exchange))
-        else {
-            continue;
+        let finding = match outcome {
+            Ok((call, reply)) => tally.judge(probe, case.validity, usual, call, reply),
+            Err(finding) => Some(finding),
         };
+        let Some(finding) = finding else { continue };
         // A service that stalls would take the whole deadline for each further case.
         let has_stalled = finding.fault == Fault::Stalled;
         tally.findings.push((case.spot, shrink(probe, &case.slot, finding).await));
@@ -122,22 +123,24 @@ async fn send(probe: &Probe<'_>, case: &Case, usual: Meaning) -> Result<Outcome,
 }
 
 impl Tally {
+    /// Counts a sound answer, unless it is a finding.
     fn judge(
         &mut self,
         probe: &Probe,
-        case: &Case,
+        validity: Validity,
         usual: Baseline,
-        (call, reply): (Call, Reply),
-    ) -> Result<(), Finding> {
-        if let Some(problem) = trial::problem(probe, case.validity, usual, &call, &reply) {
-            return Err(Finding { fault: Fault::Undescribed, problem, call, reply: Some(reply) });
+        call: Call,
+        reply: Reply,
+    ) -> Option<Finding> {
+        if let Some(problem) = trial::problem(probe, validity, usual, &call, &reply) {
+            return Some(Finding { fault: Fault::Undescribed, problem, call, reply: Some(reply) });
         }
         self.sent += 1;
         // A 403 or a 404 for a bad value, where the valid request got through, is the handler's own.
         match reached_meaning(probe, &reply) {
             Meaning::Success => {
                 self.successes += 1;
-                self.tolerated += usize::from(case.validity == Validity::Invalid);
+                self.tolerated += usize::from(validity == Validity::Invalid);
             }
             Meaning::Limited | Meaning::NotSignedIn | Meaning::BadCsrfToken => {
                 self.stops.push(reply)
@@ -145,7 +148,7 @@ impl Tally {
             Meaning::Redirect if usual.meaning == Meaning::Redirect => self.stops.push(reply),
             _ => {}
         }
-        Ok(())
+        None
     }
 
     fn verdict(&self, probe: &Probe) -> Verdict {

@@ -106,8 +106,11 @@ pub(super) fn problem(
     // A framework often refuses bad input in its own words, before the handler could.
     let is_described = response.status == status.as_str()
         && !conformance::descriptions(response, reply).is_empty();
+    let is_a_described_refusal = is_described && meaning == Meaning::Rejected;
+    if !is_its_own && !is_a_described_refusal {
+        return None;
+    }
     match conformance::check(response, &call.method, reply, &settings.schemas) {
-        _ if !is_its_own && !(is_described && meaning == Meaning::Rejected) => None,
         Fit::Misfit(problem) => Some(problem),
         Fit::BadFormat(problem) if settings.formats == Formats::Checked => Some(problem),
         _ => None,
