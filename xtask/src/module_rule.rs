@@ -1,4 +1,4 @@
-//! The modules of the engine, the command and the browser crate depend one way.
+//! The modules of the engine, the command, and the browser and contract crates depend one way.
 //!
 //! A top-level module uses only those before it in its crate's order, and no files anywhere in the
 //! crate use one another in a circle. Code that is only for tests does not count.
@@ -13,12 +13,13 @@ use syn::{Attribute, Item, UseTree};
 
 use crate::shell::root;
 
-const ORDERS: [(&str, &str); 3] = [
+const ORDERS: [(&str, &str); 4] = [
     (
         "ztrial-browser",
         "error text roles query check dom io panicked model protocol driver engine browser options \
          launch route record page outcome capture session case single runner",
     ),
+    ("ztrial-contract", "error verdict document schema rows web mcp"),
     ("ztrial-engine", "model error files process build harness store select run caching engine"),
     (
         "ztrial-cli",

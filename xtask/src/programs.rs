@@ -46,6 +46,7 @@ pub(crate) const FOR_VERIFY: &[Program] = &[
     Program { probe: "which WebKitWebDriver", source: Source::Debian("webkit2gtk-driver") },
     Program { probe: "which Xvfb", source: Source::Debian("xvfb") },
     Program { probe: "ffprobe -version", source: Source::Debian("ffmpeg") },
+    Program { probe: "openssl version", source: Source::Debian("openssl") },
     Program { probe: "pg_lsclusters", source: Source::Debian("postgresql") },
     PYTHON,
     NEXTEST,

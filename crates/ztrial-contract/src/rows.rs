@@ -8,7 +8,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use ztrial_schema::{Millis, RunSummary, Status, TestError, TestResult};
 
-use crate::{Passed, Proof, Unmet, Verdict};
+use crate::verdict::{Passed, Proof, Unmet, Verdict};
 
 /// What a sweep or a matrix tells while it runs.
 #[derive(Clone, Copy, Debug)]

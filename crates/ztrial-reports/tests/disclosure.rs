@@ -78,6 +78,26 @@ fn the_redactor_sees_every_field() {
 }
 
 #[test]
+fn what_a_sweep_attaches_is_public_redacted_and_read_back() {
+    let attached = |text: &str| [("seen".to_owned(), serde_json::json!({"at": [text, 1]}))].into();
+    let row = TestResult::new("auth", Status::Passed)
+        .with_http_status(401)
+        .with_error_code("SECRET".to_owned());
+    let options = ReportOptions::new().redact(|text, _| text.replace("SECRET", "<hidden>"));
+    let document =
+        build_document(&summary(vec![row.with_metadata(attached("SECRET"))]), &options).unwrap();
+    let read = ztrial_schema::Document::from_json(render(&document, "json").as_bytes()).unwrap();
+    let row = &read.results()[0];
+    assert_eq!(
+        (row.http_status(), row.error_code(), row.metadata()),
+        (Some(401), Some("<hidden>"), &attached("<hidden>"))
+    );
+    for format in ["html", "junit"] {
+        assert_eq!(render(&document, format).matches("&lt;hidden&gt;").count(), 2, "{format}");
+    }
+}
+
+#[test]
 fn a_redactor_cannot_break_the_rules() {
     let code = |field: Field, text: String| {
         let options = disclose_all()

@@ -142,7 +142,8 @@ fn every_spelling_of_a_sqlite_url_opens_the_same_store() {
     std::fs::rename(project.path("dir/a.db"), project.path("old.db?mode=rwc")).unwrap();
     assert!(run("sqlite:old.db?mode=rwc").exits(0).stdout.contains("stored"));
     assert!(!project.path("old.db").exists());
-    run("sqlite:old.db").exits(0);
+    run("sqlite:old.db").exits(2).says("old.db?mode=rwc");
+    std::fs::write(project.path("old.db"), "").unwrap();
     run("sqlite:old.db?mode=rwc").exits(2).says("both exist");
 }
 
@@ -196,6 +197,7 @@ fn ratio_fails_when_exposures_of_one_variant_are_lost() {
         (&sound["verdict"], &sound["variants"][1]["expected"]),
         (&json!("balanced"), &json!(100.0))
     );
+    ratio("edited.json").exits(2).says("VERSION_CONFLICT");
     record("v2.json", 20);
     ratio("v2.json").exits(2).says("preserves subjects from other weights");
     ratio("v2.json --of-version 3").exits(2).says("has no version 3");

@@ -38,6 +38,10 @@ fn stage() -> Project {
         .file(".config/nextest.toml", "[profile.ci]\nretries = 1")
         .file("routes.json", first_block("docs/fake.md", "json"))
         .file("fixtures.json", first_block("crates/ztrial-contract/MCP.md", "json"))
+        .file(
+            "src/_sockets/apiTypes.generated.ts",
+            "export const apiMethodMap = { shop: { list: { v1: 'GET' } } };",
+        )
         .file("catalog.json", format("catalog-v1.json"))
         .file("deployed.json", format("catalog-v1.json"))
 }

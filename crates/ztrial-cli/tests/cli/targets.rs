@@ -136,8 +136,8 @@ fn a_server_of_the_python_sdk_passes_over_http_until_a_fault_is_planted() {
         let flags = ["--timeout", "60000", "--reporter", "json", "--fixtures"];
         Run::of(project.ztrial(&line).args(flags).arg(fixture("targets/mcp_shelf.yaml")))
     };
-    for answers in ["events", "json"] {
-        let server = start("ANSWERS", answers);
+    for manner in ["events", "json", "stateless"] {
+        let server = start("MANNER", manner);
         for version in ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] {
             let found = matrix(&server, version).exits(0);
             assert_eq!(

@@ -6,7 +6,7 @@ use serde::de::{DeserializeOwned, DeserializeSeed};
 use serde_json::Value;
 
 use self::value::Keys;
-use crate::Error;
+use crate::error::Error;
 
 /// Several times the largest public API descriptions.
 pub(crate) const MAX_BYTES: usize = 64 << 20;

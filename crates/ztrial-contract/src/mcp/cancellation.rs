@@ -7,8 +7,7 @@ use tokio::time::{Instant, timeout};
 
 use super::session::call;
 use super::tool::Tool;
-use crate::verdict::skip;
-use crate::{Passed, Unmet, Verdict};
+use crate::verdict::{Passed, Unmet, Verdict, skip};
 
 /// How long the server is watched after the cancellation.
 const WATCH: Duration = Duration::from_secs(2);
@@ -49,9 +48,9 @@ impl Tool<'_> {
             other => other,
         })?;
         match success {
-            _ if !can_watch => {
-                skip("it takes calls after a closed stream; whether it stopped work cannot be seen")
-            }
+            _ if !can_watch => skip(
+                "it takes new calls, but without a session nothing shows whether it stopped work",
+            ),
             Some(delay) if delay < CROSSING => skip("the call ended as it was cancelled"),
             Some(delay) => Err(Unmet::Failed(format!(
                 "the call succeeded {} ms after it was cancelled",

@@ -7,11 +7,13 @@ use serde_json::{Value, json};
 
 use super::connection::Answer;
 use super::output::{Output, contains, require};
+use super::server::Server;
 use super::session::{Session, call};
 use super::surface::Surface;
-use super::{ProtocolVersion, Server};
+use super::version::ProtocolVersion;
 use crate::document::excerpt;
-use crate::{Error, Proof, Unmet, Verdict};
+use crate::error::Error;
+use crate::verdict::{Proof, Unmet, Verdict};
 
 /// A connection to a server. Dropping it ends a server that it started.
 pub struct Client {

@@ -7,8 +7,9 @@ use tokio::time::Instant;
 
 use super::http::Http;
 use super::message::Incoming;
+use super::mirror;
 use super::pipe::Pipe;
-use super::{ProtocolVersion, mirror};
+use super::version::ProtocolVersion;
 use crate::document::excerpt;
 
 /// Junk, and requests of the server's own, that may come before one answer.
@@ -44,7 +45,7 @@ pub(super) struct Pending {
 /// A result, or a protocol error.
 pub(super) type Answer = Result<Value, Refusal>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Refusal {
     pub(super) code: i64,
     pub(super) message: String,
@@ -119,18 +120,19 @@ impl Connection {
         sent.map_err(|why| format!("{method} was not taken: {why}"))
     }
 
-    /// Cancels `pending`, and says whether an answer to it could still be seen.
+    /// Cancels `pending`, and says whether the answers that follow show if that worked.
     pub(super) async fn cancel(&mut self, pending: &Pending) -> Result<bool, String> {
-        match &mut self.transport {
+        let can_watch = match &mut self.transport {
             Transport::Http(http) if self.version.is_some_and(ProtocolVersion::is_stateless) => {
                 http.hang_up();
-                Ok(false)
+                return Ok(false);
             }
-            _ => self
-                .notify("notifications/cancelled", json!({"requestId": pending.id}))
-                .await
-                .map(|()| true),
-        }
+            // Without a session, a server cannot tell whose request is meant, and may ignore this.
+            Transport::Http(http) => http.has_a_session(),
+            Transport::Pipe(_) => true,
+        };
+        self.notify("notifications/cancelled", json!({"requestId": pending.id})).await?;
+        Ok(can_watch)
     }
 
     pub(super) async fn close(self) -> Ending {

@@ -6,7 +6,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::output::{Output, require};
-use crate::{Error, Passed, Verdict, document};
+use crate::document;
+use crate::error::Error;
+use crate::verdict::{Passed, Verdict};
 
 /// What to send to each route and what to expect, keyed `tool:NAME`, `prompt:NAME`, `resource:URI`
 /// or `template:URI_TEMPLATE`.

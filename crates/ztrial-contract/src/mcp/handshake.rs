@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::ProtocolVersion;
 use super::connection::{Connection, client_info};
+use super::version::ProtocolVersion;
 use crate::document::{excerpt, items};
 
 /// What a server says of itself.

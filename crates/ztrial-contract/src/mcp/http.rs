@@ -7,7 +7,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
-use http::header::{ACCEPT, CONTENT_TYPE};
+use http::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use http_body_util::BodyExt;
 use reqwest::{Client, RequestBuilder};
@@ -16,8 +16,8 @@ use sse_stream::SseByteStream;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
-use super::ProtocolVersion;
 use super::message::{Incoming, MAX_MESSAGE, Sender};
+use super::version::ProtocolVersion;
 use crate::document::excerpt;
 use crate::error::root_cause;
 
@@ -82,10 +82,14 @@ impl Http {
             self.reader = Some(AbortOnDropHandle::new(tokio::spawn(exchange)));
             return Ok(());
         }
-        match post.send().await.map_err(|error| root_cause(&error))?.status() {
+        match self.link.deliver(post).await.map_err(|error| root_cause(&error))?.status() {
             status if status.is_success() => Ok(()),
             status => Err(format!("it answered {status}")),
         }
+    }
+
+    pub(super) fn has_a_session(&self) -> bool {
+        self.link.session.get().is_some()
     }
 
     /// Closes the stream of the latest request.
@@ -96,8 +100,11 @@ impl Http {
     /// Ends the session, if there is one. A server need not allow that.
     pub(super) async fn close(mut self) {
         self.hang_up();
-        if self.link.session.get().is_some() {
-            let _ = self.link.request(Method::DELETE).timeout(Duration::from_secs(1)).send().await;
+        if self.has_a_session() {
+            let _ = self
+                .link
+                .deliver(self.link.request(Method::DELETE).timeout(Duration::from_secs(1)))
+                .await;
         }
     }
 }
@@ -113,6 +120,25 @@ impl Link {
             headers.insert(SESSION, session.clone());
         }
         self.address.client.request(method, self.address.url.clone()).headers(headers)
+    }
+
+    /// Follows one redirect within the origin, as from `/mcp` to `/mcp/`.
+    async fn deliver(&self, request: RequestBuilder) -> reqwest::Result<reqwest::Response> {
+        let (client, request) = (&self.address.client, request.build()?);
+        let again = request.try_clone();
+        let response = client.execute(request).await?;
+        let location = response
+            .headers()
+            .get(LOCATION)
+            .filter(|_| matches!(response.status().as_u16(), 307 | 308));
+        let moved = location.and_then(|location| response.url().join(location.to_str().ok()?).ok());
+        match again.zip(moved.filter(|url| url.origin() == self.address.url.origin())) {
+            Some((mut again, url)) => {
+                *again.url_mut() = url;
+                client.execute(again).await
+            }
+            None => Ok(response),
+        }
     }
 
     async fn exchange(self, post: RequestBuilder, id: Value) {
@@ -139,7 +165,7 @@ impl Link {
         id: &Value,
         bookmark: &mut Bookmark,
     ) -> Result<(), String> {
-        let response = request.send().await.map_err(|error| match error.is_connect() {
+        let response = self.deliver(request).await.map_err(|error| match error.is_connect() {
             true => format!(
                 "cannot connect to {}: {}",
                 self.address.url.authority(),

@@ -9,8 +9,7 @@ use super::handshake::Greeting;
 use super::output::Output;
 use super::session::{Session, call};
 use crate::document::{excerpt, text_of};
-use crate::verdict::skip;
-use crate::{Passed, Unmet, Verdict};
+use crate::verdict::{Passed, Unmet, Verdict, skip};
 
 const LIMIT: Duration = Duration::from_secs(1);
 

@@ -6,8 +6,7 @@ use super::fixtures::{Entry, Fixture, Transition};
 use super::output::{Output, require};
 use super::session::Session;
 use super::tool::Tool;
-use crate::verdict::skip;
-use crate::{Passed, Proof, Unmet, Verdict};
+use crate::verdict::{Passed, Proof, Unmet, Verdict, skip};
 
 const PHASES: [&str; 6] =
     ["unknown", "queued", "running", "first-progress", "repeated-progress", "terminal"];

@@ -8,18 +8,18 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use ztrial_schema::{RunSummary, TestResult};
 
-use super::fixtures::{Fixture, Kind, Route};
+use super::fixtures::{Fixture, Fixtures, Kind, Manifest, Route};
 use super::handshake::Greeting;
 use super::identity::{self, Identity};
+use super::lifecycle;
 use super::schema::check_input_schema;
+use super::server::Server;
 use super::session::{self, Session};
 use super::surface::{self, Surface};
 use super::tool::{CHECKS, Tool};
-use super::{Fixtures, Manifest, Server, lifecycle};
-use crate::rows::Rows;
+use crate::rows::{Progress, Rows};
 use crate::schema::Formats;
-use crate::verdict::skip;
-use crate::{Passed, Progress, Unmet};
+use crate::verdict::{Passed, Unmet, skip};
 
 /// Every check of every tool, prompt and resource of one server. Rows are named `ROUTE > CHECK`.
 #[must_use]
@@ -130,7 +130,8 @@ impl Matrix {
     async fn check_routes(&mut self, greeting: &Greeting, surface: &Surface) {
         let Self { session, fixtures, manifest, filters, formats, rows } = self;
         let (automatic, mut identity) = (Fixture::default(), Identity::new(manifest.as_ref()));
-        let plan = plan(surface, fixtures, filters, &automatic);
+        let chosen = routes(surface, fixtures, filters);
+        let plan = plan(surface, fixtures, &chosen, &automatic);
         rows.tell(Progress::Planned(4 + plan.iter().map(Planned::row_count).sum::<usize>()));
         let server_info = identity::server_info(greeting, manifest.as_ref());
         rows.check("server > server-info".into(), ready(server_info)).await;
@@ -138,7 +139,7 @@ impl Matrix {
         for planned in &plan {
             let (route, name) =
                 (planned.route, |check: &str| format!("{} > {check}", planned.route));
-            rows.check(name("coverage"), ready(surface.coverage(route, planned.fixture, fixtures)))
+            rows.check(name("coverage"), ready(surface.coverage(route, planned.fixture, &chosen)))
                 .await;
             rows.check(name("surface-completeness"), ready(surface.completeness(route))).await;
             if let Some(listed) = planned.listed_tool {
@@ -181,18 +182,18 @@ impl Matrix {
 fn plan<'a>(
     surface: &'a Surface,
     fixtures: &'a Fixtures,
-    filters: &[String],
+    chosen: &BTreeSet<&'a Route>,
     automatic: &'a Fixture,
 ) -> Vec<Planned<'a>> {
     let planned = |route: &'a Route| {
         let is_app = route.kind == Kind::Resource && route.name.starts_with("ui://");
         let fixture =
             fixtures.routes.get(route).or((is_app && !fixtures.explicit_apps).then_some(automatic));
-        let is_covered = fixture.is_some() && surface.coverage(route, fixture, fixtures).is_ok();
+        let is_covered = fixture.is_some() && surface.coverage(route, fixture, chosen).is_ok();
         let listed_tool = surface.routes.get(route).filter(|_| route.kind == Kind::Tool);
         Planned { route, fixture, listed_tool, is_covered }
     };
-    routes(surface, fixtures, filters).into_iter().map(planned).collect()
+    chosen.iter().copied().map(planned).collect()
 }
 
 /// Those that the server lists or a fixture names, and that the user has not left out.

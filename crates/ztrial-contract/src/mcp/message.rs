@@ -19,12 +19,19 @@ pub(super) type Sender = tokio::sync::mpsc::Sender<Incoming>;
 
 impl Incoming {
     pub(super) fn parse(bytes: &[u8]) -> Self {
-        let message = serde_json::from_slice::<Value>(bytes).unwrap_or_default();
-        let is_answer = message.get("result").is_some() || message["error"]["code"].is_i64();
+        let start = || excerpt(&String::from_utf8_lossy(bytes), 160);
+        let message = match serde_json::from_slice::<Value>(bytes) {
+            Ok(message) => message,
+            Err(error) if bytes.starts_with(b"{") => {
+                return Self::Junk(format!("{} ({error})", start()));
+            }
+            Err(_) => return Self::Junk(start()),
+        };
+        let is_answer = message.get("result").is_some() != message["error"]["code"].is_i64();
         if message["jsonrpc"] == "2.0" && (message["method"].is_string() || is_answer) {
             return Self::Message(message);
         }
-        Self::Junk(excerpt(&String::from_utf8_lossy(bytes), 160))
+        Self::Junk(start())
     }
 
     pub(super) fn answers(&self, request: &Value) -> bool {

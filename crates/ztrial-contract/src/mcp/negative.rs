@@ -9,9 +9,9 @@ use super::schema::ToolSchema;
 use super::session::Rejection;
 use super::tool::{Tool, UNKNOWN_KEY};
 use crate::document::excerpt;
-use crate::schema::{Fit, Kind, Sampler, Spot, spots};
-use crate::verdict::skip;
-use crate::{Passed, Unmet, Verdict};
+use crate::schema::spots;
+use crate::schema::{Fit, Kind, Sampler, Spot};
+use crate::verdict::{Passed, Unmet, Verdict, skip};
 
 impl Tool<'_> {
     pub(super) async fn negative_inputs(&mut self) -> Verdict {
@@ -28,12 +28,11 @@ impl Tool<'_> {
         if cases.is_empty() {
             return skip("its input schema has nothing to break");
         }
-        let (mut accepted, mut has_crashed) = (Vec::new(), false);
+        let (mut accepted, mut rejections) = (Vec::new(), Vec::new());
         for (name, input) in cases {
             match self.session.attempt(self.name, &input).await? {
                 Ok(_) => accepted.push(name),
-                Err(Rejection::Protocol(refusal)) => has_crashed |= refusal.code == INTERNAL_ERROR,
-                Err(Rejection::Flagged(_)) => {}
+                Err(rejection) => rejections.push(rejection),
             }
         }
         if !accepted.is_empty() {
@@ -42,12 +41,25 @@ impl Tool<'_> {
                 excerpt(&accepted.join(", "), 2000)
             )));
         }
-        let mut extra = valid;
+        let mut extra = valid.clone();
         extra[UNKNOWN_KEY] = true.into();
-        Ok(match self.session.attempt(self.name, &extra).await? {
-            _ if has_crashed => Passed::noting("it refuses bad input with an internal error"),
-            Ok(_) => Passed::noting("it ignores an unknown key"),
-            Err(_) => Passed::new(),
+        let ignores_unknown_keys = self.session.attempt(self.name, &extra).await?.is_ok();
+        // A tool that creates something may refuse any second call, whatever its input.
+        if !ignores_unknown_keys
+            && let Err(rejection) = self.session.attempt(self.name, &valid).await?
+            && rejections.contains(&rejection)
+        {
+            return skip(
+                "it refuses the valid input a second time in the same words, so its refusals show nothing",
+            );
+        }
+        let is_a_crash = |it: &Rejection| matches!(it, Rejection::Protocol(refusal) if refusal.code == INTERNAL_ERROR);
+        Ok(match ignores_unknown_keys {
+            _ if rejections.iter().any(is_a_crash) => {
+                Passed::noting("it refuses bad input with an internal error")
+            }
+            true => Passed::noting("it ignores an unknown key"),
+            false => Passed::new(),
         })
     }
 }
@@ -68,12 +80,15 @@ fn cases(schema: &ToolSchema, valid: &Value) -> Vec<(String, Value)> {
     let properties = inner.iter().filter(|spot| spot.is_a_property());
     let missing = properties.filter_map(|spot| case("missing-required", spot, None));
     let mistyped = inner.iter().filter_map(|spot| {
-        let wrong = match spot.shape.stated_kind()? {
-            Kind::Text => json!(0),
-            Kind::Array => json!({}),
+        let likeliest = match spot.shape.kind() {
+            // A number can pass for a date.
+            Kind::Text if spot.shape.get("format").is_null() => json!(0),
+            Kind::Text | Kind::Array => json!({}),
             _ => json!("wrong"),
         };
-        case("wrong-type", spot, Some(&wrong))
+        [likeliest, json!({}), json!([])]
+            .iter()
+            .find_map(|wrong| case("wrong-type", spot, Some(wrong)))
     });
     missing.chain(mistyped).collect()
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::document::{excerpt, items};
-use crate::{Passed, Unmet, Verdict};
+use crate::verdict::{Passed, Unmet, Verdict};
 
 /// The result of a call.
 #[derive(Clone, Debug, Default)]

@@ -8,7 +8,7 @@ use crate::document::excerpt;
 use crate::schema::{
     Direction, Documents, Fit, Importer, References, Schemas, Siblings, Vocabulary,
 };
-use crate::{Passed, Unmet, Verdict};
+use crate::verdict::{Passed, Unmet, Verdict};
 
 pub(super) struct ToolSchema {
     pub(super) schemas: Schemas,

@@ -6,13 +6,14 @@ use std::io;
 use futures_util::FutureExt;
 use tokio::io::DuplexStream;
 
-use super::ProtocolVersion;
 use super::connection::{Connection, Transport};
 use super::http::{Address, Http};
 use super::pipe::Pipe;
 use super::process::Launcher;
+use super::version::ProtocolVersion;
+use crate::error::Error;
+use crate::verdict::Proof;
 use crate::web::{Headers, Target};
-use crate::{Error, Proof};
 
 /// The messages that may wait to be looked at.
 const BACKLOG: usize = 64;

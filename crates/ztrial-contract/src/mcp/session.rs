@@ -9,9 +9,10 @@ use tokio::time::timeout;
 use super::connection::{Answer, Connection, Pending, Refusal};
 use super::handshake::{self, Greeting};
 use super::output::{Output, well_formed};
-use super::{ProtocolVersion, Server};
-use crate::Unmet;
+use super::server::Server;
+use super::version::ProtocolVersion;
 use crate::document::{excerpt, members};
+use crate::verdict::Unmet;
 
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How often a server may ask for the same request again.
@@ -32,6 +33,7 @@ pub(super) struct Session {
 }
 
 /// How a tool refused a call.
+#[derive(PartialEq, Eq)]
 pub(super) enum Rejection {
     Protocol(Refusal),
     /// `isError`, with this text.

@@ -1,16 +1,16 @@
 //! What a server lists, and how that compares with the fixtures.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::{Value, json};
 
 use super::connection::{METHOD_NOT_FOUND, Refusal};
-use super::fixtures::{Fixture, Fixtures, Kind, Route};
+use super::fixtures::{Fixture, Kind, Route};
 use super::output::{Output, well_formed};
 use super::session::Session;
 use super::template;
-use crate::document::items;
-use crate::{Passed, Unmet, Verdict};
+use crate::document::{excerpt, items, typed};
+use crate::verdict::{Passed, Unmet, Verdict};
 
 const MAX_ROUTES: usize = 10_000;
 
@@ -62,14 +62,15 @@ impl Surface {
             || self.routes.keys().any(|listed| self.serves(listed, route))
     }
 
+    /// `chosen` are the routes of this run. One that is not listed is there by its fixture.
     pub(super) fn coverage(
         &self,
         route: &Route,
         fixture: Option<&Fixture>,
-        all: &Fixtures,
+        chosen: &BTreeSet<&Route>,
     ) -> Verdict {
         let problem = match fixture {
-            None => match all.routes.keys().find(|other| self.serves(route, other)) {
+            None => match chosen.iter().find(|other| self.serves(route, other)) {
                 Some(resource) => return Ok(Passed::noting(format!("by {resource}"))),
                 None => "it has no fixture, so it was not called",
             },
@@ -91,7 +92,16 @@ impl Surface {
         if route.kind == Kind::Template {
             template::expand(&route.name, &Value::Null)?;
         }
-        Ok(Passed::new())
+        let Some(entry) = self.routes.get(route) else { return Ok(Passed::new()) };
+        let lapse = match route.kind {
+            Kind::Tool => typed::<rmcp::model::Tool>(entry).err(),
+            Kind::Prompt => typed::<rmcp::model::Prompt>(entry).err(),
+            Kind::Resource => typed::<rmcp::model::Resource>(entry).err(),
+            Kind::Template => typed::<rmcp::model::ResourceTemplate>(entry).err(),
+        };
+        Ok(Passed(
+            lapse.map(|lapse| excerpt(&format!("a strict client refuses its entry: {lapse}"), 300)),
+        ))
     }
 
     /// Whether `template` is one, and what answers for `resource`.

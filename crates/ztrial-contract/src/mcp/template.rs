@@ -3,16 +3,18 @@
 use iri_string::spec::UriSpec;
 use iri_string::template::UriTemplateStr;
 use iri_string::template::simple_context::{SimpleContext, Value as Variable};
+use percent_encoding::{CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 
-use crate::Unmet;
 use crate::document::{members, text_of};
+use crate::verdict::Unmet;
 
 /// The URI that `template` gives for the variables in `input`.
 pub(super) fn expand(template: &str, input: &Value) -> Result<String, Unmet> {
+    let escaped = utf8_percent_encode(template, CONTROLS).to_string();
     let malformed = |error| Unmet::Failed(format!("it is no URI template: {error}"));
     let (parsed, mut context) =
-        (UriTemplateStr::new(template).map_err(malformed)?, SimpleContext::new());
+        (UriTemplateStr::new(&escaped).map_err(malformed)?, SimpleContext::new());
     for (name, value) in members(input) {
         if !parsed.variables().any(|variable| variable.as_str() == name) {
             return Err(Unmet::Failed(format!("the template has no variable `{name}`")));

@@ -8,8 +8,7 @@ use super::output::Output;
 use super::schema::ToolSchema;
 use super::session::Session;
 use crate::schema::{Fit, Formats};
-use crate::verdict::skip;
-use crate::{Passed, Unmet, Verdict};
+use crate::verdict::{Passed, Unmet, Verdict, skip};
 
 pub(super) const UNKNOWN_KEY: &str = "ztrialUnknownKey";
 
@@ -134,6 +133,9 @@ impl Tool<'_> {
     fn version_skew(&self) -> Verdict {
         match self.fixture.previous_results.as_slice() {
             [] => skip("the fixture has no previousResults"),
+            _ if self.listed["outputSchema"].is_null() => Err(Unmet::Unavailable(
+                "it has no output schema to hold previousResults against".into(),
+            )),
             results => self.all_fit(results.iter(), "previous result"),
         }
     }

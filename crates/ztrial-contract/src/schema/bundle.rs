@@ -8,24 +8,13 @@ use serde_json::{Map, Value, json};
 use super::definitions::Definitions;
 use super::keywords::{GAP, IN_PLACE, OF_A_PATTERN, change_subschemas, subschemas};
 use super::shape::Shape;
-use super::validator::Validator;
+use super::validator::{Direction, Validator};
+use crate::document::items;
 
 /// Validators of large documents are large, and a check needs only a few at a time.
 const MAX_VALIDATORS: usize = 64;
 /// How many shared schemas may be copied into one, to relax what they require.
 const MAX_COPIES: usize = 64;
-
-/// The way that a value travels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Direction {
-    /// A `readOnly` property is not required.
-    Request,
-    /// A `writeOnly` property is not required, and must not be there.
-    Response,
-    /// Neither flag means anything.
-    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
-    Neither,
-}
 
 /// What the schemas of one inventory share.
 #[derive(Clone, Debug, Default)]
@@ -129,8 +118,15 @@ impl Schemas {
     ) {
         let mut flagged = self.flagged(schema, flag);
         flagged.extend(outer.iter().cloned());
-        if let Some(Value::Array(required)) = schema.get_mut("required") {
-            required.retain(|name| name.as_str().is_none_or(|name| !flagged.contains(name)));
+        let unflagged = |names: &Value| -> Value {
+            let is_kept = |name: &&Value| name.as_str().is_none_or(|name| !flagged.contains(name));
+            items(names).iter().filter(is_kept).cloned().collect()
+        };
+        if let Some(required) = schema.get_mut("required") {
+            *required = unflagged(required);
+        }
+        if let Some(Value::Object(dependent)) = schema.get_mut("dependentRequired") {
+            dependent.values_mut().for_each(|required| *required = unflagged(required));
         }
         if let Some((_, target)) = self.definitions.target(schema)
             && *copies > 0

@@ -86,11 +86,27 @@ impl<'a> Families<'a> {
             let Some(name) = name.filter(|name| given["mapping"].get(name).is_none()) else {
                 continue;
             };
+            // A family within a family takes the values of its own variants.
+            let is_a_family = |it: &Value| {
+                ["oneOf", "anyOf", "discriminator"].iter().any(|key| it.get(key).is_some())
+            };
+            variant.tag_mut().is_default |=
+                listed_in.is_some() && variant.schema().is_some_and(is_a_family);
             if variant.schema().is_none_or(|it| allows(it, property, name, references)) {
                 variant.tag_mut().values.push(name.into());
             }
         }
         Some(self.known.entry(address(schema)).or_insert(family.into()).clone())
+    }
+
+    /// For each family that `schema` inherits from, at any remove, the hint of its own tag.
+    pub(super) fn hints_for(
+        &mut self,
+        schema: &'a Value,
+        references: &mut References<'a>,
+    ) -> Vec<Value> {
+        let bases = parts_of(schema, references).into_iter().skip(1);
+        bases.filter_map(|base| self.of(base, references)?.hint_for(schema)).collect()
     }
 
     /// Heirs of heirs too.
@@ -123,11 +139,15 @@ impl<'a> Family<'a> {
     /// `content`, for the values that choose `variant`.
     pub(super) fn branch(&self, variant: &Variant, content: Value) -> Value {
         let tag = variant.tag();
-        let is_chosen = self.has_one_of(tag.values.iter());
+        let mut is_chosen = self.has_one_of(tag.values.iter());
+        // Whether null is allowed is for the variant to say.
+        is_chosen["type"] = json!(["object", "null"]);
+        // Where the mapping leads past the list, a listed branch is often a copy of its target.
+        let has_copies = self.variants.iter().any(|it| !matches!(it, Variant::Listed { .. }));
         let condition = match (tag.values.is_empty(), tag.is_default) {
-            (true, false) => return content,
+            (true, false) if !has_copies => return content,
             (false, false) => is_chosen,
-            (true, true) => self.chooses_none(),
+            (true, _) => self.chooses_none(),
             (false, true) => json!({"anyOf": [is_chosen, self.chooses_none()]}),
         };
         json!({"allOf": [condition, content]})
@@ -196,6 +216,15 @@ impl<'a> Family<'a> {
                 Variant::Apart { schema, name: name_in(target), tag }
             }
             Ok(Found::Elsewhere(why)) => Variant::Unread { why, tag },
+            // A generator that writes the variants in place leaves the mapping as it was.
+            Err(_)
+                if self
+                    .variants
+                    .iter()
+                    .any(|it| matches!(it, Variant::Listed { schema: None, .. })) =>
+            {
+                return None;
+            }
             Err(error) => Variant::Unread { why: error.to_string(), tag },
         };
         Some(self.variants.push_mut(variant).tag_mut())

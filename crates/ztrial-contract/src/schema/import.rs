@@ -13,8 +13,8 @@ use super::keywords::{
 };
 use super::pattern::translate;
 use super::references::{Address, Found, References, Siblings, address, dynamic_anchor, name_in};
-use crate::Error;
 use crate::document::{excerpt, items, members};
+use crate::error::Error;
 
 /// Generic schemas are copied for each use, so a small document could ask for any number.
 const MAX_SHARED: usize = 200_000;
@@ -147,6 +147,9 @@ impl<'a> Importer<'a> {
             self.formats.extend(schema["format"].as_str().map(String::from));
             draft.add_old_forms(schema);
             if is_open_api {
+                if schema.get("allOf").is_some() {
+                    draft.all_of.extend(self.families.hints_for(schema, &mut self.references));
+                }
                 self.add_variants(&mut draft, schema, &bindings, extent);
                 is_nullable |= schema["nullable"] == true;
             }
@@ -294,9 +297,8 @@ impl<'a> Importer<'a> {
     ) -> Option<Value> {
         let reference = part["$ref"].as_str().filter(|_| self.vocabulary == Vocabulary::OpenApi)?;
         let Ok(Found::Here(base)) = self.references.resolve(part, reference) else { return None };
-        let mut inherited = self.families.of(base, &mut self.references)?.hint_for(schema)?;
-        inherited["$ref"] = self.share(base, name_in(reference), Extent::Base, bindings);
-        Some(inherited)
+        self.families.of(base, &mut self.references)?.hint_for(schema)?;
+        Some(json!({"$ref": self.share(base, name_in(reference), Extent::Base, bindings)}))
     }
 
     /// The reference by which imported schemas know `schema`.

@@ -21,7 +21,7 @@ mod shape;
 mod spots;
 mod validator;
 
-pub(crate) use self::bundle::{Direction, Schemas};
+pub(crate) use self::bundle::Schemas;
 pub use self::fixture::Fixture;
 pub(crate) use self::import::{Importer, Vocabulary};
 pub(crate) use self::mutations::{bad_values, edges};
@@ -29,4 +29,4 @@ pub(crate) use self::references::{Documents, Found, References, Siblings};
 pub(crate) use self::sample::Sampler;
 pub(crate) use self::shape::{Kind, Shape};
 pub(crate) use self::spots::{Spot, spots};
-pub(crate) use self::validator::{Fit, Formats};
+pub(crate) use self::validator::{Direction, Fit, Formats};

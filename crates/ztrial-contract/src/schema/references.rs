@@ -6,8 +6,8 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 use url::Url;
 
-use crate::Error;
 use crate::document::{excerpt, items, members};
+use crate::error::Error;
 
 /// The document that was given, and those that it refers to.
 #[derive(Debug)]

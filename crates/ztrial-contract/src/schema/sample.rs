@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value};
 
-use super::bundle::{Direction, Schemas};
+use super::bundle::Schemas;
+use super::fixture::Fixture;
+use super::pattern;
 use super::scalars::{self, WORD};
 use super::shape::{Kind, Shape};
-use super::{Fixture, pattern};
+use super::validator::Direction;
 use crate::document::items;
 
 const MAX_DEPTH: usize = 32;

@@ -1,5 +1,7 @@
 //! Numbers and texts that fit a shape.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::pattern::{self, Matcher};
@@ -67,7 +69,14 @@ pub(super) fn text(shape: &Shape, nth: usize) -> String {
         (least..=most).contains(&text.chars().count())
             && matchers.iter().all(|matcher| matcher.accepts(text))
     };
-    std::iter::once(plain.clone()).chain(made).find(fits).unwrap_or(plain)
+    if fits(&plain) {
+        return plain;
+    }
+    let mut seen = HashSet::new();
+    made.filter(|text| fits(text) && seen.insert(text.clone()))
+        .take(nth + 1)
+        .last()
+        .unwrap_or(plain)
 }
 
 /// Hosts and addresses are of the kinds that are reserved for examples, and lead nowhere.

@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::bundle::Direction;
 use super::sample::Sampler;
 use super::shape::Shape;
+use super::validator::Direction;
 use crate::document::items;
 
 const MAX_DEPTH: usize = 4;

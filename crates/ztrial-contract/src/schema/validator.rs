@@ -7,9 +7,20 @@ use jsonschema::error::ValidationErrorKind;
 use jsonschema::{Keyword, ValidationError};
 use serde_json::{Number, Value};
 
-use super::bundle::Direction;
 use super::keywords::GAP;
 use crate::document::excerpt;
+
+/// The way that a value travels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Direction {
+    /// A `readOnly` property is not required.
+    Request,
+    /// A `writeOnly` property is not required, and must not be there.
+    Response,
+    /// Neither flag means anything.
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
+    Neither,
+}
 
 /// How a value compares with a schema. No text quotes the value, since it may be a credential.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use http::Method;
 use serde_json::Value;
 
-use super::Endpoint;
-use super::endpoint::{Parameter, Place, takes_a_body};
+use super::endpoint::{Endpoint, Parameter, Place, takes_a_body};
 use super::headers::Identity;
 use super::media::{Escaping, JSON, Style, query_string};
 use super::target::Streaming;

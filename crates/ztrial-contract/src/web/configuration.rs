@@ -4,8 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Envelope, Rule, Sweep};
-use crate::{Error, Fixture, document};
+use super::envelope::Envelope;
+use super::rule::Rule;
+use super::sweep::Sweep;
+use crate::document;
+use crate::error::Error;
+use crate::schema::Fixture;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]

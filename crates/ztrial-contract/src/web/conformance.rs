@@ -3,9 +3,9 @@
 use http::Method;
 use serde_json::Value;
 
-use super::Reply;
 use super::endpoint::{Content, Parameter, Response};
-use super::media::{self, Layout, Sequence, Syntax, essence, parameters_of};
+use super::media::{self, Layout, Sequence, Syntax, charset_of, essence, parameters_of};
+use super::target::Reply;
 use crate::document;
 use crate::schema::{Direction, Fit, Kind, Schemas, Shape};
 
@@ -94,7 +94,8 @@ impl Judge<'_> {
                 BODY,
             );
         }
-        let text = String::from_utf8_lossy(bytes);
+        let content_type = self.reply.header("content-type").unwrap_or_default();
+        let (text, ..) = charset_of(content_type).decode(bytes);
         let has_structure = shape.stated_kind().is_some_and(|kind| !kind.is_scalar());
         let value = match syntax {
             Syntax::Json => self.reply.json().ok_or("the body is not JSON".into()),

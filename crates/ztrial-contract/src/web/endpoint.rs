@@ -5,9 +5,9 @@ use std::fmt;
 use http::{Method, StatusCode};
 use serde_json::Value;
 
-use super::Rule;
 use super::media::{Body, Style};
-use crate::Error;
+use super::rule::Rule;
+use crate::error::Error;
 
 /// A method and a path template. It prints as `GET /orders/{id}`.
 #[derive(Clone, Debug)]

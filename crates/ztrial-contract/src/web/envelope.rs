@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::media::{JSON, essence};
-use super::{Reply, Role};
-use crate::Error;
+use super::rule::Role;
+use super::target::Reply;
 use crate::document::{items, members};
+use crate::error::Error;
 
 /// What the sweep sends as `x-request-id` to a ZeruxJS application, which must ignore it.
 pub(super) const FORGED_REQUEST_ID: &str = "ztrial-chosen-by-the-client";
@@ -137,8 +138,14 @@ fn check_zeruxjs(status: StatusCode, body: &Value) -> Result<(), String> {
         "an error needs `code`, `message` and `requestId`",
     )?;
     let is_bare = members(body).count() == 1 && members(error).count() == keys.len();
-    rule(is_bare, "an error must hold no stack, cause or other data")?;
-    rule(error["requestId"] != FORGED_REQUEST_ID, "`requestId` must not come from the client")?;
+    rule(
+        is_bare && !has_a_stack(&error["message"]),
+        "an error must hold no stack, cause or other data",
+    )?;
+    rule(
+        !error["requestId"].to_string().contains(FORGED_REQUEST_ID),
+        "`requestId` must not come from the client",
+    )?;
     let code = match status.as_u16() {
         401 => "UNAUTHORIZED",
         403 => "FORBIDDEN",
@@ -158,21 +165,27 @@ fn check_zeruxjs(status: StatusCode, body: &Value) -> Result<(), String> {
 }
 
 fn check_graphql(reply: &Reply, body: &Value) -> Result<(), String> {
-    let errors = Value::from(items(&body["errors"])).to_string().to_lowercase();
-    let has_in_order = |[first, second]: [&str; 2]| {
-        errors.split_once(first).is_some_and(|it| it.1.contains(second))
-    };
-    let stacks = [["\"stack", "\":"], ["\\n    at ", ":"]];
+    let errors = Value::from(items(&body["errors"]));
+    // In capitals, since "select one from these" is no statement.
+    let text = errors.to_string().replace("select * from", "SELECT * FROM");
     let statements =
-        [["select ", " from "], ["insert into ", " "], ["update ", " set "], ["delete from ", " "]];
+        [["SELECT ", " FROM "], ["INSERT INTO ", " "], ["UPDATE ", " SET "], ["DELETE FROM ", " "]];
+    let has_in_order =
+        |[first, second]: [&str; 2]| text.split_once(first).is_some_and(|it| it.1.contains(second));
     // A limiter in front of it is the framework's.
     let is_its_own = reply.status() != StatusCode::TOO_MANY_REQUESTS;
     rule(
         !is_its_own || reply.has_cache_directive("no-store"),
         "GraphQL needs Cache-Control: no-store",
     )?;
-    rule(!stacks.into_iter().any(has_in_order), "an error must hold no stack")?;
+    rule(!has_a_stack(&errors), "an error must hold no stack")?;
     rule(!statements.into_iter().any(has_in_order), "an error must hold no SQL")
+}
+
+/// Under a key of that name, or as the lines that Node prints.
+fn has_a_stack(value: &Value) -> bool {
+    let text = value.to_string().to_lowercase();
+    ["\"stack\":", "\"stacktrace\":", "\\n    at "].iter().any(|sign| text.contains(sign))
 }
 
 /// Whether the media type with the highest weight is one of the two that get the envelope.

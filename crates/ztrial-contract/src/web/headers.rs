@@ -5,7 +5,8 @@ use http::header::{AUTHORIZATION, COOKIE};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use percent_encoding::percent_decode_str;
 
-use crate::Error;
+use super::media::Escaping;
+use crate::error::Error;
 
 /// Every other header counts as a credential, so that a mistake hides too much, not too little.
 const HARMLESS: [&str; 8] = [
@@ -110,8 +111,22 @@ impl Headers {
         // Hiding a value as short as `1` would garble the text and protect nothing.
         forms.retain(|form| form.len() >= 4);
         forms.sort_by_key(|form| std::cmp::Reverse(form.len()));
-        forms.iter().fold(text.into(), |text: String, form| text.replace(form, "***"))
+        forms
+            .iter()
+            .fold(text.into(), |text: String, form| without_start(&text.replace(form, "***"), form))
     }
+}
+
+/// An excerpt may have been cut within `secret`.
+fn without_start(text: &str, secret: &str) -> String {
+    let masked = text.split_inclusive("...").map(|piece| {
+        let Some(kept) = piece.strip_suffix("...") else { return piece.into() };
+        let mut starts = (8..secret.len()).rev().filter_map(|length| secret.get(..length));
+        starts
+            .find_map(|start| kept.strip_suffix(start))
+            .map_or(piece.into(), |before| format!("{before}***"))
+    });
+    masked.collect()
 }
 
 /// A credential of the same form as `real`, with the same scheme or the same cookies.
@@ -131,13 +146,14 @@ fn made_up(name: &HeaderName, real: &HeaderValue) -> HeaderValue {
     text.try_into().unwrap_or(HeaderValue::from_static(WRONG))
 }
 
-/// A secret as a server may repeat it: as it is, decoded, and escaped for JSON.
+/// A secret as a server may repeat it: as it is, decoded, and escaped for a URL or for JSON.
 fn echoes(secret: &str) -> Vec<String> {
     let login = BASE64_STANDARD.decode(secret).ok().and_then(|it| String::from_utf8(it).ok());
     let password = login.as_ref().and_then(|it| Some(it.split_once(':')?.1.to_owned()));
     let forms = [
         Some(secret.into()),
         Some(percent_decode_str(secret).decode_utf8_lossy().into()),
+        Some(Escaping::All.apply(secret)),
         password,
     ];
     forms
@@ -164,5 +180,6 @@ mod tests {
             headers.mask(r#"alice:hunter22 abcd:ef abcd%3Aef "xy\"z""#),
             r#"alice:*** *** *** "***""#
         );
+        assert_eq!(headers.mask("got YWxpY2U6aHVud... and so on..."), "got *** and so on...");
     }
 }

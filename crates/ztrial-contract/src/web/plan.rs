@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use http::Method;
 
-use super::layers::NO_SUCH_PATH;
-use super::probe::Site;
-use super::{Endpoint, Envelope, Layer, Probe};
-use crate::Error;
+use super::endpoint::Endpoint;
+use super::envelope::Envelope;
+use super::layers::{Layer, NO_SUCH_PATH};
+use super::probe::{Probe, Site};
+use crate::error::Error;
 
 /// What the user has left out.
 pub(super) struct Choice {

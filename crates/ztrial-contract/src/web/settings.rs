@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use super::envelope::Envelope;
 use super::headers::Headers;
-use super::{Envelope, Reset, Target};
+use super::reset::Reset;
+use super::target::Target;
 use crate::schema::{Fixture, Formats, Schemas};
 
 pub(super) struct Settings {

@@ -6,15 +6,22 @@ use std::time::{Duration, Instant};
 
 use ztrial_schema::{RunSummary, TestResult};
 
+use super::endpoint::Endpoint;
+use super::envelope::Envelope;
 use super::headers::Headers;
+use super::inventory::Inventory;
+use super::layers::{self, Layer};
 use super::plan::{self, Choice, Planned, split_entry};
-use super::probe::Site;
+use super::probe::{Probe, Site};
+use super::reset::Reset;
+use super::rule::Rule;
 use super::settings::Settings;
-use super::{Endpoint, Envelope, Inventory, Layer, Probe, Reset, Rule, Target, Webhook, layers};
-use crate::rows::Rows;
-use crate::schema::Formats;
-use crate::verdict::skip;
-use crate::{Error, Fixture, Progress, Unmet};
+use super::target::Target;
+use super::webhook::Webhook;
+use crate::error::Error;
+use crate::rows::{Progress, Rows};
+use crate::schema::{Fixture, Formats};
+use crate::verdict::{Unmet, skip};
 
 /// Every layer's check of every endpoint. Mistakes in its settings are reported by [`run`](Self::run),
 /// before any request.

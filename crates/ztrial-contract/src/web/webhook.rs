@@ -7,10 +7,9 @@ use http::Method;
 use serde_json::{Value, json};
 use ztrial_schema::{RunSummary, TestResult};
 
-use super::Target;
 use super::headers::Headers;
-use super::target::{Bounds, Streaming};
-use crate::Error;
+use super::target::{Bounds, Streaming, Target};
+use crate::error::Error;
 
 /// Where the totals and the rows go once a sweep ends, without failure text. It has one try of 10 s,
 /// and its failure is a warning.

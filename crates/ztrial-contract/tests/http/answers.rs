@@ -155,3 +155,14 @@ paths: {{/a: {{get: {{responses: {{200: {{content: {{application/json: {{schema:
     ];
     assert_judged(&document, &cases).await;
 }
+
+#[tokio::test]
+async fn text_is_read_in_its_charset() {
+    let (router, _) =
+        service(|_| ([("content-type", "text/plain; Charset=\"ISO-8859-1\"")], vec![0xe9_u8]));
+    let summary = sweep(&giving(&json!({"text/plain": {"schema": {"const": "é"}}})), router)
+        .run()
+        .await
+        .unwrap();
+    assert_told(&summary, "contract > GET /a", "passed", "");
+}

@@ -52,6 +52,13 @@ async fn variants_may_inherit_the_discriminator() {
         let mut schemas = pets(&to("Pet"));
         schemas["Pet"] = base;
         let document = posting("3.0.3", &to("Pet"), &schemas);
+        if schemas["Pet"].get("oneOf").is_none() {
+            schemas["Kitten"] = json!({"allOf": [to("Cat")]});
+            assert_eq!(
+                sent(&posting("3.0.3", &to("Kitten"), &schemas)).await,
+                json!({"kind": "Kitten"})
+            );
+        }
         assert_eq!(sent(&document).await, json!({"kind": "Cat"}));
         assert_eq!(sent(&posting("3.0.3", &to("Dog"), &schemas)).await, json!({"kind": "Dog"}));
         let cases = [
@@ -151,4 +158,31 @@ async fn a_pattern_is_read_as_javascript_reads_it() {
         (json!({"name": "a@", "odd": "a"}), "the pattern (a cannot be read"),
     ];
     assert_judged(&document, &cases).await;
+}
+
+#[tokio::test]
+async fn variants_may_be_wrapped_copied_nested_or_null() {
+    let mut schemas = pets(&json!({"type": "object", "nullable": true}));
+    schemas["Dog"]["allOf"][0]["nullable"] = false.into();
+    schemas["Feline"] = json!({"oneOf": [to("Cat")], "discriminator": {"propertyName": "kind"}});
+    let mapped = json!({"propertyName": "kind", "mapping": {"Cat": "Cat", "Dog": "Dog"}});
+    for (branches, discriminator) in [
+        (json!([{"allOf": [to("Cat")]}, {"allOf": [to("Dog")]}]), mapped.clone()),
+        (json!([schemas["Cat"], schemas["Dog"]]), mapped),
+        (json!([to("Feline"), to("Dog")]), json!({"propertyName": "kind"})),
+    ] {
+        let document =
+            posting("3.0.3", &json!({"oneOf": branches, "discriminator": discriminator}), &schemas);
+        let cases = [
+            (json!({"kind": "Cat", "lives": 1}), "passed"),
+            (json!({"kind": "Cat", "lives": "x"}), "at "),
+        ];
+        assert_judged(&document, &cases).await;
+    }
+    let fixed = |kind| json!({"properties": {"kind": {"const": kind}}});
+    let dangling = json!({"propertyName": "kind", "mapping": {"a": "#/$defs/A"}});
+    let inlined = json!({"oneOf": [fixed("a"), fixed("b")], "discriminator": dangling});
+    assert_judged(&posting("3.1.0", &inlined, &schemas), &[(json!({"kind": "a"}), "passed")]).await;
+    let plain = json!({"oneOf": [to("Cat"), to("Dog")], "discriminator": {"propertyName": "kind"}});
+    assert_judged(&posting("3.0.3", &plain, &schemas), &[(json!(null), "passed")]).await;
 }

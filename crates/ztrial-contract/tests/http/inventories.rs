@@ -20,6 +20,7 @@ async fn samples_are_valid() {
         json!({"allOf": [{"required": ["a"], "properties": {"a": {"type": "integer"}}}, {"properties": {"a": {"minimum": 9}}}]}),
         json!({"type": "string", "pattern": "^(?=.*[A-Z])(?=.*\\d)(?=.*[!@])[A-Za-z\\d!@]{8,}$"}),
         json!({"type": "string", "default": "", "minLength": 1, "examples": [7]}),
+        json!({"type": "object", "minProperties": 2, "propertyNames": {"pattern": "^[A-Z]{2}$"}}),
         json!({"type": "string", "not": {"const": "ztrial"}}),
         json!({"type": "number", "multipleOf": 0.1, "minimum": 0.25, "maximum": 0.35}),
         json!({"allOf": [{"enum": ["a", "b"]}, {"enum": ["b", "c"]}]}),

@@ -56,3 +56,18 @@ async fn one_request_too_many_or_too_few_fails() {
 async fn a_short_window_that_ends_between_two_layers_is_counted_again() {
     assert_eq!(row(5, false, Duration::from_secs(1), true).await, "passed: in a window of its own");
 }
+
+#[tokio::test]
+async fn a_strangers_own_allowance_does_not_count() {
+    let taken = Mutex::new(std::collections::HashSet::new());
+    let (router, _) = service(move |request| match header(request, "x-key") {
+        key if !taken.lock().unwrap().insert(key.to_owned()) => StatusCode::TOO_MANY_REQUESTS,
+        "" => StatusCode::UNAUTHORIZED,
+        _ => StatusCode::OK,
+    });
+    let inventory =
+        Inventory::from_endpoints("- {method: GET, path: /a, auth: true, rateLimit: 1}").unwrap();
+    let summary =
+        Sweep::new(inventory, Target::service(router)).header("x-key", "abcd").run().await.unwrap();
+    assert!(told(&summary, "rate-limit > GET /a").starts_with("passed"));
+}

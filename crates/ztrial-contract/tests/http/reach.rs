@@ -200,3 +200,49 @@ async fn a_sample_that_is_refused_gets_its_optional_fields() {
     });
     assert_eq!(sweep(&document, router).run().await.unwrap().counts().passed, 2);
 }
+
+#[tokio::test]
+async fn a_key_that_is_not_the_sweeps_own_is_in_no_write() {
+    let document = "openapi: 3.1.0
+paths:
+  /accounts: {get: {}}
+  /accounts/{id}/settings/{key}: {get: {}, put: {}}
+  /products: {post: {}}
+  /product-types/{id}: {delete: {}}
+  /orders: {post: {}}
+  /orders/{id}: {delete: {}}";
+    let (router, log) = service(|request| match request.uri().path() {
+        "/accounts" => Ok(Json(json!([{"id": "old"}]))),
+        "/products" => Ok(Json(json!({"id": "new", "productTypeId": "old"}))),
+        "/orders" => Ok(Json(json!({"items": [{"id": "old"}, {"id": "new"}]}))),
+        _ => Err(StatusCode::NOT_FOUND),
+    });
+    let _ = sweep(document, router).run().await.unwrap();
+    let log = log.lock().unwrap();
+    let methods: Vec<_> =
+        log.iter().filter(|it| it.uri().path().contains("/old")).map(Seen::method).collect();
+    assert!(!methods.is_empty() && methods.iter().all(|method| *method == "GET"), "{methods:?}");
+}
+
+#[tokio::test]
+async fn a_credential_that_an_answer_lists_is_masked_in_the_path() {
+    let (router, _) = service(|request| match request.uri().path() {
+        "/tokens" => Ok(Json(json!([{"id": "s3cr3t+token"}]))),
+        _ => Err(StatusCode::INTERNAL_SERVER_ERROR),
+    });
+    let document = "openapi: 3.1.0\npaths: {/tokens: {get: {}}, '/tokens/{id}': {get: {}}}";
+    let summary =
+        sweep(document, router).header("authorization", "Bearer s3cr3t+token").run().await.unwrap();
+    assert_told(&summary, "contract > GET /tokens/{id}", "failed", "'/tokens/***'");
+}
+
+#[tokio::test]
+async fn a_samples_key_that_outlives_its_deletion_is_a_note_unless_strict() {
+    let document = "openapi: 3.1.0\npaths: {'/a/{id}': {get: {}, delete: {}}}";
+    for (is_strict, status, text) in
+        [(false, "passed", "can still be read"), (true, "failed", "still there")]
+    {
+        let summary = sweep(document, service(|_| ()).0).strict(is_strict).run().await.unwrap();
+        assert_told(&summary, "contract > DELETE /a/{id}", status, text);
+    }
+}

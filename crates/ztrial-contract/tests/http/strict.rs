@@ -83,3 +83,29 @@ async fn what_services_often_tolerate_fails_only_a_strict_sweep() {
         "it accepted 1 of",
     );
 }
+
+#[tokio::test]
+async fn a_described_refusal_is_checked_or_is_not_green() {
+    let document = "openapi: 3.1.0
+paths:
+  /a/{id}:
+    get:
+      parameters: [{name: id, in: path, schema: {type: integer}}]
+      responses: {200: {}, STATUS: {content: {application/json: {schema: SCHEMA}}}}";
+    for (status, schema, expected) in [
+        (404, "{required: [detail]}", "failed"),
+        (400, "{$ref: far.json}", "environment-unavailable"),
+    ] {
+        let (router, _) = service(move |request| {
+            let status = if request.uri() == "/a/1" { 200 } else { status };
+            (StatusCode::from_u16(status).unwrap(), Json(json!({})))
+        });
+        let document = document.replace("STATUS", &status.to_string()).replace("SCHEMA", schema);
+        assert_told(
+            &sweep(&document, router).run().await.unwrap(),
+            "fuzz > GET /a/{id}",
+            expected,
+            "",
+        );
+    }
+}

@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::any;
 use axum::{Json, Router};
 use http::{HeaderMap, Method, StatusCode};
 use serde_json::{Value, json};
@@ -39,11 +40,12 @@ async fn listen(notes: Notes, manner: Manner) -> (Server, Arc<Mutex<State>>) {
             None => answer(notes, manner, &method, &request, &mut shared.lock().unwrap()),
         }
     };
+    // As Starlette serves a mounted application.
+    let router =
+        Router::new().route("/mcp", any(Redirect::temporary("/mcp/"))).route("/mcp/", any(handler));
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}/mcp", listener.local_addr().unwrap());
-    tokio::spawn(async {
-        axum::serve(listener, Router::new().route("/mcp", axum::routing::any(handler))).await
-    });
+    tokio::spawn(async { axum::serve(listener, router).await });
     (Server::url(&url).unwrap(), state)
 }
 

@@ -1,5 +1,7 @@
 //! A server that speaks one given version of the protocol, and nothing else.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use ztrial_contract::mcp::Server;
@@ -9,6 +11,9 @@ tool:add: {input: {note: {title: Tea, tags: [hot]}, shelf: ' A'}, expected: {sav
 prompt:review: {text: Review}
 resource:notes://all: {}
 template:notes://by-title/{title}: {input: {title: green tea}, text: green%20tea}";
+
+/// The calls under the fault `exists`, which one test has.
+static ADDED: AtomicU32 = AtomicU32::new(0);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Notes {
@@ -132,6 +137,10 @@ impl Notes {
                 .get("tags")
                 .is_none_or(|tags| tags.as_array().is_some_and(|tags| tags.iter().all(is_a_tag)))
             && arguments.get("shelf").is_none_or(Value::is_string);
+        // As a tool that has made the note already would.
+        if self.fault == "exists" && ADDED.fetch_add(1, Ordering::Relaxed) > 0 {
+            return json!({"isError": true, "content": [{"type": "text", "text": "it exists"}]});
+        }
         let saved = json!({"saved": self.fault != "unsaved", "count": 1});
         let text = if is_valid { saved.to_string() } else { "the note is not valid".into() };
         json!({"isError": !is_valid, "content": [{"type": "text", "text": text}]})

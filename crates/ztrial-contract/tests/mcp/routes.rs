@@ -97,3 +97,20 @@ async fn one_route_can_be_checked_alone() {
     assert_eq!((troubles(&summary).len(), summary.counts().passed), (0, 6));
     assert_one_trouble(&alone("nothing").await, "server > handshake", "no route matches");
 }
+
+#[tokio::test]
+async fn what_shows_nothing_is_no_pass() {
+    let refusing = run("exists", FIXTURES).await;
+    assert!(
+        with(&refusing, Status::Skipped)
+            .iter()
+            .any(|row| row.name() == "tool:add > negative-inputs")
+    );
+    let without_a_schema =
+        run("", &FIXTURES.replace("expected:", "previousResults: [1], expected:")).await;
+    assert_one_trouble(&without_a_schema, "tool:add > version-skew", "no output schema");
+    let server = Notes { version: "2025-11-25", fault: "" }.in_memory();
+    let left_out =
+        matrix(server, "resource:notes://by-title/tea: {}").matching("template:").run().await;
+    assert_one_trouble(&left_out, "template:", "no fixture");
+}

@@ -8,7 +8,9 @@ use super::Stages;
 use crate::allocator::Experiment;
 use crate::error::{BoxError, Error, ErrorCode, within};
 use crate::store::{Record, Registered, Registration, Store};
-use crate::{Allocator, Assignment, Catalog, Migration, Persistence, Reason, Recording};
+use crate::{
+    Allocator, Assignment, Catalog, Definition, Migration, Persistence, Reason, Recording,
+};
 
 const ATTEMPTS: usize = 3;
 /// A JavaScript service must be able to count one further.
@@ -80,17 +82,28 @@ impl Durable {
         stages: Stages<'_>,
     ) -> Result<(), Error> {
         for definition in experiment.history.versions() {
-            let registration = Registration {
-                scope: allocator.keys().scope().into(),
-                experiment: definition.id().to_string(),
-                version: definition.version().get(),
-                fingerprint: allocator.keys().registration(definition),
-            };
-            let answer = stages.write(async { self.store.register(&registration).await }).await?;
-            if answer.map_err(|cause| unavailable(cause).at(definition))? == Registered::Conflict {
-                let detail = "the store knows it with another definition or another secret";
-                return Err(ErrorCode::VersionConflict.because(detail).at(definition));
-            }
+            self.register_version(allocator, definition, stages).await?;
+        }
+        Ok(())
+    }
+
+    /// Fails if the store knows this version as another.
+    pub(super) async fn register_version(
+        &self,
+        allocator: &Allocator,
+        definition: &Definition,
+        stages: Stages<'_>,
+    ) -> Result<(), Error> {
+        let registration = Registration {
+            scope: allocator.keys().scope().into(),
+            experiment: definition.id().to_string(),
+            version: definition.version().get(),
+            fingerprint: allocator.keys().registration(definition),
+        };
+        let answer = stages.write(async { self.store.register(&registration).await }).await?;
+        if answer.map_err(|cause| unavailable(cause).at(definition))? == Registered::Conflict {
+            let detail = "the store knows it with another definition or another secret";
+            return Err(ErrorCode::VersionConflict.because(detail).at(definition));
         }
         Ok(())
     }

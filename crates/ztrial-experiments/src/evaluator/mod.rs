@@ -96,6 +96,12 @@ impl<P> Evaluator<P> {
         let counts = self.in_time(experiment, counting).await?.map_err(|cause| {
             ErrorCode::DependencyUnavailable.because("the recorder failed").caused_by(cause)
         })?;
+        // Edited weights could hide a mismatch. A version without exposures may not be in use yet.
+        if let Some(durable) = slot.core.durable.as_ref().filter(|_| !counts.is_empty()) {
+            let registered =
+                durable.register_version(&slot.core.allocator, definition, Stages(&self.closing));
+            self.in_time(experiment, registered).await?;
+        }
         Ok(SampleRatio::new(history, definition, counts))
     }
 

@@ -29,13 +29,8 @@ struct Security {
 
 pub(super) fn pool(url: &str) -> Result<Pool, Error> {
     let mut parameters = Parameters::read(url, |name| std::env::var(name).ok())?;
-    if parameters.get("service").is_some() {
-        return Err(refuse(
-            "cannot be used with `service` or PGSERVICE, since no service file is read",
-        ));
-    }
-    if parameters.get("host").or(parameters.get("hostaddr")).is_none() {
-        parameters.set("host", DEFAULT_HOSTS.into());
+    if parameters.get("host").is_none() {
+        parameters.set("host", parameters.get("hostaddr").unwrap_or(DEFAULT_HOSTS).into());
     }
     let size = parameters.take("pool_size").map_or(Some(8), |size| size.parse().ok());
     let size = size
@@ -92,6 +87,11 @@ impl Security {
             && config.get_hosts().iter().all(|it| tcp_name(it).is_none());
         config.ssl_mode(if is_by_socket { SslMode::Disable } else { mode });
 
+        if check != Check::Nothing && in_home(".postgresql/root.crl").is_some() {
+            return Err(refuse(
+                "would have to be checked against ~/.postgresql/root.crl, which is not supported",
+            ));
+        }
         let authorities = match check {
             Check::Nothing => Authorities::default(),
             _ => Authorities {

@@ -42,7 +42,7 @@ impl PostgresStore {
     ///
     /// The URL is read as libpq reads it. What it leaves out comes from `PGHOST`, `PGPORT`, `PGDATABASE`,
     /// `PGUSER`, `PGPASSWORD`, `PGSSLMODE` and their kin, and a password also from `~/.pgpass`. A service
-    /// file is refused.
+    /// file, a revocation list, `require_auth` and GSSAPI are refused.
     ///
     /// | Parameter | Meaning |
     /// |---|---|

@@ -7,7 +7,7 @@ use percent_encoding::percent_decode_str;
 use crate::error::{Error, ErrorCode};
 
 /// Each parameter that is known, with the variable that stands in for it.
-const KNOWN: [(&str, Option<&str>); 25] = [
+const KNOWN: [(&str, Option<&str>); 33] = [
     ("host", Some("PGHOST")),
     ("hostaddr", Some("PGHOSTADDR")),
     ("port", Some("PGPORT")),
@@ -24,6 +24,14 @@ const KNOWN: [(&str, Option<&str>); 25] = [
     ("sslrootcert", Some("PGSSLROOTCERT")),
     ("sslcert", Some("PGSSLCERT")),
     ("sslkey", Some("PGSSLKEY")),
+    ("sslcrl", Some("PGSSLCRL")),
+    ("sslcrldir", Some("PGSSLCRLDIR")),
+    ("requiressl", Some("PGREQUIRESSL")),
+    ("require_auth", Some("PGREQUIREAUTH")),
+    ("gssencmode", Some("PGGSSENCMODE")),
+    ("ssl", None),
+    ("client_encoding", None),
+    ("keepalives_count", None),
     ("channel_binding", Some("PGCHANNELBINDING")),
     ("target_session_attrs", Some("PGTARGETSESSIONATTRS")),
     ("load_balance_hosts", Some("PGLOADBALANCEHOSTS")),
@@ -77,7 +85,32 @@ impl Parameters {
                 parameters.set(key, value);
             }
         }
+        parameters.translate()?;
         Ok(parameters)
+    }
+
+    /// Rewrites libpq's other spellings, and refuses what would otherwise be ignored without a word.
+    fn translate(&mut self) -> Result<(), Error> {
+        let needs_gss = self.take("gssencmode").is_some_and(|mode| mode == "require");
+        let unsupported = ["service", "sslcrl", "sslcrldir", "require_auth"]
+            .into_iter()
+            .find(|key| self.get(key).is_some());
+        if let Some(key) = unsupported.or(needs_gss.then_some("gssencmode")) {
+            return Err(refuse(&format!(
+                "or the environment sets `{key}`, which is not supported"
+            )));
+        }
+        let flags = [self.take("ssl"), self.take("requiressl")];
+        if flags.iter().flatten().any(|flag| flag == "true" || flag == "1")
+            && self.get("sslmode").is_none()
+        {
+            self.set("sslmode", "require".into());
+        }
+        // The driver speaks UTF-8, and the tables hold only ASCII.
+        self.take("client_encoding");
+        let retries = self.take("keepalives_count");
+        self.set("keepalives_retries", retries.unwrap_or_default());
+        Ok(())
     }
 
     pub(super) fn get(&self, key: &str) -> Option<&str> {

@@ -9,9 +9,11 @@ use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_t
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
 };
+use x509_cert::der::Decode;
 
 use crate::error::BoxError;
 
@@ -58,15 +60,40 @@ pub(super) fn config(
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let verifier =
         Verifier { check, roots, listed, algorithms: provider.signature_verification_algorithms };
-    let builder =
-        ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()?;
+    let builder = ClientConfig::builder_with_provider(provider.clone())
+        .with_safe_default_protocol_versions()?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(verifier));
     Ok(match identity {
         Some((certificate, key)) => {
-            builder.with_client_auth_cert(read(certificate)?, PrivateKeyDer::from_pem_file(key)?)?
+            // The builder's own way would refuse a certificate of X.509 version 1.
+            let key = provider.key_provider.load_private_key(PrivateKeyDer::from_pem_file(key)?)?;
+            let identity = SingleCertAndKey::from(CertifiedKey::new(read(certificate)?, key));
+            builder.with_client_cert_resolver(Arc::new(identity))
         }
         None => builder.with_no_client_auth(),
     })
+}
+
+impl Verifier {
+    /// `openssl x509 -req`, as in PostgreSQL's manual, makes certificates of X.509 version 1, from
+    /// which rustls does not even take the key.
+    fn is_signed_by_an_old_certificate(
+        &self,
+        message: &[u8],
+        certificate: &CertificateDer<'_>,
+        signed: &DigitallySignedStruct,
+    ) -> bool {
+        let parsed = x509_cert::Certificate::from_der(certificate).map(|it| it.tbs_certificate);
+        let Some(old) = parsed.ok().filter(|it| it.version == x509_cert::Version::V1) else {
+            return false;
+        };
+        let key = old.subject_public_key_info.subject_public_key.raw_bytes();
+        let of_the_scheme =
+            self.algorithms.mapping.iter().filter(|(scheme, _)| *scheme == signed.scheme);
+        let mut algorithms = of_the_scheme.flat_map(|(_, algorithms)| *algorithms);
+        algorithms
+            .any(|algorithm| algorithm.verify_signature(key, message, signed.signature()).is_ok())
+    }
 }
 
 impl ServerCertVerifier for Verifier {
@@ -107,6 +134,9 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if self.is_signed_by_an_old_certificate(message, certificate, signature) {
+            return Ok(HandshakeSignatureValid::assertion());
+        }
         verify_tls12_signature(message, certificate, signature, &self.algorithms)
     }
 
@@ -116,6 +146,9 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        if self.is_signed_by_an_old_certificate(message, certificate, signature) {
+            return Ok(HandshakeSignatureValid::assertion());
+        }
         verify_tls13_signature(message, certificate, signature, &self.algorithms)
     }
 

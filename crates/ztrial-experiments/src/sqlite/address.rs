@@ -9,6 +9,8 @@ use crate::error::{Error, ErrorCode};
 pub(super) fn file_of(url: &str) -> Result<PathBuf, Error> {
     let rest = url.strip_prefix("sqlite:").ok_or_else(|| refuse("must start with sqlite:"))?;
     let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
+    // SQLite reads its own kind of URL.
+    let path = path.strip_prefix("file:").unwrap_or(path);
     let path = percent_decode_str(path.strip_prefix("//").unwrap_or(path)).decode_utf8();
     let path = PathBuf::from(&*path.map_err(|_| refuse("is not UTF-8 once it is decoded"))?);
 
@@ -22,6 +24,12 @@ pub(super) fn file_of(url: &str) -> Result<PathBuf, Error> {
             )));
         }
         return Ok(literal.into());
+    }
+    if let Some(earlier) = store_with_a_query(&path).filter(|_| !path.exists()) {
+        return Err(ErrorCode::InvalidStore.because(format!(
+            "the SQLite URL names {path:?}, which is missing, but an earlier release kept a store in \
+             {earlier:?}; rename that, with any -wal file, or move it away"
+        )));
     }
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
         match parameter {
@@ -38,6 +46,16 @@ pub(super) fn file_of(url: &str) -> Result<PathBuf, Error> {
         }
     }
     Ok(path)
+}
+
+/// A file such as `a.db?mode=rwc` beside `path`.
+fn store_with_a_query(path: &Path) -> Option<PathBuf> {
+    let start = format!("{}?", path.file_name()?.to_str()?);
+    let entries = Path::new(".").join(path).parent()?.read_dir().ok()?.flatten();
+    let names = entries
+        .map(|entry| entry.file_name())
+        .filter(|name| name.to_string_lossy().starts_with(&start));
+    Some(path.with_file_name(names.min()?))
 }
 
 fn refuse(problem: &str) -> Error {

@@ -132,7 +132,9 @@ async fn each_ssl_mode_checks_what_libpq_checks() {
         ("sslmode=disable", Some("no encryption")),
         ("sslmode=required", Some("unknown `sslmode`")),
         ("pool_size=0", Some("`pool_size`")),
-        ("service=shop", Some("no service file")),
+        ("service=shop", Some("`service`, which is not supported")),
+        ("sslcrl=revoked.crl", Some("`sslcrl`, which is not supported")),
+        ("ssl=true&gssencmode=disable&client_encoding=UTF8&keepalives_count=3", None),
     ] {
         let store =
             PostgresStore::connect(&format!("{url}?{}", query.replace("DIR", &directory))).await;
@@ -146,5 +148,36 @@ async fn each_ssl_mode_checks_what_libpq_checks() {
                 );
             }
         }
+    }
+}
+
+#[tokio::test]
+async fn certificates_made_as_the_manual_shows_are_taken() {
+    let directory = tempfile::tempdir().unwrap();
+    for line in [
+        "req -new -nodes -subj /CN=db -keyout own.key -out own.csr",
+        "x509 -req -in own.csr -signkey own.key -out own.crt",
+    ] {
+        let made = std::process::Command::new("openssl")
+            .args(line.split(' '))
+            .current_dir(&directory)
+            .output();
+        let made = made.expect("OpenSSL is needed; `cargo xtask verify --setup` installs it");
+        assert!(made.status.success(), "{made:?}");
+    }
+    let read = |name| std::fs::read_to_string(directory.path().join(name)).unwrap();
+    let rules = "hostssl all all 127.0.0.1/32 trust clientcert=verify-ca\n";
+    let files = [
+        ("server.crt", &*read("own.crt")),
+        ("server.key", &read("own.key")),
+        ("pg_hba.conf", rules),
+    ];
+    for version in ["ssl_max_protocol_version=TLSv1.2", "ssl_min_protocol_version=TLSv1.3"] {
+        let server = Server::start(&["ssl=on", "ssl_ca_file=server.crt", version], &files);
+        let query = format!(
+            "sslmode=require&sslcert={0}/own.crt&sslkey={0}/own.key",
+            directory.path().display()
+        );
+        PostgresStore::connect(&format!("{}?{query}", server.url())).await.unwrap();
     }
 }

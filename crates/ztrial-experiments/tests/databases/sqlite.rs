@@ -79,6 +79,7 @@ async fn closing_waits_for_a_write_whose_evaluation_was_given_up() {
 fn a_url_names_the_file_that_sqlx_would_open() {
     for (url, expected) in [
         ("sqlite:a.db", "a.db"),
+        ("sqlite:file:a.db?mode=rwc", "a.db"),
         ("sqlite://dir/a.db", "dir/a.db"),
         ("sqlite:///var/a%20b.db?mode=rwc&cache=shared", "/var/a b.db"),
     ] {

@@ -12,10 +12,13 @@ enum Atom {
 
 struct Reader<'a> {
     rest: &'a str,
+    /// Text has no half of a pair, so a pattern that names one has no strict form.
+    has_a_lone_surrogate: bool,
 }
 
 pub(super) fn strict_form(pattern: &str) -> String {
-    let (mut reader, mut strict) = (Reader { rest: pattern }, String::new());
+    let (mut reader, mut strict) =
+        (Reader { rest: pattern, has_a_lone_surrogate: false }, String::new());
     while let Some(next) = reader.next() {
         match next {
             '[' => strict += &reader.class(),
@@ -25,7 +28,7 @@ pub(super) fn strict_form(pattern: &str) -> String {
             other => strict.push(other),
         }
     }
-    strict
+    if reader.has_a_lone_surrogate { pattern.into() } else { strict }
 }
 
 impl<'a> Reader<'a> {
@@ -142,8 +145,7 @@ impl<'a> Reader<'a> {
         Some(number)
     }
 
-    /// What follows a `\u`. Text has no half of a pair, so one that stands alone moves to the
-    /// nearest character, which keeps a range such as `\u0020-\uD800` in order.
+    /// What follows a `\u`.
     fn code_point(&mut self) -> Option<char> {
         if let Some((digits, rest)) = self.rest.strip_prefix('{').and_then(|it| it.split_once('}'))
         {
@@ -152,13 +154,14 @@ impl<'a> Reader<'a> {
             return Some(character);
         }
         let first = self.hexadecimal(4)?;
-        let mut ahead = Self { rest: self.rest };
+        let mut ahead = Self { ..*self };
         let second = ahead.skip("\\u").then(|| ahead.hexadecimal(4)).flatten();
         if let (0xD800..0xDC00, Some(second @ 0xDC00..0xE000)) = (first, second) {
             self.rest = ahead.rest;
             return char::from_u32(0x10000 + ((first - 0xD800) << 10) + (second - 0xDC00));
         }
-        Some(char::from_u32(first).unwrap_or('\u{d7ff}'))
+        self.has_a_lone_surrogate |= char::from_u32(first).is_none();
+        char::from_u32(first)
     }
 }
 

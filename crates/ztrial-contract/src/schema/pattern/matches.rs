@@ -58,7 +58,11 @@ impl Writer {
             HirKind::Literal(literal) => self.text.push_str(&String::from_utf8_lossy(&literal.0)),
             HirKind::Class(class) => {
                 let preferred = ['a', 'A', '1', '!', '@'][self.text.len() % 5];
-                self.text.extend(member(class, self.varies.then_some(preferred)));
+                self.text.extend(member(
+                    class,
+                    self.varies.then_some(preferred),
+                    self.branch % BRANCHES,
+                ));
             }
             HirKind::Capture(group) => self.write(&group.sub),
             HirKind::Concat(parts) => parts.iter().for_each(|part| self.write(part)),
@@ -78,17 +82,16 @@ impl Writer {
     }
 }
 
-/// The plainest character of a class, unless it has the preferred one.
-fn member(class: &Class, preferred: Option<char>) -> Option<char> {
+/// The `nth` plainest character of a class, unless it has the preferred one.
+fn member(class: &Class, preferred: Option<char>, nth: usize) -> Option<char> {
     let ranges: Vec<_> = match class {
         Class::Unicode(class) => class.iter().map(|it| it.start()..=it.end()).collect(),
         Class::Bytes(class) => {
             class.iter().map(|it| char::from(it.start())..=it.end().into()).collect()
         }
     };
-    let mut plain =
+    let plain =
         preferred.into_iter().chain('a'..='z').chain('1'..='9').chain('A'..='Z').chain(' '..='~');
-    plain
-        .find(|it| ranges.iter().any(|range| range.contains(it)))
-        .or(ranges.first().map(|it| *it.start()))
+    let members = plain.filter(|it| ranges.iter().any(|range| range.contains(it)));
+    members.take(nth + 1).last().or(ranges.first().map(|it| *it.start()))
 }

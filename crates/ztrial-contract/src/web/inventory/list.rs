@@ -4,11 +4,12 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::Inventory;
+use crate::document;
+use crate::error::Error;
 use crate::schema::Importer;
-use crate::web::endpoint::{Content, Response};
+use crate::web::endpoint::{Content, Endpoint, Response};
 use crate::web::media::{Body, JSON};
-use crate::web::{Endpoint, Rule};
-use crate::{Error, document};
+use crate::web::rule::Rule;
 
 pub(super) fn read<'a>(root: &'a Value, importer: &mut Importer<'a>) -> Result<Inventory, Error> {
     document::check_version(&root["version"])?;

@@ -4,12 +4,13 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::Inventory;
-use crate::Error;
 use crate::document::{items, members, typed};
+use crate::error::Error;
 use crate::schema::Importer;
-use crate::web::endpoint::{Parameter, Place};
+use crate::web::endpoint::{Endpoint, Parameter, Place};
+use crate::web::envelope::Envelope;
 use crate::web::media::{Body, JSON};
-use crate::web::{Endpoint, Envelope, Rule};
+use crate::web::rule::Rule;
 
 pub(super) fn read<'a>(root: &'a Value, importer: &mut Importer<'a>) -> Result<Inventory, Error> {
     let (mut endpoints, mut warnings) = (Vec::new(), Vec::new());

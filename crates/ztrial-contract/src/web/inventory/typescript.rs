@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::Error;
+use crate::error::Error;
 
 const MAPS: [&str; 3] = ["apiMethodMap", "apiMetaMap", "syncMethodMap"];
 

@@ -2,12 +2,12 @@
 
 use async_trait::async_trait;
 
-use super::{Layer, csrf, never_reached};
-use crate::verdict::skip;
-use crate::web::Probe;
+use super::csrf;
+use super::layer::{Layer, never_reached};
+use crate::verdict::{Passed, Verdict, skip};
 use crate::web::envelope::Meaning;
 use crate::web::headers::Identity;
-use crate::{Passed, Verdict};
+use crate::web::probe::Probe;
 
 pub(super) struct Auth;
 

@@ -3,16 +3,18 @@
 use async_trait::async_trait;
 use http::Method;
 
-use super::{Layer, never_reached, unchecked};
+use super::layer::{Layer, never_reached, require_open, unchecked};
 use crate::schema::{Fit, Formats};
-use crate::verdict::skip;
+use crate::verdict::{Passed, Unmet, Verdict};
+use crate::web::call::Call;
+use crate::web::conformance;
 use crate::web::envelope::Meaning;
 use crate::web::media::{EVENTS, essence};
-use crate::web::probe::{Attempt, Origin};
+use crate::web::probe::Probe;
+use crate::web::probe::inputs::Origin;
+use crate::web::probe::reach::Attempt;
 use crate::web::records::{Key, Standing};
-use crate::web::target::Streaming;
-use crate::web::{Call, Probe, Reply, Role, conformance};
-use crate::{Passed, Unmet, Verdict};
+use crate::web::target::{Reply, Streaming};
 
 pub(super) struct Contract;
 
@@ -26,9 +28,7 @@ impl Layer for Contract {
         let endpoint = probe.endpoint;
         let Attempt { call, origins, reply } = probe.send_valid(streaming(probe)).await;
         let reply = reply.map_err(|no_answer| probe.unanswered(no_answer, &call))?;
-        if probe.role() == Some(Role::Health) && reply.status() == 503 {
-            return skip("the service says that it is not healthy");
-        }
+        require_open(probe, &reply)?;
         let (meaning, status) = (probe.require_sound(&call, &reply)?, reply.status());
         if meaning == Meaning::NotSignedIn && probe.settings.headers.is_signed_in() {
             probe.site.signed_out_at.get_or_init(|| endpoint.to_string());
@@ -74,8 +74,8 @@ impl Layer for Contract {
         };
         let is_real = origins.last().is_some_and(|origin| !matches!(origin, Origin::Invented));
         let removes_it = call.method == Method::DELETE && endpoint.rule.soft_delete != Some(true);
-        if removes_it && is_real && names_one_thing(probe) {
-            return Ok(Passed(require_gone(probe, &call, &reply).await?.or(note)));
+        if removes_it && names_one_thing(probe) {
+            return Ok(Passed(require_gone(probe, is_real, &call, &reply).await?.or(note)));
         }
         Ok(Passed(note))
     }
@@ -107,9 +107,11 @@ fn maker_of_subject(probe: &Probe, origins: &[Origin]) -> Option<String> {
     (is_certain && is_complete && reads_it).then(|| maker.to_string())
 }
 
-/// Reads what `deletion` has deleted. It gives a note if there is no telling.
+/// Reads what `deletion` has deleted. It gives a note if there is no telling. `is_real` says that
+/// the key is no mere sample.
 async fn require_gone(
     probe: &Probe<'_>,
+    is_real: bool,
     deletion: &Call,
     answer: &Reply,
 ) -> Result<Option<String>, Unmet> {
@@ -125,6 +127,10 @@ async fn require_gone(
     let problem = match reader.unsoundness(&call, &reply) {
         Some(problem) => format!("for what was deleted, {problem}"),
         None => match reader.meaning(&reply) {
+            // A service may answer for any key, as a mock does.
+            Meaning::Success if !is_real && !probe.settings.is_strict => {
+                return Ok(Some("the made-up key that it deleted can still be read".into()));
+            }
             Meaning::Success => "what was deleted is still there; if that is meant, give the rule `softDelete: true`".into(),
             meaning @ (Meaning::Limited | Meaning::NotSignedIn) => {
                 return never_reached(probe, "what was deleted", meaning, &reply);

@@ -3,13 +3,14 @@
 use async_trait::async_trait;
 use serde_json::Value;
 
-use super::{Layer, never_reached};
+use super::layer::{Layer, never_reached};
 use crate::document::members;
-use crate::verdict::skip;
-use crate::web::envelope::Meaning;
+use crate::verdict::{Passed, Verdict, skip};
+use crate::web::call::Call;
+use crate::web::envelope::{Envelope, Meaning};
 use crate::web::headers::Identity;
-use crate::web::{Call, Envelope, Probe, Reply};
-use crate::{Passed, Verdict};
+use crate::web::probe::Probe;
+use crate::web::target::Reply;
 
 pub(super) struct Csrf;
 

@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-use super::{Layer, never_reached};
-use crate::verdict::skip;
+use super::layer::{Layer, never_reached};
+use crate::verdict::{Passed, Unmet, Verdict, skip};
+use crate::web::call::Call;
 use crate::web::envelope::Meaning;
-use crate::web::probe::Traffic;
+use crate::web::probe::{Probe, Traffic};
 use crate::web::rule::Limit;
-use crate::web::{Call, Probe, Reply};
-use crate::{Passed, Unmet, Verdict};
+use crate::web::target::Reply;
 
 pub(super) struct RateLimit;
 
@@ -62,8 +62,9 @@ impl Counter<'_> {
     /// Without a reset, the earlier layers have used some of the allowance.
     async fn after(&self, earlier: Traffic) -> Verdict {
         let (taken, refusal) = self.until_refused().await?;
-        let mut used = earlier.usual;
-        if earlier.of_strangers > 0 && self.counts_strangers().await? {
+        let mut used = earlier.usual + earlier.refused;
+        // Strangers who have used up an allowance of their own would be limited either way.
+        if (1..self.limit).contains(&earlier.of_strangers) && self.counts_strangers().await? {
             used += earlier.of_strangers;
         }
         self.probe.show(&refusal);
@@ -76,6 +77,9 @@ impl Counter<'_> {
                 let advice = "; if other traffic used the rest, give the sweep a reset";
                 Err(self.too_few(total, advice, &refusal))
             }
+            total if total - earlier.refused <= self.limit => Err(Unmet::Unavailable(
+                "its limit holds only if it does not count the requests that it refused; give the sweep a reset".into(),
+            )),
             total => {
                 let span = earlier.since.map(|since| since.elapsed()).unwrap_or_default();
                 self.in_one_window(total, span).await

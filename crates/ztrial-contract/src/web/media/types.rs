@@ -53,3 +53,13 @@ pub(in crate::web) fn parameters_of(media_type: &str) -> BTreeSet<String> {
         media_type.split(';').skip(1).map(|it| it.replace([' ', '"'], "").to_ascii_lowercase());
     all.filter(|parameter| !parameter.is_empty() && !parameter.starts_with("charset=")).collect()
 }
+
+/// The encoding that its `charset` names, or else UTF-8.
+pub(in crate::web) fn charset_of(media_type: &str) -> &'static encoding_rs::Encoding {
+    let mut all = media_type.split(';').filter_map(|parameter| parameter.split_once('='));
+    let label = all.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"));
+    let named = label.and_then(|(_, label)| {
+        encoding_rs::Encoding::for_label(label.trim_matches('"').as_bytes())
+    });
+    named.unwrap_or(encoding_rs::UTF_8)
+}

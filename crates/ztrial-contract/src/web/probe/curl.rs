@@ -43,6 +43,9 @@ fn quoted(text: &str) -> String {
             letter if letter.is_ascii_alphabetic() && run.len() > LONGEST_RUN => {
                 Some(format!("\"$(printf %0{}d 0 | tr 0 {letter})\"", run.len()))
             }
+            '&' if run.len() > LONGEST_RUN => {
+                Some(format!("\"$(printf %0{}d 0 | tr 0 '&')\"", run.len()))
+            }
             ' '..='~' => None,
             other => {
                 let octal: String = text.bytes().map(|byte| format!("\\{byte:03o}")).collect();

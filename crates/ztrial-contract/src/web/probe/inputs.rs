@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use super::Probe;
 use crate::document::text_of;
 use crate::schema::{Direction, Sampler};
+use crate::web::call::Call;
 use crate::web::endpoint::{Parameter, Place, takes_a_body};
 use crate::web::records::{Key, Record, Standing, name_of};
-use crate::web::{Call, Role};
+use crate::web::rule::Role;
 
 /// Headers that frame or sign a request, and so are no input.
 const RESERVED: [&str; 8] = [

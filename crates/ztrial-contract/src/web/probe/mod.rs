@@ -2,8 +2,8 @@
 
 mod curl;
 mod facts;
-mod inputs;
-mod reach;
+pub(super) mod inputs;
+pub(super) mod reach;
 mod request;
 mod site;
 
@@ -14,18 +14,18 @@ use http::Method;
 use serde_json::Value;
 
 use self::facts::Facts;
-pub(super) use self::inputs::Origin;
-pub(super) use self::reach::Attempt;
 pub(super) use self::site::{Site, Traffic};
-use super::endpoint::is_mutating;
-use super::envelope::Meaning;
+use super::call::Call;
+use super::endpoint::{Endpoint, is_mutating};
+use super::envelope::{Envelope, Meaning};
 use super::headers::Identity;
 use super::media::Syntax;
+use super::rule::Role;
 use super::settings::Settings;
-use super::target::{Bounds, Silence, Streaming};
-use super::{Call, Endpoint, Envelope, Reply, Role};
+use super::target::{Bounds, Reply, Silence, Streaming};
 use crate::document::excerpt;
-use crate::{Fixture, Proof, Unmet};
+use crate::schema::Fixture;
+use crate::verdict::{Proof, Unmet};
 
 /// A results document refuses longer text.
 const MAX_ATTACHED: usize = 1000;
@@ -215,7 +215,11 @@ impl<'a> Probe<'a> {
         if meaning != Some(Meaning::Limited) {
             let traffic = &mut self.site.state(self.number).traffic;
             let is_usual = is_signed_in || !settings.headers.is_signed_in();
-            *(if is_usual { &mut traffic.usual } else { &mut traffic.of_strangers }) += 1;
+            match meaning {
+                _ if !is_usual => traffic.of_strangers += 1,
+                Some(Meaning::Success | Meaning::Redirect) => traffic.usual += 1,
+                _ => traffic.refused += 1,
+            }
             traffic.since.get_or_insert(sent);
         }
         if call.method == Method::DELETE && meaning == Some(Meaning::Success) {
@@ -242,10 +246,10 @@ impl<'a> Probe<'a> {
     }
 
     fn failure(&self, text: &str, call: &Call) -> Unmet {
-        let (target, text) = (&self.settings.target, self.settings.headers.mask(text));
+        let target = &self.settings.target;
         let origin = (target.proof() == Proof::Network).then(|| target.origin());
         let line = self.request(call).map(|request| curl::line(&request, origin.as_deref()));
-        Unmet::Failed(format!("{text}\n{}", line.unwrap_or_default()))
+        Unmet::Failed(self.settings.headers.mask(&format!("{text}\n{}", line.unwrap_or_default())))
     }
 
     fn outage(&self, why: String) -> Unmet {

@@ -6,11 +6,11 @@ use http::Method;
 
 use super::inputs::Origin;
 use super::{NoAnswer, Probe};
-use crate::web::endpoint::{Parameter, Place};
+use crate::web::call::Call;
+use crate::web::endpoint::{Endpoint, Parameter, Place};
 use crate::web::envelope::Meaning;
-use crate::web::records::{Exchange, collection_of, is_same_template};
-use crate::web::target::Streaming;
-use crate::web::{Call, Endpoint, Reply};
+use crate::web::records::{Exchange, Standing, collection_of, is_same_template};
+use crate::web::target::{Reply, Streaming};
 
 /// How many endpoints may wait for one another's help.
 const MAX_CHAIN: usize = 8;
@@ -165,7 +165,7 @@ impl<'a> Probe<'a> {
 
     /// The endpoints whose answer may give a value for `parameter`, the likeliest first.
     fn helpers(&self, position: usize, parameter: &Parameter) -> Vec<Probe<'a>> {
-        let (call, own_name) = (self.sample(), self.endpoint.to_string());
+        let ((call, origins), own_name) = (self.sample_with_origins(), self.endpoint.to_string());
         let endpoints = || self.site.endpoints.iter().enumerate();
         let links_here = |endpoint: &Endpoint| {
             let mut links = endpoint.responses.iter().flat_map(|response| &response.links);
@@ -177,7 +177,12 @@ impl<'a> Probe<'a> {
 
         let collection = collection_of(&self.endpoint.path, &parameter.name);
         let member = format!("{collection}/{{}}");
-        let mut by_path = vec![(Method::POST, collection), (Method::PUT, &member)];
+        // Nothing is made within a thing that is not the sweep's own.
+        let is_seen = |origin: &Origin| matches!(origin, Origin::Learnt(_, record) if record.standing == Standing::Seen);
+        let mut by_path = Vec::new();
+        if !origins.iter().any(is_seen) {
+            by_path.extend([(Method::POST, collection), (Method::PUT, &member)]);
+        }
         by_path.extend((!self.endpoint.is_mutating()).then_some((Method::GET, collection)));
         for (method, template) in by_path {
             let found = endpoints()

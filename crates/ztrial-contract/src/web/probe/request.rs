@@ -7,11 +7,11 @@ use serde_json::Value;
 
 use super::Probe;
 use crate::document::text_of;
-use crate::web::call::Payload;
+use crate::web::call::{Call, Payload};
 use crate::web::endpoint::{Place, is_mutating};
-use crate::web::envelope::FORGED_REQUEST_ID;
+use crate::web::envelope::{Envelope, FORGED_REQUEST_ID};
 use crate::web::media::{Body, FORM, JSON, Syntax, essence};
-use crate::web::{Call, Envelope, Role};
+use crate::web::rule::Role;
 
 impl<'a> Probe<'a> {
     /// `None` if a value cannot stand in a path or a header.

@@ -5,9 +5,10 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use tokio::time::Instant;
 
+use crate::web::call::Call;
+use crate::web::endpoint::Endpoint;
 use crate::web::records::Records;
 use crate::web::settings::Settings;
-use crate::web::{Call, Endpoint};
 
 pub(in crate::web) struct Site {
     pub(in crate::web) settings: Settings,
@@ -42,6 +43,8 @@ pub(in crate::web) struct State {
 #[derive(Clone, Copy, Default)]
 pub(in crate::web) struct Traffic {
     pub(in crate::web) usual: u32,
+    /// Those with the sweep's credentials that were refused, which a limiter may not have counted.
+    pub(in crate::web) refused: u32,
     /// Those that left out the sweep's credentials.
     pub(in crate::web) of_strangers: u32,
     pub(in crate::web) since: Option<Instant>,

@@ -5,11 +5,10 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use super::expression::Exchange;
-use super::names::{collection_of, is_same_template, name_of, plain, thing_in};
-use super::{Key, Record, Records, Standing};
-use crate::document::{members, text_of};
-use crate::web::Endpoint;
-use crate::web::endpoint::{Link, Parameter, Place};
+use super::names::{BARE_KEYS, collection_of, is_same_template, name_of, plain, thing_in};
+use super::store::{Key, Record, Records, Standing};
+use crate::document::{items, members, text_of};
+use crate::web::endpoint::{Endpoint, Link, Parameter, Place};
 use crate::web::media::Escaping;
 
 struct Lesson<'a> {
@@ -42,6 +41,15 @@ impl Records {
 impl Lesson<'_> {
     fn endpoint(&self) -> &Endpoint {
         &self.endpoints[self.source]
+    }
+
+    /// Of a list that a write answers with, there is no telling which item is new.
+    fn in_answer(&self, name: &str) -> Option<Value> {
+        field(
+            &self.exchange.answer,
+            name,
+            if self.endpoint().is_mutating() { 1 } else { usize::MAX },
+        )
     }
 
     fn link(&self, link: &Link) {
@@ -82,14 +90,14 @@ impl Lesson<'_> {
         let (name, thing) = (plain(parameter), thing_in(&self.endpoint().path));
         let short = name.strip_prefix(&thing).unwrap_or(&name);
         let long = format!("{thing}{short}");
-        let in_answer = |name: &str| field(&self.exchange.answer, name);
+        let in_answer = |name: &str| self.in_answer(name);
         let by_name = in_answer(&name).or_else(|| in_answer(short)).or_else(|| in_answer(&long));
         let is_creation = self.endpoint().is_mutating();
         let by_location = self.location().filter(|_| is_creation).map(|text| {
             // The field has the key's own type.
             by_name.clone().filter(|value| text_of(value) == text).unwrap_or(text.into())
         });
-        let in_request = || field(self.exchange.call.data()?, short);
+        let in_request = || field(self.exchange.call.data()?, short, 1);
         let guess = || {
             in_request().or_else(|| ["id", "uuid", "key", "slug"].into_iter().find_map(in_answer))
         };
@@ -123,11 +131,10 @@ impl Lesson<'_> {
         for endpoint in self.endpoints {
             for parameter in endpoint.path_parameters() {
                 let name = name_of(&endpoint.path, &parameter.name);
-                let short = name.strip_prefix(&own).filter(|_| !own.is_empty());
-                let answer = &self.exchange.answer;
+                let short = name.strip_prefix(&own).filter(|short| BARE_KEYS.contains(short));
                 // Another thing's key, such as the owner's, was there before the sweep.
                 let is_own = short.is_some();
-                if let Some(value) = field(answer, &name).or_else(|| field(answer, short?)) {
+                if let Some(value) = self.in_answer(&name).or_else(|| self.in_answer(short?)) {
                     self.keep(
                         Key::Named(name),
                         value,
@@ -164,27 +171,31 @@ fn linked_parameter<'a>(target: &'a Endpoint, name: &str) -> Option<&'a Paramete
     qualified.or_else(|| target.parameters.iter().find(|parameter| parameter.name == name))
 }
 
-/// A text or a number under `name`, in the thing that `answer` is, wraps or lists first.
-fn field(answer: &Value, name: &str) -> Option<Value> {
+/// A text or a number under `name`, in the thing that `answer` is, wraps or lists first. A list of
+/// more than `most` items does not count.
+fn field(answer: &Value, name: &str, most: usize) -> Option<Value> {
     let within = |thing: &Map<String, Value>| {
         let is_key =
             |value: &Value| value.is_number() || value.as_str().is_some_and(|it| !it.is_empty());
         thing.iter().find(|(key, value)| is_key(value) && plain(key) == name).map(|it| it.1.clone())
     };
-    things_in(answer).into_iter().find_map(within)
+    things_in(answer, most).into_iter().find_map(within)
 }
 
 /// The object itself, or the first of a list, and then what it wraps under a name such as `data`.
-fn things_in(answer: &Value) -> Vec<&Map<String, Value>> {
+fn things_in(answer: &Value, most: usize) -> Vec<&Map<String, Value>> {
     const WRAPPERS: [&str; 8] =
         ["data", "result", "results", "item", "items", "content", "value", "records"];
-    let mut things = Vec::from_iter(answer.get(0).unwrap_or(answer).as_object());
+    let first = |value| {
+        Value::get(value, 0).filter(|_| items(value).len() <= most).unwrap_or(value).as_object()
+    };
+    let mut things = Vec::from_iter(first(answer));
     let inner: Vec<_> = members(answer).filter(|(_, it)| it.is_object() || it.is_array()).collect();
     // Beside a key of its own, an inner object is another thing, such as an order's customer.
     let has_key = members(answer).any(|(key, _)| plain(key) == "id");
     let wrapped = inner
         .iter()
         .filter(|(key, _)| !has_key && (inner.len() == 1 || WRAPPERS.contains(&key.as_str())));
-    things.extend(wrapped.filter_map(|(_, value)| value.get(0).unwrap_or(value).as_object()));
+    things.extend(wrapped.filter_map(|(_, value)| first(value)));
     things
 }

@@ -1,5 +1,8 @@
 //! The habits by which paths and fields name the same thing.
 
+/// Names of a key that do not say what it is the key of.
+pub(super) const BARE_KEYS: [&str; 5] = ["id", "uuid", "key", "name", "slug"];
+
 /// A name in one spelling, so that `order_id`, `orderId` and `order-id` are equal.
 pub(super) fn plain(name: &str) -> String {
     name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -9,7 +12,7 @@ pub(super) fn plain(name: &str) -> String {
 /// takes the name of the collection before it.
 pub(in crate::web) fn name_of(template: &str, parameter: &str) -> String {
     match plain(parameter) {
-        bare if ["id", "uuid", "key", "name", "slug"].contains(&bare.as_str()) => {
+        bare if BARE_KEYS.contains(&bare.as_str()) => {
             thing_in(collection_of(template, parameter)) + &bare
         }
         own => own,

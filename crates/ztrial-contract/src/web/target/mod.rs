@@ -22,8 +22,10 @@ pub use self::reply::Reply;
 pub(super) use self::reply::{Bounds, Silence, Streaming};
 use self::reply::{BoxError, broken, read};
 use super::headers::Headers;
-use crate::error::root_cause;
-use crate::{Error, Proof, document, rows};
+use crate::document;
+use crate::error::{Error, root_cause};
+use crate::rows;
+use crate::verdict::Proof;
 
 type Exchange = BoxFuture<'static, Result<Reply, Silence>>;
 

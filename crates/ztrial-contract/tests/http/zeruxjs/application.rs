@@ -56,6 +56,11 @@ impl Application<'_> {
                 self.refuse("json", serde_json::from_slice::<Value>(body).is_err(), 400)?
                     .into_response()
             }
+            "/greeting" => (
+                self.caching("public greeting", "private"),
+                header(self.request, "cookie").len().to_string(),
+            )
+                .into_response(),
             "/news" => {
                 let hash = Sha256::digest(if self.fault == "tag" { "old" } else { "news" });
                 let tag = format!(
@@ -89,7 +94,10 @@ impl Application<'_> {
         let mut error = json!({"code": code, "message": "no", "requestId": "made-here"});
         match self.fault {
             "stack" => error["stack"] = "at main".into(),
-            "id" => error["requestId"] = header(self.request, "x-request-id").into(),
+            "stack in words" => error["message"] = "Error: no\n    at main (app.js:1)".into(),
+            "id" => {
+                error["requestId"] = format!("r-{}", header(self.request, "x-request-id")).into()
+            }
             "code" => error["code"] = "OOPS".into(),
             _ => {}
         }
@@ -136,7 +144,7 @@ impl Application<'_> {
             "graphql stack" => json!({"message": "no", "extensions": {"stacktrace": ["at main"]}}),
             "graphql sql" => json!({"message": "SELECT id FROM users failed"}),
             "graphql input" => json!({"message": input}),
-            _ => json!({"message": "no"}),
+            _ => json!({"message": "Select one operation from the document"}),
         };
         let taken = self
             .refuse("get", self.request.method() == "GET", 400)

@@ -18,6 +18,7 @@ paths:
   /events: {get: {}}
   /graphql: {post: {x-ztrial: {body: {query: '{ broken }'}}}}
   /news: {get: {x-ztrial: {role: cached}}}
+  /greeting: {get: {}}
   /me: {get: {x-ztrial: {auth: true}}}
   /notes: {post: {requestBody: {content: {application/json: {schema: {type: object}}}}}}
   /form: {post: {x-ztrial: {role: form-action, csrf: true, body: {_csrf: right, title: a}}}}";
@@ -34,7 +35,7 @@ async fn a_correct_application_passes_every_check() {
     assert_eq!(summary.counts().passed, summary.counts().total(), "{summary:#?}");
     assert_eq!(
         named(&summary, Status::Passed).iter().filter(|it| it.starts_with("zeruxjs")).count(),
-        10
+        11
     );
 }
 
@@ -42,6 +43,8 @@ async fn a_correct_application_passes_every_check() {
 async fn each_rule_has_a_check() {
     for (fault, endpoint, text) in [
         ("stack", "POST /notes", "no stack"),
+        ("stack in words", "POST /notes", "no stack"),
+        ("public greeting", "GET /greeting", "must not be `public`"),
         ("id", "POST /notes", "not come from the client"),
         ("code", "POST /notes", "must be BAD_REQUEST"),
         ("json", "POST /notes", "malformed JSON must get 400"),

@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 
 use super::reader::{Reader, Version};
-use crate::Error;
 use crate::document::{items, members};
-use crate::web::Endpoint;
-use crate::web::endpoint::{Parameter, Place};
+use crate::error::Error;
+use crate::web::endpoint::{Endpoint, Parameter, Place};
 use crate::web::media::{
     Body, Encoding, Escaping, FORM, JSON, Layout, MULTIPART, Style, Syntax, essence,
 };

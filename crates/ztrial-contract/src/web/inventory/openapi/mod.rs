@@ -9,11 +9,11 @@ use serde_json::Value;
 
 use self::reader::{Reader, Version};
 use super::Inventory;
-use crate::Error;
 use crate::document::{members, typed};
+use crate::error::Error;
 use crate::schema::{Importer, Siblings};
-use crate::web::endpoint::Response;
-use crate::web::{Endpoint, Rule};
+use crate::web::endpoint::{Endpoint, Response};
+use crate::web::rule::Rule;
 
 const METHODS: [&str; 9] =
     ["get", "head", "post", "put", "patch", "delete", "options", "trace", "query"];

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::Error;
 use crate::document::{items, members};
+use crate::error::Error;
 use crate::schema::{Found, Importer};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::reader::{Reader, Version};
-use crate::Error;
 use crate::document::members;
+use crate::error::Error;
 use crate::schema::Found;
 use crate::web::endpoint::{Content, Link, Response};
 

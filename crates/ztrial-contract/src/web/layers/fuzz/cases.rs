@@ -2,10 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::schema::{Direction, Fit, Kind, Shape, Spot, bad_values, edges, spots};
+use crate::schema::spots;
+use crate::schema::{Direction, Fit, Kind, Shape, Spot, bad_values, edges};
+use crate::web::call::Call;
 use crate::web::endpoint::{Parameter, Place, takes_a_body};
 use crate::web::media::{Body, JSON, Syntax};
-use crate::web::{Call, Probe};
+use crate::web::probe::Probe;
 
 pub(super) struct Case {
     /// Where it differs, such as ``header `If-Match` ``.

@@ -9,14 +9,15 @@ use async_trait::async_trait;
 use self::cases::{Case, Slot, Validity};
 use self::shrink::shrink;
 use self::trial::{Baseline, Fault, Finding, Outcome};
-use super::{Layer, never_reached, unchecked};
-use crate::verdict::skip;
+use super::layer::{Layer, never_reached, require_open, unchecked};
+use crate::schema::Fit;
+use crate::verdict::{Passed, Unmet, Verdict};
+use crate::web::call::Call;
 use crate::web::endpoint::Place;
 use crate::web::envelope::Meaning;
-use crate::web::probe::Attempt;
-use crate::web::target::Streaming;
-use crate::web::{Call, Probe, Reply, Role};
-use crate::{Passed, Unmet, Verdict};
+use crate::web::probe::Probe;
+use crate::web::probe::reach::Attempt;
+use crate::web::target::{Reply, Streaming};
 
 /// More would not fit a row's error text.
 const MAX_FINDINGS: usize = 6;
@@ -34,6 +35,8 @@ struct Tally {
     tolerated: usize,
     /// The answers that came from before the handler.
     stops: Vec<Reply>,
+    /// Why an answer could not be held against its schema.
+    unchecked: Option<String>,
 }
 
 #[async_trait]
@@ -44,9 +47,7 @@ impl Layer for Fuzz {
 
     async fn check(&self, probe: &Probe<'_>) -> Verdict {
         let Attempt { call, reply, .. } = probe.send_valid(Streaming::HeadOnly).await;
-        if probe.role() == Some(Role::Health) && reply.as_ref().is_ok_and(|it| it.status() == 503) {
-            return skip("the service says that it is not healthy");
-        }
+        reply.iter().try_for_each(|reply| require_open(probe, reply))?;
         let (valid, first) = match trial::outcome(probe, call, reply)? {
             Ok(exchange) => exchange,
             Err(finding) => {
@@ -58,7 +59,7 @@ impl Layer for Fuzz {
         let usual = reached_meaning(probe, &first);
         let mut baseline = Baseline { meaning: usual, is_as_described: true };
         baseline.is_as_described =
-            trial::problem(probe, Validity::Valid, baseline, &valid, &first).is_none();
+            !matches!(trial::fit(probe, Validity::Valid, baseline, &valid, &first), Fit::Misfit(_));
         let tally = run(probe, cases::all(probe, &valid), baseline).await?;
         if !tally.findings.is_empty() {
             // Backwards, so that the row has the status of the first.
@@ -74,6 +75,9 @@ impl Layer for Fuzz {
         probe.show(&first);
         if let Some(why) = unread_input(probe) {
             return unchecked("its input", why);
+        }
+        if let Some(why) = &tally.unchecked {
+            return unchecked("an answer", why);
         }
         // A parser in front of a guard may answer 400, which does not show that the handler ran.
         let is_refused = usual == Meaning::Rejected && tally.successes == 0;
@@ -132,8 +136,17 @@ impl Tally {
         call: Call,
         reply: Reply,
     ) -> Option<Finding> {
-        if let Some(problem) = trial::problem(probe, validity, usual, &call, &reply) {
-            return Some(Finding { fault: Fault::Undescribed, problem, call, reply: Some(reply) });
+        match trial::fit(probe, validity, usual, &call, &reply) {
+            Fit::Misfit(problem) => {
+                return Some(Finding {
+                    fault: Fault::Undescribed,
+                    problem,
+                    call,
+                    reply: Some(reply),
+                });
+            }
+            Fit::Unchecked(why) => self.unchecked = Some(why),
+            Fit::Fits | Fit::BadFormat(_) => {}
         }
         self.sent += 1;
         // A 403 or a 404 for a bad value, where the valid request got through, is the handler's own.

@@ -8,9 +8,9 @@ use super::cases::Slot;
 use super::trial::{Fault, Finding, try_out};
 use crate::document::{items, members};
 use crate::schema::Shape;
-use crate::web::call::Payload;
+use crate::web::call::{Call, Payload};
 use crate::web::endpoint::Place;
-use crate::web::{Call, Probe};
+use crate::web::probe::Probe;
 
 /// The most requests that one finding may take.
 const MAX_REQUESTS: usize = 100;

@@ -1,12 +1,14 @@
 //! Sends one case, and judges its answer.
 
 use super::cases::{Slot, Validity};
-use crate::Unmet;
 use crate::schema::{Fit, Formats};
+use crate::verdict::Unmet;
+use crate::web::call::Call;
+use crate::web::conformance;
 use crate::web::endpoint::Place;
 use crate::web::envelope::Meaning;
-use crate::web::probe::NoAnswer;
-use crate::web::{Call, Probe, Reply, conformance};
+use crate::web::probe::{NoAnswer, Probe};
+use crate::web::target::Reply;
 
 pub(super) struct Finding {
     pub(super) fault: Fault,
@@ -67,53 +69,63 @@ pub(super) struct Baseline {
     pub(super) is_as_described: bool,
 }
 
-/// What is wrong with a sound answer to an input of this `validity`.
-pub(super) fn problem(
+/// How a sound answer compares with what the inventory promises for an input of this `validity`.
+pub(super) fn fit(
     probe: &Probe,
     validity: Validity,
     usual: Baseline,
     call: &Call,
     reply: &Reply,
-) -> Option<String> {
+) -> Fit {
     let (settings, meaning, status) = (probe.settings, probe.meaning(reply), reply.status());
     let is_refused = matches!(status.as_u16(), 400 | 422) && usual.meaning == Meaning::Success;
+    let is_valid = matches!(validity, Validity::Valid | Validity::AtAnEdge);
     match (validity, meaning) {
         (Validity::Forbidden, Meaning::Success) => {
-            return Some("an invalid fixture was accepted".into());
+            Fit::Misfit("an invalid fixture was accepted".into())
         }
         (Validity::Invalid, Meaning::Success) if settings.is_strict => {
-            return Some("input that its schema forbids was accepted".into());
+            Fit::Misfit("input that its schema forbids was accepted".into())
         }
         (Validity::AtAnEdge, _) if settings.is_strict && is_refused => {
-            return Some("a value that its schema allows was refused".into());
+            Fit::Misfit("a value that its schema allows was refused".into())
         }
-        _ if !usual.is_as_described && meaning == usual.meaning => return None,
-        (Validity::Valid | Validity::AtAnEdge, _) => {}
+        _ if !usual.is_as_described && meaning == usual.meaning => Fit::Fits,
         // A service that takes junk may well give it back.
-        (_, Meaning::Success) => return None,
-        _ => {}
+        (_, Meaning::Success) if !is_valid => Fit::Fits,
+        _ => fit_to_its_description(probe, is_valid, call, reply),
     }
+}
+
+fn fit_to_its_description(probe: &Probe, is_valid: bool, call: &Call, reply: &Reply) -> Fit {
+    let (settings, meaning, status) = (probe.settings, probe.meaning(reply), reply.status());
     // A router, a guard or a limiter in front of the endpoint answers for itself.
     let is_from_outside = meaning.is_by_guard()
         || matches!(meaning, Meaning::Limited | Meaning::NotFound | Meaning::Redirect)
         || matches!(status.as_u16(), 304 | 406 | 413..=415 | 431);
     let is_its_own = !is_from_outside && (settings.is_strict || meaning == Meaning::Success);
     let Some(response) = probe.endpoint.response(status) else {
-        let is_listed_elsewhere = !probe.endpoint.responses.is_empty();
-        return (is_its_own && is_listed_elsewhere)
-            .then(|| "the inventory does not list this status".into());
+        let is_missing = is_its_own && !probe.endpoint.responses.is_empty();
+        return if is_missing {
+            Fit::Misfit("the inventory does not list this status".into())
+        } else {
+            Fit::Fits
+        };
     };
     // A framework often refuses bad input in its own words, before the handler could.
     let is_described = response.status == status.as_str()
-        && !conformance::descriptions(response, reply).is_empty();
-    let is_a_described_refusal = is_described && meaning == Meaning::Rejected;
-    if !is_its_own && !is_a_described_refusal {
-        return None;
+        && (response.unread.is_some() || !conformance::descriptions(response, reply).is_empty());
+    let is_routed = is_valid && call.path().is_some_and(|path| !path.contains('%'));
+    let is_a_refusal = meaning == Meaning::Rejected || (meaning == Meaning::NotFound && is_routed);
+    if !(is_its_own || is_described && is_a_refusal) {
+        return Fit::Fits;
     }
     match conformance::check(response, &call.method, reply, &settings.schemas) {
-        Fit::Misfit(problem) => Some(problem),
-        Fit::BadFormat(problem) if settings.formats == Formats::Checked => Some(problem),
-        _ => None,
+        Fit::BadFormat(problem) if settings.formats == Formats::Checked => Fit::Misfit(problem),
+        // Only `contract` reads a stream.
+        Fit::Unchecked(_) if reply.is_cut() => Fit::Fits,
+        Fit::BadFormat(_) => Fit::Fits,
+        fit => fit,
     }
 }
 

@@ -4,11 +4,14 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, BASE64_URL_SAFE_NO_PAD, Engine};
 use http::Method;
 use sha2::{Digest, Sha256};
 
+use crate::verdict::{Passed, Unmet, Verdict};
+use crate::web::call::Call;
 use crate::web::envelope::Meaning;
-use crate::web::layers::never_reached;
+use crate::web::layers::layer::never_reached;
 use crate::web::media::EVENTS;
-use crate::web::{Call, Probe, Reply, Role};
-use crate::{Passed, Unmet, Verdict};
+use crate::web::probe::Probe;
+use crate::web::rule::Role;
+use crate::web::target::Reply;
 
 /// The contract names the hash, and not how much of it a tag has.
 const SHORTEST_TAG: usize = 8;
@@ -27,7 +30,7 @@ pub(super) async fn check(probe: &Probe<'_>) -> Verdict {
     if probe.role() == Some(Role::Cached) && !is_cached {
         return Err(probe.fail("a cached answer needs Cache-Control and Vary", &call, &reply));
     }
-    if reply.has_cache_directive("public") && is_the_users_own(probe, &call).await? {
+    if reply.has_cache_directive("public") && is_the_users_own(probe, &call, &reply).await? {
         return Err(probe.fail("a user's own data must not be `public`", &call, &reply));
     }
     if let Some(tag) = reply.header("etag").filter(|_| is_cached) {
@@ -58,18 +61,28 @@ pub(super) async fn check_head(probe: &Probe<'_>, get: &Call) -> Verdict {
         probe.require_sound(&call, &reply)?;
     }
     match probe.bytes_after_head(&call).await? {
+        Some(0) if probe.meaning(&reply) == Meaning::NotFound => {
+            Ok(Passed::noting("it does not take HEAD"))
+        }
         Some(0) => Ok(Passed::new()),
         Some(_) => Err(probe.fail("HEAD must give no body", &call, &reply)),
         None => Ok(Passed::noting("over HTTPS, a body after HEAD cannot be seen")),
     }
 }
 
-async fn is_the_users_own(probe: &Probe<'_>, call: &Call) -> Result<bool, Unmet> {
+async fn is_the_users_own(probe: &Probe<'_>, call: &Call, reply: &Reply) -> Result<bool, Unmet> {
     if !probe.settings.headers.is_signed_in() {
         return Ok(false);
     }
     let to_a_stranger = probe.send(&call.clone().as_stranger()).await?;
-    Ok(probe.endpoint.is_guarded() == Some(true) || probe.meaning(&to_a_stranger).is_by_guard())
+    match probe.meaning(&to_a_stranger) {
+        meaning if meaning.is_by_guard() || probe.endpoint.is_guarded() == Some(true) => Ok(true),
+        // Unless it differs each time anyway.
+        Meaning::Success if to_a_stranger.body() != reply.body() => {
+            Ok(probe.send(call).await?.body() == reply.body())
+        }
+        _ => Ok(false),
+    }
 }
 
 async fn check_tag(probe: &Probe<'_>, tag: &str, call: &Call, reply: &Reply) -> Result<(), Unmet> {

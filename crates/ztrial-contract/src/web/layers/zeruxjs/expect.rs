@@ -1,9 +1,11 @@
 //! Sends one request, and insists on its status.
 
-use crate::Unmet;
+use crate::verdict::Unmet;
+use crate::web::call::Call;
 use crate::web::envelope::Meaning;
-use crate::web::layers::never_reached;
-use crate::web::{Call, Probe, Reply};
+use crate::web::layers::layer::never_reached;
+use crate::web::probe::Probe;
+use crate::web::target::Reply;
 
 /// `what` names the request, as in "malformed JSON". A guard's refusal is no failure.
 pub(super) async fn expect(

@@ -3,10 +3,10 @@
 use serde_json::json;
 
 use super::expect::{expect_refusal, insist};
-use crate::web::Probe;
-use crate::web::layers::never_reached;
+use crate::verdict::{Passed, Verdict};
+use crate::web::layers::layer::never_reached;
 use crate::web::media::{Body, FORM, MULTIPART};
-use crate::{Passed, Verdict};
+use crate::web::probe::Probe;
 
 const MAX_BYTES: usize = 32 << 10;
 const MAX_FIELDS: usize = 64;
@@ -43,7 +43,14 @@ pub(super) async fn check(probe: &Probe<'_>) -> Verdict {
     let most_fields = rule.max_form_fields.unwrap_or(MAX_FIELDS).min(LARGEST_FORM / 16);
     let many = (given.len()..=most_fields).map(|number| format!("ztrial{number}=a")).collect();
     let most_bytes = rule.max_form_bytes.unwrap_or(MAX_BYTES).min(LARGEST_FORM);
-    let long = vec![format!("ztrial={}", "a".repeat(most_bytes))];
+    // An action that refuses an unknown field would refuse one of any size, and any number of them.
+    let with_one_more = with(vec!["ztrial=a".into()]);
+    let takes_more = probe.send(&with_one_more).await?.status() == 303;
+    let long = vec![if takes_more {
+        format!("ztrial={}", "a".repeat(most_bytes))
+    } else {
+        "&".repeat(most_bytes)
+    }];
     for (what, call) in [
         ("another origin".into(), valid.clone().header("origin", "https://ztrial.invalid")),
         ("a token without its session".into(), valid.clone().with_only_its_token()),
@@ -57,5 +64,8 @@ pub(super) async fn check(probe: &Probe<'_>) -> Verdict {
         }
     }
     probe.show(&usual);
-    Ok(Passed::new())
+    Ok(Passed(
+        (!takes_more)
+            .then(|| "it refuses any unknown field, so its limit on fields cannot be seen".into()),
+    ))
 }

@@ -4,10 +4,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::caching;
 use super::expect::{expect_refusal, insist};
-use crate::web::Probe;
+use crate::verdict::{Passed, Verdict};
 use crate::web::envelope::Meaning;
-use crate::web::layers::never_reached;
-use crate::{Passed, Verdict};
+use crate::web::layers::layer::never_reached;
+use crate::web::probe::Probe;
 
 const DEADLINE: &str = "x-zerux-deadline";
 

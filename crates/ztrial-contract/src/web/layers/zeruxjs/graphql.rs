@@ -5,9 +5,11 @@ use serde_json::json;
 
 use super::expect::{expect, insist};
 use crate::document::items;
+use crate::verdict::{Passed, Unmet, Verdict};
+use crate::web::call::Call;
 use crate::web::media::{Body, MULTIPART};
-use crate::web::{Call, Probe, Reply};
-use crate::{Passed, Unmet, Verdict};
+use crate::web::probe::Probe;
+use crate::web::target::Reply;
 
 const REFUSALS: &[u16] = &[400, 403];
 const QUERY: &str = "{ __typename }";

@@ -11,10 +11,12 @@ use http::Method;
 use serde_json::json;
 
 use self::expect::expect;
-use super::Layer;
+use super::layer::Layer;
+use crate::verdict::{Passed, Verdict};
+use crate::web::envelope::Envelope;
 use crate::web::media::{JSON, Syntax};
-use crate::web::{Envelope, Probe, Role};
-use crate::{Passed, Verdict};
+use crate::web::probe::Probe;
+use crate::web::rule::Role;
 
 /// The path of the endpoint that a sweep adds, to see the application's 404.
 pub(in crate::web) const NO_SUCH_PATH: &str = "/ztrial-no-such-path";
