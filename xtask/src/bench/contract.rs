@@ -98,6 +98,9 @@ fn failures_in(report: &str) -> BTreeSet<String> {
     for line in report.lines() {
         if line.starts_with("__") {
             heading = line.trim_matches(['_', ' ']);
+        } else if line.contains("Network Error:") {
+            // A panic closes the connection.
+            failures.insert("no answer".into());
         } else if let Some(code) = line.strip_prefix("- ST").and_then(|rest| rest.split(' ').next())
         {
             failures.insert(format!("ST{code} {heading}"));

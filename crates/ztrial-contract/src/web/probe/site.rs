@@ -1,8 +1,9 @@
 //! What all the checks of a running sweep share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::web::call::Call;
@@ -16,6 +17,8 @@ pub(in crate::web) struct Site {
     /// For each endpoint.
     states: Vec<Mutex<State>>,
     pub(super) records: Records,
+    /// What a parameter's failing value was shrunk to, by the parameter's name and that value.
+    shrunk: Mutex<BTreeMap<(String, String), Value>>,
     /// Set once the target cannot be reached, so that no later check waits for it.
     pub(in crate::web) outage: OnceLock<String>,
     /// The first endpoint that took a valid, signed-in request for a stranger's.
@@ -57,9 +60,14 @@ impl Site {
             states: endpoints.iter().map(|_| Mutex::default()).collect(),
             endpoints,
             records: Records::default(),
+            shrunk: Mutex::default(),
             outage: OnceLock::new(),
             signed_out_at: OnceLock::new(),
         }
+    }
+
+    pub(in crate::web) fn shrunk(&self) -> MutexGuard<'_, BTreeMap<(String, String), Value>> {
+        self.shrunk.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(in crate::web) fn state(&self, endpoint: usize) -> MutexGuard<'_, State> {

@@ -34,7 +34,10 @@ pub(super) async fn shrink(probe: &Probe<'_>, slot: &Slot, finding: Finding) -> 
         Shrinker { probe, slot, smallest: finding, tried: HashSet::new(), is_stopped: false };
     shrinker.drop_optional_parameters().await;
     shrinker.drop_optional_fields().await;
-    shrinker.shrink_own_value().await;
+    match slot {
+        Slot::Input((_, name)) => shrinker.shrink_parameter(name).await,
+        _ => shrinker.shrink_own_value().await,
+    }
     shrinker.smallest
 }
 
@@ -73,6 +76,20 @@ impl Shrinker<'_> {
                 self.adopts(call).await;
             }
         }
+    }
+
+    /// Many endpoints often share a parameter and its fault, and then the first result serves them all.
+    async fn shrink_parameter(&mut self, name: &str) {
+        let Some(given) = self.value("") else { return };
+        let key = (name.to_owned(), given.to_string());
+        let known = self.probe.site.shrunk().get(&key).cloned();
+        if let Some(known) = known
+            && (known == given || self.adopts_value("", known).await)
+        {
+            return;
+        }
+        self.shrink_own_value().await;
+        self.probe.site.shrunk().extend(self.value("").map(|smallest| (key, smallest)));
     }
 
     /// Goes through the value from the outside in.
