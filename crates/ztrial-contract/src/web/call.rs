@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::endpoint::{Endpoint, Parameter, Place, takes_a_body};
 use super::headers::Identity;
 use super::media::{Escaping, JSON, Style, query_string};
-use super::target::Streaming;
+use super::transport::Streaming;
 
 /// A request to one endpoint. [`Probe::sample`](crate::Probe::sample) gives a valid one to change.
 #[derive(Clone, Debug)]

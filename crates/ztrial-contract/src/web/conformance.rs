@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::endpoint::{Content, Parameter, Response};
 use super::media::{self, Layout, Sequence, Syntax, charset_of, essence, parameters_of};
-use super::target::Reply;
+use super::transport::Reply;
 use crate::document;
 use crate::schema::{Direction, Fit, Kind, Schemas, Shape};
 

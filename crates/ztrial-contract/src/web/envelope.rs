@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::media::{JSON, essence};
 use super::rule::Role;
-use super::target::Reply;
+use super::transport::Reply;
 use crate::document::{items, members};
 use crate::error::Error;
 

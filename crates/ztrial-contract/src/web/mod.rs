@@ -21,7 +21,7 @@ mod reset;
 mod rule;
 mod settings;
 mod sweep;
-mod target;
+mod transport;
 mod webhook;
 
 pub use call::Call;
@@ -35,5 +35,5 @@ pub use probe::Probe;
 pub use reset::Reset;
 pub use rule::{Role, Rule};
 pub use sweep::Sweep;
-pub use target::{Reply, Target};
+pub use transport::{Reply, Target};
 pub use webhook::Webhook;

@@ -9,7 +9,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use http::Request;
 
-use super::target::{Bounds, Silence, Streaming, Target};
+use super::transport::{Bounds, Silence, Streaming, Target};
 
 const TIME: Duration = Duration::from_secs(10);
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::envelope::Envelope;
 use super::headers::Headers;
 use super::reset::Reset;
-use super::target::Target;
+use super::transport::Target;
 use crate::schema::{Fixture, Formats, Schemas};
 
 pub(super) struct Settings {

@@ -16,7 +16,7 @@ use super::probe::{Probe, Site};
 use super::reset::Reset;
 use super::rule::Rule;
 use super::settings::Settings;
-use super::target::Target;
+use super::transport::Target;
 use super::webhook::Webhook;
 use crate::error::Error;
 use crate::rows::{Progress, Rows};

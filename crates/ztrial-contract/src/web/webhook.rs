@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use ztrial_schema::{RunSummary, TestResult};
 
 use super::headers::Headers;
-use super::target::{Bounds, Streaming, Target};
+use super::transport::{Bounds, Streaming, Target};
 use crate::error::Error;
 
 /// Where the totals and the rows go once a sweep ends, without failure text. It has one try of 10 s,

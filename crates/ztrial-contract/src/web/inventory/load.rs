@@ -15,7 +15,7 @@ use super::typescript;
 use crate::document;
 use crate::error::Error;
 use crate::schema::{Documents, Importer, References, Siblings, Vocabulary};
-use crate::web::target::Target;
+use crate::web::transport::Target;
 
 /// Each step along a chain of files that refer to one another reads all the documents again.
 const MAX_CHAIN: usize = 100;

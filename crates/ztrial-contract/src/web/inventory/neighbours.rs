@@ -8,7 +8,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::document::{self, MAX_BYTES};
-use crate::web::target::Target;
+use crate::web::transport::Target;
 
 /// The largest public descriptions have about 3,000 files.
 const MAX_DOCUMENTS: usize = 20_000;

@@ -14,7 +14,7 @@ use crate::web::probe::Probe;
 use crate::web::probe::inputs::Origin;
 use crate::web::probe::reach::Attempt;
 use crate::web::records::{Key, Standing};
-use crate::web::target::{Reply, Streaming};
+use crate::web::transport::{Reply, Streaming};
 
 pub(super) struct Contract;
 

@@ -10,7 +10,7 @@ use crate::web::call::Call;
 use crate::web::envelope::{Envelope, Meaning};
 use crate::web::headers::Identity;
 use crate::web::probe::Probe;
-use crate::web::target::Reply;
+use crate::web::transport::Reply;
 
 pub(super) struct Csrf;
 

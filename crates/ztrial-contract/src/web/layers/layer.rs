@@ -6,7 +6,7 @@ use crate::verdict::{Unmet, Verdict, skip};
 use crate::web::envelope::Meaning;
 use crate::web::probe::Probe;
 use crate::web::rule::Role;
-use crate::web::target::Reply;
+use crate::web::transport::Reply;
 
 /// One check, made of every endpoint. Its rows are named `NAME > METHOD PATH`.
 #[async_trait]

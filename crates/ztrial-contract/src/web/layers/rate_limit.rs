@@ -10,7 +10,7 @@ use crate::web::call::Call;
 use crate::web::envelope::Meaning;
 use crate::web::probe::{Probe, Traffic};
 use crate::web::rule::Limit;
-use crate::web::target::Reply;
+use crate::web::transport::Reply;
 
 pub(super) struct RateLimit;
 

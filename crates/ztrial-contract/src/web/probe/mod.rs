@@ -22,7 +22,7 @@ use super::headers::Identity;
 use super::media::Syntax;
 use super::rule::Role;
 use super::settings::Settings;
-use super::target::{Bounds, Reply, Silence, Streaming};
+use super::transport::{Bounds, Reply, Silence, Streaming};
 use crate::document::excerpt;
 use crate::schema::Fixture;
 use crate::verdict::{Proof, Unmet};

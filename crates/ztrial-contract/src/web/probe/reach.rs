@@ -10,7 +10,7 @@ use crate::web::call::Call;
 use crate::web::endpoint::{Endpoint, Parameter, Place};
 use crate::web::envelope::Meaning;
 use crate::web::records::{Exchange, Standing, collection_of, is_same_template};
-use crate::web::target::{Reply, Streaming};
+use crate::web::transport::{Reply, Streaming};
 
 /// How many endpoints may wait for one another's help.
 const MAX_CHAIN: usize = 8;

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::document::text_of;
 use crate::web::call::Call;
 use crate::web::endpoint::Place;
-use crate::web::target::Reply;
+use crate::web::transport::Reply;
 
 /// A request that succeeded, and its answer.
 pub(in crate::web) struct Exchange<'a> {

@@ -17,7 +17,7 @@ use crate::web::endpoint::Place;
 use crate::web::envelope::Meaning;
 use crate::web::probe::Probe;
 use crate::web::probe::reach::Attempt;
-use crate::web::target::{Reply, Streaming};
+use crate::web::transport::{Reply, Streaming};
 
 /// More would not fit a row's error text.
 const MAX_FINDINGS: usize = 6;

@@ -8,7 +8,7 @@ use crate::web::conformance;
 use crate::web::endpoint::Place;
 use crate::web::envelope::Meaning;
 use crate::web::probe::{NoAnswer, Probe};
-use crate::web::target::Reply;
+use crate::web::transport::Reply;
 
 pub(super) struct Finding {
     pub(super) fault: Fault,

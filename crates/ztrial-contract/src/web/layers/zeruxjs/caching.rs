@@ -11,7 +11,7 @@ use crate::web::layers::layer::never_reached;
 use crate::web::media::EVENTS;
 use crate::web::probe::Probe;
 use crate::web::rule::Role;
-use crate::web::target::Reply;
+use crate::web::transport::Reply;
 
 /// The contract names the hash, and not how much of it a tag has.
 const SHORTEST_TAG: usize = 8;

@@ -5,7 +5,7 @@ use crate::web::call::Call;
 use crate::web::envelope::Meaning;
 use crate::web::layers::layer::never_reached;
 use crate::web::probe::Probe;
-use crate::web::target::Reply;
+use crate::web::transport::Reply;
 
 /// `what` names the request, as in "malformed JSON". A guard's refusal is no failure.
 pub(super) async fn expect(

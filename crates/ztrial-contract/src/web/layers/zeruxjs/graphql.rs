@@ -9,7 +9,7 @@ use crate::verdict::{Passed, Unmet, Verdict};
 use crate::web::call::Call;
 use crate::web::media::{Body, MULTIPART};
 use crate::web::probe::Probe;
-use crate::web::target::Reply;
+use crate::web::transport::Reply;
 
 const REFUSALS: &[u16] = &[400, 403];
 const QUERY: &str = "{ __typename }";
