@@ -88,3 +88,13 @@ pub(crate) fn excerpt(text: &str, most: usize) -> String {
 pub(crate) fn text_of(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), String::from)
 }
+
+/// The value that `text` holds as JSON, or else the text as a string.
+pub(crate) fn json_or_string(text: &str) -> Value {
+    serde_json::from_str(text).unwrap_or_else(|_| text.into())
+}
+
+/// A property's name as one step of a JSON Pointer.
+pub(crate) fn pointer_step(name: &str) -> String {
+    name.replace('~', "~0").replace('/', "~1")
+}

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::document::{excerpt, items};
+use crate::document::{excerpt, items, json_or_string};
 use crate::verdict::{Passed, Unmet, Verdict};
 
 /// The result of a call.
@@ -26,9 +26,7 @@ impl Output {
 
     /// The structured content. If there is only text, that text, as JSON if it is.
     pub(super) fn value(&self) -> Value {
-        let parsed =
-            || serde_json::from_str(&self.text).unwrap_or_else(|_| self.text.as_str().into());
-        self.structured.clone().unwrap_or_else(parsed)
+        self.structured.clone().unwrap_or_else(|| json_or_string(&self.text))
     }
 
     /// `what` names it, as in "the result".

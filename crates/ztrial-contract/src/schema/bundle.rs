@@ -68,7 +68,7 @@ impl Schemas {
             if let Some(why) = part[GAP].as_str().filter(|_| part[OF_A_PATTERN] != true) {
                 return Some(why);
             }
-            waiting.extend(subschemas(part).into_iter().map(|(_, inner)| inner));
+            waiting.extend(subschemas(part));
         }
         None
     }
@@ -96,7 +96,7 @@ impl Schemas {
             let target =
                 self.definitions.target(part).filter(|(number, _)| reached.insert(*number));
             waiting.extend(target.map(|(_, target)| target));
-            waiting.extend(subschemas(part).into_iter().map(|(_, inner)| inner));
+            waiting.extend(subschemas(part));
         }
         reached
     }

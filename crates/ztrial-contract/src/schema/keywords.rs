@@ -42,26 +42,22 @@ pub(super) const OF_A_MAP: [&str; 3] = ["properties", "patternProperties", "depe
 pub(super) const IN_PLACE: [&str; 6] =
     ["allOf", "anyOf", "oneOf", "then", "else", "dependentSchemas"];
 
-/// The schemas directly within `schema`, each with its keyword.
-pub(super) fn subschemas(schema: &Value) -> Vec<(&str, &Value)> {
+/// The schemas directly within `schema`.
+pub(super) fn subschemas(schema: &Value) -> Vec<&Value> {
     let mut all = Vec::new();
     for (keyword, value) in schema.as_object().into_iter().flatten() {
         let keyword = keyword.as_str();
         match value {
-            Value::Array(list) if OF_A_LIST.contains(&keyword) => {
-                all.extend(list.iter().map(|inner| (keyword, inner)));
-            }
-            Value::Object(map) if OF_A_MAP.contains(&keyword) => {
-                all.extend(map.values().map(|inner| (keyword, inner)));
-            }
-            _ if OF_ONE_SCHEMA.contains(&keyword) => all.push((keyword, value)),
+            Value::Array(list) if OF_A_LIST.contains(&keyword) => all.extend(list),
+            Value::Object(map) if OF_A_MAP.contains(&keyword) => all.extend(map.values()),
+            _ if OF_ONE_SCHEMA.contains(&keyword) => all.push(value),
             _ => {}
         }
     }
     all
 }
 
-/// Calls `visit` with the same schemas, for it to change them.
+/// Calls `visit` with the same schemas and their keywords, for it to change them.
 pub(super) fn change_subschemas(schema: &mut Value, mut visit: impl FnMut(&str, &mut Value)) {
     for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
         let keyword = keyword.as_str();

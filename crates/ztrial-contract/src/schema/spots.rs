@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::sample::Sampler;
 use super::shape::Shape;
 use super::validator::Direction;
-use crate::document::items;
+use crate::document::{items, pointer_step};
 
 const MAX_DEPTH: usize = 4;
 const MAX_SPOTS: usize = 200;
@@ -82,7 +82,7 @@ impl Spot<'_> {
     /// Where it is, such as `/lines/0/sku`. It is empty for the value itself.
     pub(crate) fn pointer(&self) -> String {
         let step = |step: &Step| match step.key {
-            Key::Property(name) => format!("/{}", name.replace('~', "~0").replace('/', "~1")),
+            Key::Property(name) => format!("/{}", pointer_step(name)),
             Key::Item(position) => format!("/{position}"),
         };
         self.steps.iter().map(step).collect()

@@ -65,7 +65,7 @@ impl Judge<'_> {
         }
         let text = lines.join(", ");
         let value = match header.style.layout {
-            Layout::Json => serde_json::from_str(&text).unwrap_or_else(|_| text.as_str().into()),
+            Layout::Json => document::json_or_string(&text),
             _ => media::simple_value(&text, &header.schema, self.schemas),
         };
         self.fit(&value, &header.schema, &format!("the header {name}"))
@@ -167,7 +167,7 @@ impl Judge<'_> {
     /// A schema describes either an event's fields, or only the JSON in its data.
     fn event(&self, event: &Value, schema: &Value, subject: &str) -> Fit {
         let text = event["data"].as_str().unwrap_or_default();
-        let data = serde_json::from_str(text).unwrap_or_else(|_| Value::from(text));
+        let data = document::json_or_string(text);
         let fields = self.schemas.any_shape(&[schema]).properties();
         let is_of_events = |name: &&str| ["data", "event", "id", "retry"].contains(name);
         let has_own_field = fields.contains_key("data") || fields.contains_key("event");

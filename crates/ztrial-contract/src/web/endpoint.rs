@@ -92,6 +92,16 @@ impl Endpoint {
         self.rule.auth
     }
 
+    /// Whether its path ends in a parameter, as `/orders/{id}` does.
+    pub(super) fn names_one_thing(&self) -> bool {
+        self.path.trim_end_matches('/').ends_with('}')
+    }
+
+    /// Whether the inventory lists this very status. A range or a default does not count.
+    pub(super) fn names_status(&self, status: StatusCode) -> bool {
+        self.responses.iter().any(|response| response.status == status.as_str())
+    }
+
     /// An endpoint that takes text for each `{name}` in its path.
     pub(super) fn new(method: Method, path: &str) -> Result<Self, Error> {
         // A URL parser would resolve dot segments, and so leave the target's base path.

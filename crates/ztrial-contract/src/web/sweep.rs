@@ -108,8 +108,8 @@ impl Sweep {
     }
 
     /// Also fails what many services tolerate: input that is accepted though its schema forbids it, a
-    /// bound or an enum's member that is refused, a refusal that the inventory does not describe, and
-    /// made-up credentials that are let in.
+    /// bound or an enum's member that is refused, a refusal that the inventory does not describe,
+    /// made-up credentials that are let in, and a sample's key that can still be read after its DELETE.
     pub fn strict(mut self, strict: bool) -> Self {
         self.settings.is_strict = strict;
         self

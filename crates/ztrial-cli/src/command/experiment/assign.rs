@@ -104,14 +104,17 @@ impl AssignCommand {
         }
         let secret = parse_file(&self.secret_file, 1, Secret::from_hex)?;
         // Nobody waits for a page here, and the store may be busy with other imports.
-        let builder = Evaluator::builder(catalog, self.tenant.clone(), secret)
+        let mut builder = Evaluator::builder(catalog, self.tenant.clone(), secret)
             .timeout(Duration::from_secs(60))
             .max_records(10_000_000);
-        let Some(url) = &self.store else { return Ok(builder.build()?) };
-        let database = Address::parse(url)?.open(runtime)?;
-        let builder = builder.store(database.clone());
-        Ok(if self.record { builder.recorder(database, OnFailure::Error) } else { builder }
-            .build()?)
+        if let Some(url) = &self.store {
+            let database = Address::parse(url)?.open(runtime)?;
+            builder = builder.store(database.clone());
+            if self.record {
+                builder = builder.recorder(database, OnFailure::Error);
+            }
+        }
+        Ok(builder.build()?)
     }
 }
 

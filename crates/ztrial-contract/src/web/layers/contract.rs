@@ -44,7 +44,7 @@ impl Layer for Contract {
         }
 
         let described = endpoint.response(status);
-        let is_named = described.is_some_and(|response| response.status == status.as_str());
+        let is_named = endpoint.names_status(status);
         let is_a_guess = origins.iter().any(|origin| !matches!(origin, Origin::Given));
         let is_fair_miss = meaning == Meaning::NotFound && is_a_guess && status == 404;
         if meaning == Meaning::NotFound && !is_fair_miss && !is_named {
@@ -58,8 +58,7 @@ impl Layer for Contract {
             None if is_from_outside || endpoint.responses.is_empty() => Fit::Fits,
             None => Fit::Misfit("the inventory does not list this status".into()),
         };
-        let has_succeeded =
-            meaning == Meaning::Success || (meaning == Meaning::Redirect && is_named);
+        let has_succeeded = probe.reached_meaning(&reply) == Meaning::Success;
         let note = match fit {
             Fit::Misfit(problem) => return Err(probe.fail(&problem, &call, &reply)),
             Fit::BadFormat(problem) if probe.settings.formats == Formats::Checked => {
@@ -74,7 +73,7 @@ impl Layer for Contract {
         };
         let is_real = origins.last().is_some_and(|origin| !matches!(origin, Origin::Invented));
         let removes_it = call.method == Method::DELETE && endpoint.rule.soft_delete != Some(true);
-        if removes_it && names_one_thing(probe) {
+        if removes_it && probe.endpoint.names_one_thing() {
             return Ok(Passed(require_gone(probe, is_real, &call, &reply).await?.or(note)));
         }
         Ok(Passed(note))
@@ -90,11 +89,6 @@ fn streaming(probe: &Probe) -> Streaming {
     if needs_items { Streaming::Start } else { Streaming::HeadOnly }
 }
 
-/// Whether its path ends in a parameter, as `/orders/{id}` does.
-fn names_one_thing(probe: &Probe) -> bool {
-    probe.endpoint.path.trim_end_matches('/').ends_with('}')
-}
-
 /// The endpoint that has made the very thing that this GET reads, if that is beyond doubt.
 fn maker_of_subject(probe: &Probe, origins: &[Origin]) -> Option<String> {
     let Origin::Learnt(Key::Linked(..) | Key::Under(_), record) = origins.last()? else {
@@ -103,7 +97,7 @@ fn maker_of_subject(probe: &Probe, origins: &[Origin]) -> Option<String> {
     let maker = &probe.site.endpoints[record.source];
     let is_certain = record.standing == Standing::Certain && maker.is_mutating();
     let is_complete = !origins.iter().any(|origin| matches!(origin, Origin::Invented));
-    let reads_it = probe.endpoint.method == Method::GET && names_one_thing(probe);
+    let reads_it = probe.endpoint.method == Method::GET && probe.endpoint.names_one_thing();
     (is_certain && is_complete && reads_it).then(|| maker.to_string())
 }
 

@@ -16,13 +16,14 @@ impl Body {
         value: &Value,
         schemas: &Schemas,
     ) -> (String, String) {
-        let shape = schemas.any_shape(&[&self.schema]);
         let text = match Syntax::of(media_type) {
             // JSON is YAML too.
             Syntax::Json | Syntax::Yaml => value.to_string(),
             Syntax::Form if value.is_object() => form::url_encoded(self, value),
             Syntax::Multipart => return form::multipart(self, media_type, value, schemas),
-            Syntax::Xml if !value.is_string() => xml::write(value, &shape),
+            Syntax::Xml if !value.is_string() => {
+                xml::write(value, &schemas.any_shape(&[&self.schema]))
+            }
             Syntax::Sequence(sequence) if let Some(items) = value.as_array() => {
                 sequence.write(items)
             }

@@ -36,13 +36,11 @@ pub(super) fn multipart(
     schemas: &Schemas,
 ) -> (String, String) {
     let shape = schemas.any_shape(&[&body.schema]);
+    let properties = shape.properties();
     let mut parts = Vec::new();
     for (name, value) in members(value) {
         let encoding = &body.by_name.get(name).cloned().unwrap_or_default();
-        let listed = shape.properties().remove(name.as_str());
-        let own = listed.as_ref().map(|listed| schemas.any_shape(listed));
-        let each = own
-            .map(|own| if own.items().is_empty() { own } else { schemas.any_shape(&own.items()) });
+        let each = properties.get(name.as_str()).map(|listed| shape_of_one_part(listed, schemas));
         match encoding.style {
             Some(style) if !each.as_ref().is_some_and(Shape::is_file) => {
                 let pairs = Style { escaping: Escaping::None, ..style }.pairs(name, value);
@@ -69,6 +67,13 @@ pub(super) fn multipart(
         format!("{media_type}; boundary={boundary}")
     };
     (content_type, format!("{text}--{boundary}--\r\n").replace('\0', ""))
+}
+
+/// A list is sent as one part for each item, so its parts have the items' shape.
+fn shape_of_one_part<'a>(field: &[&'a Value], schemas: &'a Schemas) -> Shape<'a> {
+    let shape = schemas.any_shape(field);
+    let items = shape.items();
+    if items.is_empty() { shape } else { schemas.any_shape(&items) }
 }
 
 struct Part<'a> {

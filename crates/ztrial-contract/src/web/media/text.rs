@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value};
 
+use crate::document::json_or_string;
 use crate::schema::{Kind, Schemas, Shape};
 
 /// A number, a flag or null where the shape takes that and `text` spells it, and else the text.
@@ -40,7 +41,7 @@ pub(in crate::web) fn simple_value(text: &str, schema: &Value, schemas: &Schemas
 pub(in crate::web) fn form_value(form: &[u8], schema: &Value, schemas: &Schemas) -> Value {
     let (shape, mut object) = (schemas.any_shape(&[schema]), Map::new());
     let typed = |text: &str, shape: &Shape| match shape.kind() {
-        Kind::Object => serde_json::from_str(text).unwrap_or_else(|_| text.into()),
+        Kind::Object => json_or_string(text),
         _ => scalar(text, shape),
     };
     for (name, text) in url::form_urlencoded::parse(form) {

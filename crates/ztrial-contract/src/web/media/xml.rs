@@ -130,8 +130,9 @@ fn value_of(node: Node, shape: &Shape, schemas: &Schemas) -> Value {
 fn object(node: Node, shape: &Shape, schemas: &Schemas) -> Map<String, Value> {
     let mut object = Map::new();
     let mut unread: Vec<_> = node.children().filter(Node::is_element).collect();
-    for (property, listed) in shape.properties() {
-        let inner = schemas.any_shape(&listed);
+    let properties = shape.properties();
+    for (&property, listed) in &properties {
+        let inner = schemas.any_shape(listed);
         let mut take = |name| -> Vec<_> {
             unread.extract_if(.., |child| child.tag_name().name() == name).collect()
         };
@@ -156,8 +157,8 @@ fn object(node: Node, shape: &Shape, schemas: &Schemas) -> Map<String, Value> {
     }
     for child in unread {
         let name = child.tag_name().name();
-        let inner = schemas.any_shape(&shape.property(name));
-        if !shape.properties().contains_key(name) {
+        if !properties.contains_key(name) {
+            let inner = schemas.any_shape(&shape.property(name));
             object.insert(name.into(), value_of(child, &inner, schemas));
         }
     }

@@ -174,6 +174,14 @@ impl<'a> Probe<'a> {
         self.settings.envelope.meaning(reply)
     }
 
+    /// The same, but a redirect that the inventory names is the handler's own success.
+    pub(super) fn reached_meaning(&self, reply: &Reply) -> Meaning {
+        match self.meaning(reply) {
+            Meaning::Redirect if self.endpoint.names_status(reply.status()) => Meaning::Success,
+            meaning => meaning,
+        }
+    }
+
     /// Fails on a 5xx, or a broken envelope.
     pub(super) fn require_sound(&self, call: &Call, reply: &Reply) -> Result<Meaning, Unmet> {
         match self.unsoundness(call, reply) {

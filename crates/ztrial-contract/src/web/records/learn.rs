@@ -119,7 +119,7 @@ impl Lesson<'_> {
         let call = self.exchange.call;
         if let Some((start, value)) =
             call.path_before(Some(&last.name)).zip(call.input(Place::Path, &last.name))
-            && self.endpoint().path.trim_end_matches('/').ends_with('}')
+            && self.endpoint().names_one_thing()
         {
             self.keep(Key::Under(start), value.clone(), Standing::Guessed);
         }

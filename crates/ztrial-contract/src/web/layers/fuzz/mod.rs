@@ -56,7 +56,7 @@ impl Layer for Fuzz {
                 ));
             }
         };
-        let usual = reached_meaning(probe, &first);
+        let usual = probe.reached_meaning(&first);
         let mut baseline = Baseline { meaning: usual, is_as_described: true };
         baseline.is_as_described =
             !matches!(trial::fit(probe, Validity::Valid, baseline, &valid, &first), Fit::Misfit(_));
@@ -150,7 +150,7 @@ impl Tally {
         }
         self.sent += 1;
         // A 403 or a 404 for a bad value, where the valid request got through, is the handler's own.
-        match reached_meaning(probe, &reply) {
+        match probe.reached_meaning(&reply) {
             Meaning::Success => {
                 self.successes += 1;
                 self.tolerated += usize::from(validity == Validity::Invalid);
@@ -178,15 +178,6 @@ impl Tally {
             ))),
             None => Ok(Passed::new()),
         }
-    }
-}
-
-/// A redirect that the inventory names is the handler's own success.
-fn reached_meaning(probe: &Probe, reply: &Reply) -> Meaning {
-    let is_named = probe.endpoint.responses.iter().any(|it| it.status == reply.status().as_str());
-    match probe.meaning(reply) {
-        Meaning::Redirect if is_named => Meaning::Success,
-        meaning => meaning,
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::cases::Slot;
 use super::trial::{Fault, Finding, try_out};
-use crate::document::{items, members};
+use crate::document::{items, members, pointer_step};
 use crate::schema::Shape;
 use crate::web::call::{Call, Payload};
 use crate::web::endpoint::Place;
@@ -66,7 +66,7 @@ impl Shrinker<'_> {
             &mut optional,
         );
         for (parent, name) in optional {
-            let own = format!("{parent}/{}/", escaped(&name));
+            let own = format!("{parent}/{}/", pointer_step(&name));
             let holds_the_slot =
                 matches!(self.slot, Slot::Body(at) if format!("{at}/").starts_with(&own));
             let mut call = self.smallest.call.clone();
@@ -103,7 +103,9 @@ impl Shrinker<'_> {
             }
             let left = self.value(&pointer).unwrap_or_default();
             waiting.extend((0..items(&left).len()).map(|position| format!("{pointer}/{position}")));
-            waiting.extend(members(&left).map(|(name, _)| format!("{pointer}/{}", escaped(name))));
+            waiting.extend(
+                members(&left).map(|(name, _)| format!("{pointer}/{}", pointer_step(name))),
+            );
         }
     }
 
@@ -202,7 +204,7 @@ fn optional_fields(value: &Value, shape: &Shape, pointer: &str, found: &mut Vec<
         optional_fields(
             inner,
             &shape.inner(&shape.property(name)),
-            &format!("{pointer}/{}", escaped(name)),
+            &format!("{pointer}/{}", pointer_step(name)),
             found,
         );
     }
@@ -214,10 +216,6 @@ fn optional_fields(value: &Value, shape: &Shape, pointer: &str, found: &mut Vec<
             found,
         );
     }
-}
-
-fn escaped(name: &str) -> String {
-    name.replace('~', "~0").replace('/', "~1")
 }
 
 fn length(value: &Value) -> usize {

@@ -30,9 +30,10 @@ impl Layer for ZeruxJs {
     }
 
     fn applies(&self, probe: &Probe<'_>) -> bool {
-        let has_a_rule =
-            probe.role().is_some() || probe.endpoint.method == Method::GET || takes_json(probe);
-        probe.settings.envelope == Envelope::ZeruxJs && has_a_rule
+        if probe.settings.envelope != Envelope::ZeruxJs {
+            return false;
+        }
+        probe.role().is_some() || probe.endpoint.method == Method::GET || takes_json(probe)
     }
 
     async fn check(&self, probe: &Probe<'_>) -> Verdict {
