@@ -7,10 +7,10 @@ use cargo_metadata::{DependencyKind, Metadata};
 use crate::shell::{command, output};
 
 const SHARED: &str = "ztrial-schema";
-const COMBINERS: [&str; 2] = ["ztrial-cli", "xtask"];
+const COMBINERS: [&str; 3] = ["ztrial-cli", "xtask", "report-page"];
 /// What `ztrial-http` must never compile.
 const HEAVY: [&str; 6] =
-    ["chromiumoxide", "scraper", "printpdf", "sqlite", "postgres", "ztrial-browser"];
+    ["chromiumoxide", "scraper", "pdf-writer", "sqlite", "postgres", "ztrial-browser"];
 /// What `ztrial-engine` must never compile, since it prints nothing and takes no flags.
 const TERMINAL: [&str; 7] =
     ["anstream", "anstyle", "clap", "console", "crossterm", "indicatif", "termcolor"];

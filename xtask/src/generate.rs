@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use cargo_metadata::Metadata;
 
-use crate::shell::{command, output, root, run};
+use crate::shell::{command, output, published_packages, root, run};
 
 const COMMANDS: [&str; 15] = [
     "run",
@@ -76,8 +76,7 @@ fn dependency_page(workspace: &Metadata) -> Result<String> {
         "# Dependencies\n\nHow many other crates each one compiles on x86-64 Linux, build dependencies included.\n{NOTICE}\n\n\
          | Crate | No features | Default features | All features |\n|---|---|---|---|\n"
     );
-    let names: BTreeSet<_> =
-        workspace.packages.iter().map(|it| it.name.as_str()).filter(|it| *it != "xtask").collect();
+    let names: BTreeSet<_> = published_packages(workspace).map(|it| it.name.as_str()).collect();
     for name in names {
         page += &format!("| `{name}` |");
         for features in ["--no-default-features", "", "--all-features"] {

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use cargo_metadata::Metadata;
 
-use crate::shell::{command, root, run};
+use crate::shell::{command, published_packages, root, run};
 
 /// The packages that installing the command does not build.
 const FOR_TESTS_ONLY: [&str; 2] = ["ztrial-browser", "ztrial-core"];
@@ -16,7 +16,7 @@ pub(crate) fn check(workspace: &Metadata) -> Result<()> {
     // Cargo's own verification keeps the first copy that it sees of each version, and so would
     // build against old code. The packages are built below instead.
     run(&mut command(
-        "cargo package --locked --workspace --exclude xtask --allow-dirty --no-verify",
+        "cargo package --locked --workspace --exclude xtask --exclude report-page --allow-dirty --no-verify",
     ))?;
     let outside = tempfile::tempdir()?;
     let outside = outside.path();
@@ -42,7 +42,7 @@ pub(crate) fn check(workspace: &Metadata) -> Result<()> {
 
 /// Gives each package a directory of its name, and has it find the others beside it.
 fn unpack(workspace: &Metadata, outside: &Path) -> Result<()> {
-    for package in workspace.packages.iter().filter(|it| it.name != "xtask") {
+    for package in published_packages(workspace) {
         let (name, directory) = (&package.name, outside.join(package.name.as_str()));
         let archive = format!("package/{name}-{}.crate", package.version);
         fs::create_dir(&directory)?;

@@ -23,7 +23,7 @@ const ORDERS: [(&str, &str); 4] = [
     ("ztrial-engine", "model error files process build harness store select run caching engine"),
     (
         "ztrial-cli",
-        "config error input import flags terminal logging coverage watch options project narrowing \
+        "config error input import flags terminal logging coverage origin watch options project narrowing \
          pipeline notices rerun hints review embed command",
     ),
 ];

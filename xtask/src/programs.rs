@@ -25,6 +25,9 @@ pub(crate) const PYTHON: Program =
 pub(crate) const NEXTEST: Program =
     Program { probe: "cargo nextest --version", source: Source::CratesIo("cargo-nextest") };
 
+pub(crate) const CARGO_LLVM_COV: Program =
+    Program { probe: "cargo llvm-cov --version", source: Source::CratesIo("cargo-llvm-cov") };
+
 pub(crate) const FOR_VERIFY: &[Program] = &[
     Program { probe: "cargo fmt --version", source: Source::Rustup("rustfmt") },
     Program { probe: "cargo clippy --version", source: Source::Rustup("clippy") },
@@ -32,6 +35,7 @@ pub(crate) const FOR_VERIFY: &[Program] = &[
     Program { probe: "script --version", source: Source::Debian("bsdutils") },
     Program { probe: "setpriv --version", source: Source::Debian("util-linux") },
     Program { probe: "curl --version", source: Source::Debian("curl") },
+    Program { probe: "git --version", source: Source::Debian("git") },
     Program { probe: "node --version", source: Source::Debian("nodejs") },
     Program { probe: "pdftotext -v", source: Source::Debian("poppler-utils") },
     Program { probe: "xmllint --version", source: Source::Debian("libxml2-utils") },

@@ -13,6 +13,7 @@ mod logging;
 mod narrowing;
 mod notices;
 mod options;
+mod origin;
 mod pipeline;
 mod project;
 mod rerun;

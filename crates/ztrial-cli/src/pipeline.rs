@@ -7,7 +7,7 @@ use ztrial_engine::{
     Selection, Warning,
 };
 
-use crate::config::NoTests;
+use crate::config::{FilePattern, NoTests};
 use crate::coverage::Measurement;
 use crate::error::{Doing, Fault};
 use crate::flags::{ArchiveFlags, RunFlags, SelectionFlags};
@@ -24,6 +24,8 @@ pub(crate) struct Request {
     pub(crate) archive: ArchiveFlags,
     /// `None` leaves it to the configuration.
     pub(crate) coverage: Option<bool>,
+    /// It adds to the configuration's.
+    pub(crate) coverage_exclude: Vec<FilePattern>,
     pub(crate) failures_first: bool,
     /// Where tests leave screenshots and their like.
     pub(crate) artifacts: Option<PathBuf>,
@@ -50,8 +52,8 @@ pub(crate) enum Supply<'a> {
 /// A run that took place, if only in part.
 pub(crate) struct Finished {
     pub(crate) outcome: Outcome,
-    /// The tests, and the programs that they may have started.
-    pub(crate) executables: Vec<PathBuf>,
+    /// `None` if it was cancelled before its tests started.
+    pub(crate) manifest: Option<Manifest>,
 }
 
 impl Request {
@@ -63,6 +65,7 @@ impl Request {
             display,
             archive: ArchiveFlags::default(),
             coverage: Some(false),
+            coverage_exclude: Vec::new(),
             failures_first: false,
             artifacts: None,
         }
@@ -137,8 +140,10 @@ impl<'a> Pipeline<'a> {
             let manifest = self.manifest(supply, observer)?;
             let plan = self.plan(&manifest, observer)?;
             preview(&plan);
-            let executables = manifest.executables().to_vec();
-            Ok(Finished { outcome: self.engine.run(&plan, &mut *observer)?, executables })
+            Ok(Finished {
+                outcome: self.engine.run(&plan, &mut *observer)?,
+                manifest: Some(manifest),
+            })
         };
         match take_steps() {
             Err(Error::Cancelled) => {
@@ -146,7 +151,7 @@ impl<'a> Pipeline<'a> {
                 for row in outcome.rows() {
                     observer(Event::Finished(Box::new(row.result().clone()), row.cause()));
                 }
-                Ok(Finished { outcome, executables: Vec::new() })
+                Ok(Finished { outcome, manifest: None })
             }
             other => other,
         }
@@ -167,10 +172,14 @@ impl<'a> Pipeline<'a> {
         engine.check(&project.workspace, selection, options)?;
 
         if request.coverage.unwrap_or(project.config.coverage) {
-            let prepared =
-                Measurement::prepare(&project.workspace, &engine.compiler(build_options)?)?;
+            let patterns = project.config.coverage_exclude.iter().chain(&request.coverage_exclude);
+            let excluded = patterns.map(FilePattern::to_pattern).collect();
+            let rustc = engine.compiler(build_options)?;
+            let prepared = Measurement::prepare(&project.workspace, &rustc, excluded)?;
             build_options.instrumentation = Some(prepared.instrumentation());
             pipeline.measurement = Some(prepared);
+        } else if !request.coverage_exclude.is_empty() {
+            return Err(Fault::Usage("--coverage-exclude needs --coverage".into()));
         }
         let build = match early_build.filter(|_| guess == pipeline.build_options.directory) {
             Some(build) => build?,

@@ -131,9 +131,7 @@ impl<'a> Review<'a> {
             let result = || row.result().clone();
             return match earlier_failure {
                 Some(_) if !shows_failures => Some(Story::brief(result())),
-                Some(earlier) => {
-                    Some(Story { earlier_failure: Some(earlier.clone()), ..Story::of(result()) })
-                }
+                Some(_) => Some(Story::of(result())),
                 None => (is_due && row.has_details()).then(|| Story::of(result())),
             };
         }

@@ -1,7 +1,7 @@
 //! The steps of a run, as a caller takes them.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use crate::build::{self, Build, Freshness, Packing, Site};
@@ -15,7 +15,7 @@ use crate::model::{
     Warning, Workspace,
 };
 use crate::process::{self, Cancellation, Guardian, NoTracing, Scratch, Stop, Supervisor};
-use crate::run::{self, Context, Pace};
+use crate::run::{self, Context, Pace, Timeline};
 use crate::select::{self, SelectedTargets};
 use crate::store::{Cache, History, HistoryFile, Stock};
 
@@ -116,7 +116,7 @@ impl Engine {
         let workspace = &manifest.workspace;
         // If nothing can be traced, the run says so.
         let caching = options
-            .cache_in_use(manifest.is_instrumented)
+            .cache_in_use(manifest.instrumented.is_some())
             .and_then(|cache| Caching::begin(workspace, options, cache, &self.scratch).ok());
         let (suites, leaks) =
             self.launching(workspace, &policy, width, caching.as_ref(), |launcher| {
@@ -136,7 +136,7 @@ impl Engine {
             workspace: Arc::clone(&manifest.workspace),
             suites,
             unlisted_by_default: left_out_by_default,
-            is_instrumented: manifest.is_instrumented,
+            is_instrumented: manifest.instrumented.is_some(),
             knows_ignored,
             leaks,
             listing_time: started.elapsed(),
@@ -183,7 +183,9 @@ impl Engine {
         });
         let stock = caching.as_ref().map(|caching| Stock::take(&caching.cache, plan, pace.base));
         self.launching(&plan.workspace, &plan.policy, pace.most, caching.as_ref(), |launcher| {
-            let context = Context { launcher, pace, stock: stock.as_ref(), provisions: &[] };
+            let timeline = &Mutex::new(Timeline::new(started, plan.listing_time));
+            let context =
+                Context { launcher, pace, stock: stock.as_ref(), provisions: &[], timeline };
             run::run(plan, context, started, &mut observer)
         })
     }

@@ -21,10 +21,10 @@ pub use files::InputWatch;
 pub use model::{
     ArchiveOptions, BuildDisplay, BuildOptions, CacheOptions, Catalog, Cause, DeclaredInput,
     Diagnosis, DoctestMode, Event, Explanation, Expression, ExpressionError, Handling, HarnessArgs,
-    HarnessKind, Ignored, Input, Instrumentation, Isolation, Jobs, Leak, Manifest, Need, Outcome,
-    Override, Pattern, PatternError, Plan, PlannedTest, PlatformCondition, PlatformError,
-    ProgramBase, RetryDelay, Row, RunOptions, Selection, Setup, Target, TargetChoice, TargetKind,
-    Threads, Timing, UnpackOptions, Warning, Workspace,
+    HarnessKind, Ignored, Input, Instrumentation, InstrumentedBuild, Isolation, Jobs, Leak,
+    Manifest, Need, Outcome, Override, Pattern, PatternError, Plan, PlannedTest, PlatformCondition,
+    PlatformError, ProgramBase, RetryDelay, Row, RunOptions, Selection, Setup, Target,
+    TargetChoice, TargetKind, Threads, Timing, UnpackOptions, Warning, Workspace,
 };
 pub use process::{Cancellation, serve_as_helper};
-pub use ztrial_schema::{Counts, RunSummary, Shard, Status, TestResult};
+pub use ztrial_schema::{Counts, RunInfo, RunSummary, Shard, Status, TestResult};

@@ -4,7 +4,8 @@ use std::io;
 
 use serde_json::Value;
 use ztrial_schema::{
-    Artifact, CoverageRecord, Document, Location, RunSummary, Status, TestError, TestResult,
+    Artifact, CoverageRecord, Document, Location, RunInfo, RunSummary, Span, Status, TestError,
+    TestResult,
 };
 
 use crate::budget::Budget;
@@ -33,7 +34,9 @@ pub fn build_document(
         reason => builder.row(row, reason.filter(|reason| !reason.is_empty())),
     };
     let rows = summary.results().iter().map(row).collect::<Result<_, _>>()?;
-    let redacted = RunSummary::new(rows, summary.duration()).with_shard(summary.shard());
+    let runs = builder.runs(summary.runs())?;
+    let redacted =
+        RunSummary::new(rows, summary.duration()).with_shard(summary.shard()).with_runs(runs);
     // Measuring the JSON is a third of the work, and most documents are nowhere near the limit.
     if most_json_bytes(&redacted, builder.input_bytes.spent())
         <= options.value_of(Limit::InputBytes)
@@ -46,11 +49,14 @@ pub fn build_document(
 /// A size that the document's JSON cannot pass, if its texts and ranges take `text_bytes`.
 fn most_json_bytes(summary: &RunSummary, text_bytes: usize) -> usize {
     const LONGEST_ESCAPE: usize = r"\u0000".len();
-    /// The keys, numbers and opaque IDs of the document, a row, an artifact or a coverage record.
+    /// The keys, numbers and opaque IDs of the document, or of a row, run, span, artifact or record.
     const MOST_FOR_A_PART: usize = 2048;
-    let parts_of =
-        |row: &TestResult| 1 + row.artifacts().len() + row.coverage().map_or(0, <[_]>::len);
-    let parts = 1 + summary.results().iter().map(parts_of).sum::<usize>();
+    fn parts_of(row: &TestResult) -> usize {
+        let of_attempts: usize = row.failed_attempts().iter().map(parts_of).sum();
+        1 + row.artifacts().len() + row.coverage().map_or(0, <[_]>::len) + of_attempts
+    }
+    let of_runs: usize = summary.runs().iter().map(|run| 1 + run.timeline().len()).sum();
+    let parts = 1 + of_runs + summary.results().iter().map(parts_of).sum::<usize>();
     text_bytes.saturating_mul(LONGEST_ESCAPE).saturating_add(parts.saturating_mul(MOST_FOR_A_PART))
 }
 
@@ -64,6 +70,14 @@ pub(crate) fn stored_rows(
         builder.row(row, row.reason()).map_err(|error| error.about(&format!("row {number}")))
     };
     document.results().iter().zip(1..).map(row).collect()
+}
+
+/// The same for its runs.
+pub(crate) fn stored_runs(
+    document: &Document,
+    options: &ReportOptions,
+) -> Result<Vec<RunInfo>, ReportError> {
+    Builder::new(options).runs(document.runs())
 }
 
 pub(crate) fn within_limits(
@@ -98,7 +112,14 @@ impl<'a> Builder<'a> {
         let disclosed = self.options.include_errors;
         // A path outside the project can hold a user's name.
         let location = row.location().filter(|at| disclosed || is_safe_relative_path(at.file()));
+        let file = row.file().filter(|file| disclosed || is_safe_relative_path(file));
         let error = row.error().filter(|_| disclosed);
+        let has_failure_text =
+            !row.status().is_green() && (row.error().is_some() || row.output().is_some());
+        let setting = self.options.errors_setting.as_deref();
+        let withheld = row.withheld().or(setting.filter(|_| has_failure_text && !disclosed));
+        let attempts = row.failed_attempts().iter().map(|it| self.row(it, it.reason()));
+        let failed_attempts = attempts.collect::<Result<_, _>>()?;
         Ok(TestResult::new(self.text(row.name(), Field::Name)?, row.status())
             .with_suite(self.optional_text(row.suite(), Field::Suite)?)
             .with_environment(row.environment())
@@ -107,6 +128,9 @@ impl<'a> Builder<'a> {
             .with_attempts(row.attempts().max(1))
             .with_flaky(row.is_flaky())
             .with_cached(row.is_cached())
+            .with_failed_attempts(failed_attempts)
+            .with_withheld(self.optional_text(withheld, Field::Reason)?)
+            .with_file(self.optional_text(file, Field::File)?)
             .with_location(location.map(|at| self.location(at)).transpose()?)
             .with_proof(self.optional_text(row.proof(), Field::Proof)?)
             .with_http_status(row.http_status())
@@ -116,6 +140,29 @@ impl<'a> Builder<'a> {
             .with_artifacts(self.artifacts(row.artifacts())?)
             .with_output(self.optional_text(row.output().filter(|_| disclosed), Field::Output)?)
             .with_error(error.map(|error| self.error(error)).transpose()?))
+    }
+
+    fn runs(&mut self, runs: &[RunInfo]) -> Result<Vec<RunInfo>, ReportError> {
+        runs.iter().map(|run| self.run(run)).collect()
+    }
+
+    fn run(&mut self, run: &RunInfo) -> Result<RunInfo, ReportError> {
+        let spans = run.timeline().iter().map(|span| self.span(span));
+        let timeline = spans.collect::<Result<_, _>>()?;
+        Ok(RunInfo::new(run.started_at())
+            .with_project(self.optional_text(run.project(), Field::Run)?)
+            .with_commit(self.optional_text(run.commit(), Field::Run)?)
+            .with_uncommitted_changes(run.has_uncommitted_changes())
+            .with_toolchain(self.optional_text(run.toolchain(), Field::Run)?)
+            .with_shard(run.shard())
+            .with_timeline(timeline))
+    }
+
+    fn span(&mut self, span: &Span) -> Result<Span, ReportError> {
+        Ok(Span::new(span.activity(), span.start(), span.duration())
+            .with_worker(span.worker())
+            .with_suite(self.optional_text(span.suite(), Field::Suite)?)
+            .with_name(self.optional_text(span.name(), Field::Name)?))
     }
 
     fn metadata<'m, Members: FromIterator<(String, Value)>>(

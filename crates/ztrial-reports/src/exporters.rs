@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use ztrial_schema::{BoxError, Document};
 
 use crate::budget::Budget;
-use crate::{Destination, ErrorCode, Limit, ReportError, ReportOptions, format};
+use crate::{Coverage, Destination, ErrorCode, Limit, ReportError, ReportOptions, format};
 
 const MAX_CUSTOM_EXPORTERS: usize = 32;
 
@@ -62,17 +62,32 @@ pub enum ReportKind {
     SummaryChart,
 }
 
-/// A set of export formats: `json`, `junit`, `csv`, `tap`, `html`, `markdown` and `pretty`, plus any
-/// that are added, such as those of the features `pdf`, `xlsx` and `png`.
+/// A set of export formats: `json`, `json-js`, `junit`, `junit-suites`, `csv`, `tap`, `html`,
+/// `markdown` and `pretty`, plus any that are added, such as those of the features `pdf`, `xlsx`
+/// and `png`.
 pub struct Exporters {
-    all: Vec<Box<dyn Exporter>>,
-    custom: usize,
+    built_in: Vec<Box<dyn Exporter>>,
+    custom: Vec<Box<dyn Exporter>>,
 }
 
 impl Exporters {
     /// The built-in formats.
     pub fn new() -> Self {
-        Self { all: format::built_in(), custom: 0 }
+        Self { built_in: format::built_in(), custom: Vec::new() }
+    }
+
+    /// Has `html` show each file's source with its lines marked, and `markdown` the total. It also
+    /// adds the format `cobertura`.
+    #[must_use]
+    pub fn with_coverage(self, coverage: Coverage) -> Self {
+        format::showing(coverage).into_iter().fold(self, Self::replacing)
+    }
+
+    /// Has `junit-suites` name a `file` on each `testcase`, where GitLab looks for it. Jenkins's
+    /// schema does not allow that.
+    #[must_use]
+    pub fn for_gitlab(self) -> Self {
+        self.replacing(format::junit_suites_for_gitlab())
     }
 
     /// Adds a format.
@@ -81,19 +96,20 @@ impl Exporters {
     /// Its name or extension is malformed or taken, or 32 formats were already added.
     pub fn with(mut self, exporter: impl Exporter + 'static) -> Result<Self, ReportError> {
         let (format, extension) = (exporter.format(), exporter.extension());
-        let taken =
+        let clashes =
             |other: &dyn Exporter| other.format() == format || other.extension() == extension;
-        let fault = if self.custom == MAX_CUSTOM_EXPORTERS {
+        let lasting = self.built_in.iter().filter(|it| !format::REPLACEABLE.contains(&it.format()));
+        let is_taken = lasting.chain(&self.custom).any(|other| clashes(&**other));
+        let fault = if self.custom.len() == MAX_CUSTOM_EXPORTERS {
             "there are already 32 custom exporters"
         } else if !is_format(format) {
             "its format must match [a-z][a-z0-9-]{0,31}"
         } else if !is_extension(extension) {
             "its extension must be one or two [a-z0-9]+ parts, at most 24 characters in all"
-        } else if self.all.iter().any(|other| taken(&**other)) {
+        } else if is_taken {
             "another exporter has its format or extension"
         } else {
-            self.all.push(Box::new(exporter));
-            self.custom += 1;
+            self.custom.push(Box::new(exporter));
             return Ok(self);
         };
         Err(ReportError::new(ErrorCode::InvalidExporter, format!("exporter {format:?}: {fault}")))
@@ -101,7 +117,7 @@ impl Exporters {
 
     /// The names of the formats.
     pub fn formats(&self) -> impl Iterator<Item = &str> {
-        self.all.iter().map(|exporter| exporter.format())
+        self.all().map(Exporter::format)
     }
 
     /// Renders `document` in memory.
@@ -157,9 +173,24 @@ impl Exporters {
         Ok(Published { path, size: bytes.len(), kind })
     }
 
+    fn replacing(mut self, new: Box<dyn Exporter>) -> Self {
+        match self.built_in.iter_mut().find(|old| old.format() == new.format()) {
+            Some(old) => *old = new,
+            None => self.built_in.push(new),
+        }
+        self
+    }
+
+    fn all(&self) -> impl Iterator<Item = &dyn Exporter> {
+        let is_replaced = |built_in: &dyn Exporter| {
+            self.custom.iter().any(|custom| custom.format() == built_in.format())
+        };
+        let built_in = self.built_in.iter().map(Box::as_ref).filter(move |it| !is_replaced(*it));
+        built_in.chain(self.custom.iter().map(Box::as_ref))
+    }
+
     fn find(&self, format: &str) -> Result<&dyn Exporter, ReportError> {
-        let found = self.all.iter().find(|exporter| exporter.format() == format);
-        found.map(|exporter| &**exporter).ok_or_else(|| {
+        self.all().find(|exporter| exporter.format() == format).ok_or_else(|| {
             let known = self.formats().collect::<Vec<_>>().join(", ");
             let detail = format!("there is no format {format:?}; the formats are {known}");
             ReportError::new(ErrorCode::UnsupportedFormat, detail)

@@ -2,15 +2,18 @@
 
 mod budget;
 mod build;
+mod coverage;
 mod error;
 mod exporters;
 mod format;
+mod log_guard;
 mod merge;
 mod options;
 mod publish;
 mod text;
 
 pub use build::build_document;
+pub use coverage::{Coverage, CoveredFile, Share};
 pub use error::{ErrorCode, ReportError};
 pub use exporters::{Exporter, Exporters, Published, Rendered, ReportKind};
 #[cfg(any(feature = "pdf", feature = "png"))]
@@ -21,6 +24,7 @@ pub use format::drawn::Pdf;
 pub use format::drawn::Png;
 #[cfg(feature = "xlsx")]
 pub use format::xlsx::Xlsx;
+pub use log_guard::LogGuard;
 pub use merge::Merger;
 pub use options::{Limit, ReportOptions};
 pub use publish::Destination;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ztrial_schema::{Document, Millis, RunSummary, TestResult};
+use ztrial_schema::{Document, Millis, RunInfo, RunSummary, TestResult};
 
 use crate::budget::Budget;
 use crate::{ErrorCode, Limit, ReportError, ReportOptions, build};
@@ -15,6 +15,7 @@ use crate::{ErrorCode, Limit, ReportError, ReportOptions, build};
 pub struct Merger {
     options: ReportOptions,
     rows: Vec<TestResult>,
+    runs: Vec<RunInfo>,
     whole_runs: f64,
     /// By the number of parts and the selection that was split.
     shards: BTreeMap<(u32, Option<u32>), Parts>,
@@ -28,7 +29,13 @@ impl Merger {
     pub fn new(options: &ReportOptions) -> Self {
         let options = options.clone().include_errors(true);
         let options = options.include_source_labels(true).include_artifact_paths(true);
-        Self { options, rows: Vec::new(), whole_runs: 0.0, shards: BTreeMap::new() }
+        Self {
+            options,
+            rows: Vec::new(),
+            runs: Vec::new(),
+            whole_runs: 0.0,
+            shards: BTreeMap::new(),
+        }
     }
 
     /// Adds the document in `json`. Errors call it `name`.
@@ -43,6 +50,8 @@ impl Merger {
             .spend(self.rows.len() + document.results().len())?;
         let rows =
             build::stored_rows(&document, &self.options).map_err(|error| error.about(name))?;
+        let runs =
+            build::stored_runs(&document, &self.options).map_err(|error| error.about(name))?;
         let duration = document.duration().get();
         match document.shard() {
             None => self.whole_runs += duration,
@@ -56,6 +65,7 @@ impl Merger {
             }
         }
         self.rows.extend(rows);
+        self.runs.extend(runs);
         Ok(())
     }
 
@@ -81,6 +91,7 @@ impl Merger {
             }
             duration += parts.values().map(|&(_, duration)| duration).fold(0.0, f64::max);
         }
-        build::within_limits(RunSummary::new(self.rows, Millis::try_from(duration)?), &self.options)
+        let merged = RunSummary::new(self.rows, Millis::try_from(duration)?).with_runs(self.runs);
+        build::within_limits(merged, &self.options)
     }
 }

@@ -15,6 +15,7 @@ pub struct ReportOptions {
     pub(crate) include_errors: bool,
     pub(crate) include_source_labels: bool,
     pub(crate) include_artifact_paths: bool,
+    pub(crate) errors_setting: Option<String>,
     pub(crate) redactor: Option<Arc<Redactor>>,
     cancelled: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
     limits: Vec<(Limit, usize)>,
@@ -29,6 +30,12 @@ impl ReportOptions {
     /// Discloses each row's error and output, and failure locations that are absolute paths.
     pub fn include_errors(self, include_errors: bool) -> Self {
         Self { include_errors, ..self }
+    }
+
+    /// Names the flag or key by which a reader gets [`Self::include_errors`]. Each failure whose
+    /// text is left out then says so in the document, with this name.
+    pub fn name_errors_setting(self, setting: impl Into<String>) -> Self {
+        Self { errors_setting: Some(setting.into()), ..self }
     }
 
     /// Discloses the names of covered sources, which are otherwise opaque IDs.

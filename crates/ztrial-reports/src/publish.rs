@@ -16,13 +16,21 @@ pub struct Destination {
     directory: PathBuf,
     name: String,
     overwrite: bool,
+    #[cfg(unix)]
+    mode: Option<u32>,
 }
 
 impl Destination {
     /// Files named `ztrial.*` in `directory`, which must exist and have no symlink or `..` in its
     /// path. Files that are there already are left alone.
     pub fn new(directory: impl Into<PathBuf>) -> Self {
-        Self { directory: directory.into(), name: "ztrial".into(), overwrite: false }
+        Self {
+            directory: directory.into(),
+            name: "ztrial".into(),
+            overwrite: false,
+            #[cfg(unix)]
+            mode: None,
+        }
     }
 
     /// Sets the start of the file names, which must match `[a-z0-9][a-z0-9_-]{0,63}`.
@@ -33,6 +41,13 @@ impl Destination {
     /// Allows a report to replace a regular file.
     pub fn overwrite(self, overwrite: bool) -> Self {
         Self { overwrite, ..self }
+    }
+
+    /// Sets the files' permissions, such as `0o644`, whatever the umask. Without this only their
+    /// owner can read them.
+    #[cfg(unix)]
+    pub fn mode(self, mode: u32) -> Self {
+        Self { mode: Some(mode), ..self }
     }
 
     /// Publishes `bytes`, which no exporter made, as `file_name` under the rules of a report.
@@ -116,6 +131,11 @@ impl Destination {
         for chunk in bytes.chunks(CHUNK) {
             options.check_not_cancelled()?;
             staged.write_all(chunk).map_err(failed)?;
+        }
+        #[cfg(unix)]
+        if let Some(mode) = self.mode {
+            let permissions = std::os::unix::fs::PermissionsExt::from_mode(mode);
+            staged.as_file().set_permissions(permissions).map_err(failed)?;
         }
         staged.as_file().sync_all().map_err(failed)?;
         options.check_not_cancelled()?;

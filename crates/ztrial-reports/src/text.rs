@@ -36,6 +36,10 @@ pub enum Field {
     ErrorCode,
     /// A key or a text in the data that a check attached.
     Metadata,
+    /// The main source file of a test's target.
+    File,
+    /// A run's project, commit or toolchain.
+    Run,
 }
 
 impl Field {
@@ -73,6 +77,8 @@ impl fmt::Display for Field {
             Self::ArtifactPath => "artifact.path",
             Self::ErrorCode => "errorCode",
             Self::Metadata => "metadata",
+            Self::File => "file",
+            Self::Run => "run",
         })
     }
 }

@@ -1,12 +1,13 @@
 //! Private text stays out, and users' text stays text.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use ztrial_reports::{ErrorCode, Exporters, Field, Limit, ReportOptions, build_document};
+use ztrial_reports::{ErrorCode, Exporters, Field, Limit, LogGuard, ReportOptions, build_document};
 use ztrial_schema::{
-    Artifact, ArtifactKind, CoverageRecord, Document, Instrumentation, Location, RunSummary,
-    Status, TestError, TestResult,
+    Activity, Artifact, ArtifactKind, CoverageRecord, Document, Instrumentation, Location, RunInfo,
+    RunSummary, Span, Status, TestError, TestResult,
 };
 
 fn summary(rows: Vec<TestResult>) -> RunSummary {
@@ -51,6 +52,35 @@ fn nothing_private_is_in_any_format_by_default() {
     }
     let disclosed = build_document(&summary, &disclose_all()).unwrap();
     assert_eq!(render(&disclosed, "json").matches("SECRET").count(), 5);
+}
+
+#[test]
+fn failed_attempts_files_and_runs_keep_to_the_same_rules() {
+    let flaky = TestResult::new("pays", Status::Passed)
+        .with_file("/home/SECRET/lib.rs".to_owned())
+        .with_failed_attempts(vec![private_row()]);
+    let summary = summary(vec![flaky]);
+    let options = ReportOptions::new().name_errors_setting("SHOW_ERRORS");
+    let document = build_document(&summary, &options).unwrap();
+    for format in Exporters::new().formats() {
+        let report = render(&document, format);
+        let has_fixed_fields = ["junit", "csv", "json-js"].contains(&format);
+        assert!(!report.contains("SECRET"), "{format}");
+        assert_eq!(report.contains("SHOW_ERRORS"), !has_fixed_fields, "{format}");
+    }
+
+    let secret = || "SECRET".to_owned();
+    let span = Span::new(Activity::Attempt, Duration::ZERO, Duration::ZERO)
+        .with_suite(secret())
+        .with_name(secret());
+    let run = RunInfo::new(SystemTime::now())
+        .with_project(secret())
+        .with_commit(secret())
+        .with_toolchain(secret());
+    let summary = summary.with_runs(vec![run.with_timeline(vec![span])]);
+    let options = disclose_all().redact(|text, _| text.replace("SECRET", "hidden"));
+    let json = render(&build_document(&summary, &options).unwrap(), "json");
+    assert_eq!((json.matches("SECRET").count(), json.matches("hidden").count()), (0, 11));
 }
 
 #[test]
@@ -178,6 +208,33 @@ fn random_text_reads_back_from_every_parser() {
         assert!(name == row.name() || name == format!("'{}", row.name()));
         assert!(!name.trim_start().starts_with('='));
     }
+    let suites = render(&document, "junit-suites");
+    let xml = roxmltree::Document::parse(&suites).unwrap();
+    let texts = |element| {
+        let fitting = xml.descendants().filter(move |node| node.has_tag_name(element));
+        fitting.map(|node| node.text().unwrap_or_default()).collect::<BTreeSet<_>>()
+    };
+    assert_eq!(
+        texts("system-out"),
+        document.results().iter().filter_map(TestResult::output).collect()
+    );
     let tap = render(&document, "tap");
     assert_eq!(tap.lines().filter(|line| line.starts_with("not ok ")).count(), 300);
+}
+
+#[test]
+fn no_stream_in_any_pieces_gives_a_runner_a_command() {
+    let pieces = [":", "::", "#", "##", "[", " ", "\t", "\r", "\n", "\u{a0}", "\u{85}", "a"];
+    let mut random = fastrand::Rng::with_seed(7);
+    for _ in 0..2000 {
+        let text: String = (0..12).map(|_| pieces[random.usize(..pieces.len())]).collect();
+        let mut guard = LogGuard::new();
+        let chunks = text.as_bytes().chunks(random.usize(1..5));
+        let log =
+            String::from_utf8(chunks.flat_map(|chunk| guard.defuse(chunk).to_vec()).collect())
+                .unwrap();
+        let is_command = |line: &str| line.trim_start().starts_with("::") || line.contains("##[");
+        assert!(!log.split(['\r', '\n']).any(is_command), "{log:?}");
+        assert_eq!(log.replace('\\', ""), text);
+    }
 }

@@ -51,11 +51,35 @@ fn every_format_matches_byte_for_byte() {
     for case in CASES {
         let stored = Document::from_json(expected(case, "results.json").as_bytes()).unwrap();
         for document in [document(case), stored] {
-            for format in ["json", "junit", "csv", "pretty"] {
+            for format in ["json", "junit", "csv"] {
                 let (text, extension) = render(&document, format);
                 assert_eq!(text, expected(case, &extension), "{case} as {format}");
             }
         }
+    }
+}
+
+#[test]
+fn pretty_differs_only_where_text_would_start_a_line() {
+    for case in CASES {
+        let document = document(case);
+        let mut listing = expected(case, "pretty.txt");
+        for row in document.results() {
+            let name = format!(" {} ({}ms)\n", row.name(), row.duration());
+            let message =
+                row.error().map_or(String::new(), |error| format!("  {}", error.message()));
+            let one_line = name.trim_end().replace(['\r', '\n'], " ");
+            let indented = message.replace("\r\n", "\n").replace(['\r', '\n'], "\n  ");
+            listing = listing.replacen(&(name + &message), &format!("{one_line}\n{indented}"), 1);
+        }
+        assert_eq!(render(&document, "pretty").0, listing, "{case}");
+    }
+}
+
+#[test]
+fn the_javascript_packages_own_documents_are_in_its_form_already() {
+    for case in CASES {
+        assert_eq!(render(&document(case), "json-js").0, expected(case, "results.json"), "{case}");
     }
 }
 

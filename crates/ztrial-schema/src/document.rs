@@ -7,7 +7,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::ser::{CompactFormatter, PrettyFormatter};
 
-use crate::{Counts, InvalidValue, Millis, ReadError, RunSummary, TestResult, json, read};
+use crate::{Counts, InvalidValue, Millis, ReadError, RunInfo, RunSummary, TestResult, json, read};
 
 /// A results document: rows that are fit to be stored and shared.
 ///
@@ -74,6 +74,11 @@ impl Document {
         self.0.shard()
     }
 
+    /// The runs that the rows come from, as far as those are known.
+    pub fn runs(&self) -> &[RunInfo] {
+        self.0.runs()
+    }
+
     /// The totals, counted from the rows.
     pub fn counts(&self) -> Counts {
         self.0.counts()
@@ -93,6 +98,9 @@ impl Serialize for Document {
         map.serialize_entry("durationMs", &self.duration())?;
         if let Some(shard) = self.shard() {
             map.serialize_entry("shard", &shard)?;
+        }
+        if !self.runs().is_empty() {
+            map.serialize_entry("runs", self.runs())?;
         }
         map.serialize_entry("results", self.results())?;
         map.end()

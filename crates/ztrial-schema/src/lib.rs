@@ -11,10 +11,12 @@ mod millis;
 mod outcome;
 mod read;
 mod result;
+mod run_info;
 mod scope;
 mod status;
 pub mod suite;
 mod summary;
+mod timeline;
 #[cfg(feature = "v8")]
 pub mod v8;
 
@@ -28,6 +30,8 @@ pub use millis::Millis;
 pub use outcome::{EarlyEnd, Skip, Unavailable};
 pub use read::{InvalidValue, ReadError};
 pub use result::{Location, TestError, TestResult};
+pub use run_info::RunInfo;
 pub use scope::{BoxError, BoxFuture, Cleanup, CleanupStack, Scope, ScopeClosed};
 pub use status::{Environment, Status};
 pub use summary::{Counts, RunFailed, RunSummary};
+pub use timeline::{Activity, Span};

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::InvalidValue;
 
@@ -11,7 +11,8 @@ use crate::InvalidValue;
 ///
 /// It is not a [`Duration`], because a document that is read and written again must keep every
 /// digit. It displays as JavaScript displays a number: `12`, `0.5`, `1e-7`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
 pub struct Millis(f64);
 
 impl Millis {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::{
     Artifact, CoverageFormat, CoverageRange, CoverageRecord, Document, Environment,
-    Instrumentation, Location, Millis, RunSummary, Shard, TestError, TestResult,
+    Instrumentation, Location, Millis, RunInfo, RunSummary, Shard, TestError, TestResult,
 };
 
 /// Why stored results or events could not be read.
@@ -138,15 +138,13 @@ pub(crate) fn json_schema() -> serde_json::Value {
 pub(crate) fn summary(json: &[u8]) -> Result<RunSummary, ReadError> {
     let run: LooseRun = parse(json)?;
     let duration = Millis::try_from(run.duration_ms).map_err(ReadError::InvalidRun)?;
-    let shard = run
-        .shard
-        .map(|it| Ok(Shard::new(it.index, it.count)?.with_selection(it.selection)))
-        .transpose();
+    let shard = run.shard.map(Shard::try_from).transpose().map_err(ReadError::InvalidRun)?;
     let rows = run.results.into_iter().zip(1..).map(|(loose, row)| {
         TestResult::try_from(loose).map_err(|fault| ReadError::InvalidRow { row, fault })
     });
     Ok(RunSummary::new(rows.collect::<Result<_, _>>()?, duration)
-        .with_shard(shard.map_err(ReadError::InvalidRun)?))
+        .with_shard(shard)
+        .with_runs(run.runs))
 }
 
 #[derive(Deserialize)]
@@ -155,15 +153,25 @@ pub(crate) fn summary(json: &[u8]) -> Result<RunSummary, ReadError> {
 struct LooseRun {
     duration_ms: f64,
     shard: Option<LooseShard>,
+    #[serde(default)]
+    runs: Vec<RunInfo>,
     results: Vec<LooseRow>,
 }
 
 #[derive(Deserialize)]
 #[cfg_attr(feature = "json-schema", derive(schemars::JsonSchema), schemars(rename = "Shard"))]
-struct LooseShard {
+pub(crate) struct LooseShard {
     index: u32,
     count: u32,
     selection: Option<u32>,
+}
+
+impl TryFrom<LooseShard> for Shard {
+    type Error = InvalidValue;
+
+    fn try_from(shard: LooseShard) -> Result<Self, InvalidValue> {
+        Ok(Self::new(shard.index, shard.count)?.with_selection(shard.selection))
+    }
 }
 
 #[derive(Deserialize)]
@@ -183,6 +191,7 @@ struct LooseRow {
     flaky: bool,
     #[serde(default)]
     cached: bool,
+    file: Option<String>,
     location: Option<Location>,
     proof: Option<String>,
     http_status: Option<u16>,
@@ -194,6 +203,9 @@ struct LooseRow {
     coverage: Option<Vec<LooseRecord>>,
     #[serde(default)]
     artifacts: Vec<LooseArtifact>,
+    #[serde(default)]
+    failed_attempts: Vec<LooseRow>,
+    withheld: Option<String>,
     output: Option<String>,
     error: Option<TestError>,
 }
@@ -219,6 +231,9 @@ impl TryFrom<LooseRow> for TestResult {
             .with_metadata(row.metadata)
             .with_coverage(coverage.map(convert_all).transpose()?)
             .with_artifacts(convert_all(row.artifacts)?)
+            .with_file(row.file)
+            .with_failed_attempts(convert_all(row.failed_attempts)?)
+            .with_withheld(row.withheld)
             .with_output(row.output)
             .with_error(row.error))
     }
@@ -308,7 +323,7 @@ macro_rules! deserialize_checked {
     )*};
 }
 
-deserialize_checked!(TestResult: LooseRow, Artifact: LooseArtifact, CoverageRecord: LooseRecord);
+deserialize_checked!(TestResult: LooseRow, Artifact: LooseArtifact, CoverageRecord: LooseRecord, Shard: LooseShard);
 
 impl<'de> Deserialize<'de> for Environment {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

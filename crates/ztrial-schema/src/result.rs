@@ -28,6 +28,9 @@ pub struct TestResult {
     metadata: BTreeMap<String, Value>,
     coverage: Option<Vec<CoverageRecord>>,
     artifacts: Vec<Artifact>,
+    file: Option<String>,
+    failed_attempts: Vec<TestResult>,
+    withheld: Option<String>,
     output: Option<String>,
     error: Option<TestError>,
 }
@@ -52,6 +55,9 @@ impl TestResult {
             metadata: BTreeMap::new(),
             coverage: None,
             artifacts: Vec::new(),
+            file: None,
+            failed_attempts: Vec::new(),
+            withheld: None,
             output: None,
             error: None,
         }
@@ -151,6 +157,27 @@ impl TestResult {
     #[must_use]
     pub fn with_artifacts(self, artifacts: Vec<Artifact>) -> Self {
         Self { artifacts, ..self }
+    }
+
+    /// Sets or clears the main source file of the test's target.
+    #[must_use]
+    pub fn with_file(self, file: impl Into<Option<String>>) -> Self {
+        Self { file: file.into(), ..self }
+    }
+
+    /// Replaces the [failed attempts](Self::failed_attempts). Those that they have in turn are dropped.
+    #[must_use]
+    pub fn with_failed_attempts(self, mut failed_attempts: Vec<Self>) -> Self {
+        for attempt in &mut failed_attempts {
+            attempt.failed_attempts.clear();
+        }
+        Self { failed_attempts, ..self }
+    }
+
+    /// Says that the error and the output were left out, and names the setting that discloses them.
+    #[must_use]
+    pub fn with_withheld(self, setting: impl Into<Option<String>>) -> Self {
+        Self { withheld: setting.into(), ..self }
     }
 
     /// Sets or clears what the test printed. Reports show it only on request.
@@ -254,6 +281,21 @@ impl TestResult {
         &self.artifacts
     }
 
+    /// The main source file of the test's target, such as `tests/checkout.rs`.
+    pub fn file(&self) -> Option<&str> {
+        self.file.as_deref()
+    }
+
+    /// The attempts that failed, in order, apart from the one whose error this row has itself.
+    pub fn failed_attempts(&self) -> &[Self] {
+        &self.failed_attempts
+    }
+
+    /// If the error and the output were left out, the setting that would have disclosed them.
+    pub fn withheld(&self) -> Option<&str> {
+        self.withheld.as_deref()
+    }
+
     /// What the test printed.
     pub fn output(&self) -> Option<&str> {
         self.output.as_deref()
@@ -286,6 +328,7 @@ impl Serialize for TestResult {
         optional(&mut map, "attempts", (self.attempts > 1).then_some(self.attempts))?;
         optional(&mut map, "flaky", self.flaky.then_some(true))?;
         optional(&mut map, "cached", self.cached.then_some(true))?;
+        optional(&mut map, "file", self.file())?;
         optional(&mut map, "location", self.location())?;
         optional(&mut map, "proof", self.proof())?;
         optional(&mut map, "httpStatus", self.http_status)?;
@@ -294,6 +337,9 @@ impl Serialize for TestResult {
         map.serialize_entry("coverageStatus", self.coverage_status())?;
         map.serialize_entry("coverage", self.coverage().unwrap_or_default())?;
         map.serialize_entry("artifacts", &self.artifacts)?;
+        let failed_attempts = Some(self.failed_attempts()).filter(|all| !all.is_empty());
+        optional(&mut map, "failedAttempts", failed_attempts)?;
+        optional(&mut map, "withheld", self.withheld())?;
         optional(&mut map, "output", self.output())?;
         optional(&mut map, "error", self.error())?;
         map.end()

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Millis, ReadError, Shard, Status, TestResult, read};
+use crate::{Millis, ReadError, RunInfo, Shard, Status, TestResult, read};
 
 /// The rows of one run, as the runner saw them. Nothing in it is redacted.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,12 +11,13 @@ pub struct RunSummary {
     results: Vec<TestResult>,
     duration: Millis,
     shard: Option<Shard>,
+    runs: Vec<RunInfo>,
 }
 
 impl RunSummary {
     /// A summary of `results`. `duration` is the run's own, not the sum of its rows.
     pub fn new(results: Vec<TestResult>, duration: impl Into<Millis>) -> Self {
-        Self { results, duration: duration.into(), shard: None }
+        Self { results, duration: duration.into(), shard: None, runs: Vec::new() }
     }
 
     /// Reads a summary in the JavaScript package's shape: `{"durationMs", "results"}`.
@@ -31,6 +32,16 @@ impl RunSummary {
     /// Says which part of a split run this is.
     pub fn with_shard(self, shard: impl Into<Option<Shard>>) -> Self {
         Self { shard: shard.into(), ..self }
+    }
+
+    /// Says which runs the rows come from. Only a merged summary has several.
+    pub fn with_runs(self, runs: Vec<RunInfo>) -> Self {
+        Self { runs, ..self }
+    }
+
+    /// The runs that the rows come from, as far as those are known.
+    pub fn runs(&self) -> &[RunInfo] {
+        &self.runs
     }
 
     /// The rows.

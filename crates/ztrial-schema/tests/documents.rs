@@ -6,6 +6,8 @@ use ztrial_schema::{
 };
 
 const RESULTS_V1: &str = include_str!("../../../fixtures/formats/results-v1.json");
+/// It has the optional fields that the other lacks.
+const MERGED_V1: &str = include_str!("../../../fixtures/formats/results-v1-merged.json");
 const EVENTS_V1: &str = include_str!("../../../fixtures/formats/events-v1.jsonl");
 
 fn written(document: &Document) -> String {
@@ -19,8 +21,10 @@ fn read(text: &str) -> Result<Document, ReadError> {
 }
 
 #[test]
-fn the_version_1_sample_is_written_back_unchanged() {
-    assert_eq!(written(&read(RESULTS_V1).unwrap()), RESULTS_V1);
+fn the_version_1_samples_are_written_back_unchanged() {
+    for sample in [RESULTS_V1, MERGED_V1] {
+        assert_eq!(written(&read(sample).unwrap()), sample);
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! How exports grow with the number of rows.
+//! How exports grow with the number of rows, and how quickly a large HTML report answers.
 
 use std::fs;
 use std::process::Command;
@@ -6,7 +6,8 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::Setting;
-use super::timing::{at_most, medians};
+use super::timing::{at_most, medians, reported_medians};
+use crate::shell::{command, run};
 
 pub(super) fn formats(setting: &Setting) -> Result<()> {
     let directory = setting.directory.join("exports");
@@ -14,9 +15,15 @@ pub(super) fn formats(setting: &Setting) -> Result<()> {
     for rows in [10_000, 100_000] {
         fs::write(directory.join(format!("{rows}.json")), document(rows))?;
     }
-    for (format, seconds) in
-        [("json", 1.0), ("junit", 1.0), ("csv", 1.0), ("tap", 1.0), ("html", 1.0), ("xlsx", 5.0)]
-    {
+    for (format, seconds) in [
+        ("json", 1.0),
+        ("junit", 1.0),
+        ("junit-suites", 1.0),
+        ("csv", 1.0),
+        ("tap", 1.0),
+        ("html", 1.0),
+        ("xlsx", 5.0),
+    ] {
         println!("\nexports: `ztrial report` to {format}, medians of {} runs", setting.rounds);
         let report = |rows: &str| {
             let mut command = Command::new(&setting.ztrial);
@@ -31,6 +38,21 @@ pub(super) fn formats(setting: &Setting) -> Result<()> {
         at_most("seconds for 100,000", large, seconds);
         at_most("100,000 / 10,000", large / small, 12.0);
     }
+    Ok(())
+}
+
+pub(super) fn page(setting: &Setting) -> Result<()> {
+    run(&mut command("cargo build --locked --release -p report-page --example open_and_search"))?;
+    println!("\npage: opening a report and searching it, medians of {} runs", setting.rounds);
+    let open = |kind: &str| {
+        let mut command = Command::new(setting.ztrial.with_file_name("examples/open_and_search"));
+        command.arg(kind);
+        command
+    };
+    let commands = [("100,000 rows", open("rows")), ("500 source files", open("files"))];
+    let [rows, files] = reported_medians(setting.rounds, commands)?;
+    at_most("seconds for the rows", rows, 1.0);
+    at_most("seconds for the files", files, 1.0);
     Ok(())
 }
 

@@ -55,6 +55,8 @@ enum Subject {
     Http,
     /// 100,000 rows in each format
     Exports,
+    /// An HTML report of 100,000 rows, and one of 500 source files, in a browser
+    Page,
     /// 30 browser cases
     Browser,
     /// Evaluations of an experiment
@@ -85,7 +87,14 @@ impl Bench {
         };
         let subjects = if self.only.is_empty() { Subject::value_variants() } else { &self.only };
         if subjects.iter().any(|it| {
-            !matches!(it, Subject::Suite | Subject::Http | Subject::Browser | Subject::Experiments)
+            !matches!(
+                it,
+                Subject::Suite
+                    | Subject::Http
+                    | Subject::Page
+                    | Subject::Browser
+                    | Subject::Experiments
+            )
         }) {
             run(&mut command("cargo build --locked --release -p ztrial-cli"))?;
             runner::generate_workloads(&setting)?;
@@ -98,6 +107,7 @@ impl Bench {
                 Subject::Hostile => runner::hostile(&setting)?,
                 Subject::Suite => suite::empty_tests(&setting)?,
                 Subject::Exports => exports::formats(&setting)?,
+                Subject::Page => exports::page(&setting)?,
                 Subject::Browser => browser::cases(&setting)?,
                 Subject::Experiments => experiments::evaluations(&setting)?,
                 Subject::Contract => contract::kinto(&setting)?,

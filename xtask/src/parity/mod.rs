@@ -1,5 +1,6 @@
 //! Compares ztrial's verdicts with those of `cargo test`, on published crates.
 
+mod coverage;
 mod crates;
 mod reuse;
 mod unpacked;
@@ -26,6 +27,9 @@ use crate::shell::{command, metadata, output, run};
 pub(crate) struct Parity {
     /// Which crates to compare on [default: all]
     only: Vec<String>,
+    /// Compare line counts with those of cargo-llvm-cov instead [default: on five crates]
+    #[arg(long)]
+    coverage: bool,
     /// Use this `ztrial`, and not a release build of the checkout
     #[arg(long, value_name = "PROGRAM")]
     ztrial: Option<PathBuf>,
@@ -52,6 +56,9 @@ impl Parity {
                 target.join("release/ztrial")
             }
         };
+        if self.coverage {
+            return coverage::compare_all(&chosen, &target.join("parity"), &ztrial);
+        }
 
         println!(
             "{:<26}{:>6}{:>8}{:>10}{:>10}{:>7}",
@@ -92,7 +99,8 @@ impl Parity {
 
     fn chosen_crates(&self) -> Result<Vec<&'static Published>> {
         if self.only.is_empty() {
-            return Ok(CRATES.iter().collect());
+            let is_chosen = |it: &&Published| !self.coverage || coverage::USUAL.contains(&it.name);
+            return Ok(CRATES.iter().filter(is_chosen).collect());
         }
         let find = |name: &String| {
             CRATES.iter().find(|published| published.name == name).with_context(|| {

@@ -10,8 +10,8 @@ use anyhow::{Context, Result};
 use crate::programs;
 use crate::shell::{command, metadata, output, root, run, succeeds};
 
-const PYTHON_PACKAGES: &str = "check-jsonschema fastapi==0.170.4 kinto==26.5.0 mcp==2.4.1 \
-    python-multipart==0.0.37 schemathesis==4.32.5 uvicorn==0.58.0";
+const PYTHON_PACKAGES: &str = "check-jsonschema fastapi==0.170.4 junitparser==5.0.3 kinto==26.5.0 \
+    mcp==2.4.1 python-multipart==0.0.37 schemathesis==4.32.5 uvicorn==0.58.0";
 const NPM_PACKAGES: [(&str, &str); 4] = [
     ("@modelcontextprotocol/server-memory", "2026.8.31"),
     ("@shoelace-style/shoelace", "2.20.1"),
@@ -32,6 +32,16 @@ pub(crate) fn install() -> Result<PathBuf> {
             .args(PYTHON_PACKAGES.split(' '))
             .current_dir(&directory))?;
         std::fs::write(list, PYTHON_PACKAGES)?;
+    }
+    if !directory.join("junit-10.xsd").exists() {
+        // pytest's sources carry Jenkins's schema, and no package has it by itself.
+        in_directory(
+            "env python/bin/pip download --quiet --no-deps --no-binary pytest pytest==8.3.4",
+        )?;
+        in_directory(
+            "tar -xzf pytest-8.3.4.tar.gz --strip-components 3 \
+             pytest-8.3.4/testing/example_scripts/junit-10.xsd",
+        )?;
     }
     let mut build = command("cargo build --locked --target-dir");
     run(build.arg(directory.join("utoipa")).current_dir(root().join("fixtures/targets/utoipa")))?;

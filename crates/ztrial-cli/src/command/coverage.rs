@@ -8,7 +8,7 @@ use serde::Serialize;
 use ztrial_coverage::{CoverageRecord, Summary, summarize};
 
 use super::exit::{Exit, Refusal};
-use super::reporting::print;
+use super::reporting::{print_json, print_lines};
 use crate::coverage::Collector;
 use crate::error::{Doing, Fault};
 use crate::terminal;
@@ -51,14 +51,13 @@ impl CoverageCommand {
         let (records, warnings) = collector.finish()?;
         warnings.iter().for_each(|warning| terminal::warning(warning));
         let report = Report { summary: summarize(&records).map_err(Fault::from)?, records };
-        let text = match self.reporter {
-            Form::Pretty => table(&report),
+        match self.reporter {
+            Form::Pretty => print_lines(&table(&report))?,
             Form::Json => {
                 let json = serde_json::to_string_pretty(&report);
-                json.map_err(Into::into).doing("write the records")? + "\n"
+                print_json(&(json.map_err(Into::into).doing("write the records")? + "\n"))?;
             }
-        };
-        print(text.as_bytes())?;
+        }
         Ok(Exit::Green)
     }
 }

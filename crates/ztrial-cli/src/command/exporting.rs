@@ -5,17 +5,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use ztrial_reports::{Destination, ErrorCode, Exporters, ReportError, ReportOptions};
+use ztrial_reports::{Coverage, Destination, Exporters, ReportError, ReportOptions};
 use ztrial_schema::Document;
 
-use super::exit::Exit;
-use crate::config::Config;
-use crate::error::{Doing, Fault, with_causes};
+use super::delivery::Delivery;
+use super::sharing::share_artifacts;
+use crate::config::{Config, FileMode, JunitFormat};
+use crate::error::{Doing, Fault};
 use crate::terminal;
+
+const COBERTURA: &str = "cobertura";
 
 #[derive(Args, Clone)]
 pub(super) struct ExportFlags {
-    /// Write these files into --out: json, junit, csv, tap, html, markdown, pdf, xlsx, png
+    /// Write these files into --out: html, junit-suites, json, markdown, cobertura, junit, json-js,
+    /// csv, tap, pdf, xlsx, png
     #[arg(long, value_name = "FORMAT,...", value_delimiter = ',')]
     export: Vec<String>,
 
@@ -31,18 +35,24 @@ pub(super) struct ExportFlags {
     #[arg(long)]
     overwrite: bool,
 
+    /// The permissions of exported files, such as 644 to let other users read them [default: 600]
+    #[arg(long, value_name = "MODE")]
+    file_mode: Option<FileMode>,
+
     /// A TrueType or OpenType font for pdf and png, in place of the embedded one
     #[cfg(any(feature = "pdf", feature = "png"))]
     #[arg(long, value_name = "FILE")]
     font: Option<PathBuf>,
     /// Only the configuration names this.
     #[arg(skip)]
-    junit_file: Option<PathBuf>,
+    junit_file: Option<(PathBuf, JunitFormat)>,
 }
 
 pub(super) struct Exports {
     flags: ExportFlags,
     pub(super) exporters: Exporters,
+    /// It joins the formats once there is coverage for it.
+    wants_cobertura: bool,
     /// Whether the last run wrote every file, which shows that the names are this command's to use.
     has_written: Cell<bool>,
 }
@@ -53,16 +63,19 @@ impl ExportFlags {
     }
 
     /// Takes from `config` what no flag has said. `fallback` is the directory if neither names one.
-    pub(super) fn fill_in(&mut self, config: &Config, fallback: &Path) {
+    pub(super) fn fill_in(&mut self, config: &Config, fallback: &Path, has_coverage: bool) {
         if self.export.is_empty() {
             self.export = config.export.clone();
+            self.export.retain(|format| has_coverage || format.trim() != COBERTURA);
         }
         // A directory that the project has set aside for its reports gets them run after run.
         self.overwrite |= config.overwrite.unwrap_or(self.out.is_none());
         let fallback = (!config.export.is_empty()).then(|| fallback.to_owned());
         self.out = self.out.take().or(config.out.clone()).or(fallback);
         self.name = self.name.take().or(config.name.clone());
-        self.junit_file = config.junit_file.clone();
+        self.file_mode = self.file_mode.or(config.file_mode);
+        let junit_format = config.junit_format.unwrap_or_default();
+        self.junit_file = config.junit_file.clone().map(|file| (file, junit_format));
         #[cfg(any(feature = "pdf", feature = "png"))]
         {
             self.font = self.font.take().or(config.font.clone());
@@ -70,26 +83,35 @@ impl ExportFlags {
     }
 
     /// Refuses now what would otherwise be found wrong only after the run.
-    pub(super) fn prepare(mut self) -> Result<Exports, Fault> {
+    pub(super) fn prepare(mut self, has_coverage: bool) -> Result<Exports, Fault> {
         if self.out.is_none() && !self.export.is_empty() {
             return Err(Fault::Usage("--export needs --out, which says where to write".into()));
         }
-        let exporters = self.exporters()?;
+        let known = self.exporters()?.with_coverage(Coverage::default());
         let mut formats: Vec<String> = Vec::new();
         for format in self.export.iter().map(|format| format.trim()) {
             let format = if format == "md" { "markdown" } else { format };
-            exporters.path(format, &self.destination(PathBuf::new()))?;
+            known.path(format, &self.destination(PathBuf::new()))?;
             if !formats.iter().any(|known| known == format) {
                 formats.push(format.into());
             }
         }
+        let wants_cobertura = formats.iter().any(|format| format == COBERTURA);
+        if wants_cobertura && !has_coverage {
+            return Err(Fault::Usage("only `ztrial run --coverage` can export cobertura".into()));
+        }
+        formats.retain(|format| format != COBERTURA);
         self.export = formats;
-        Ok(Exports { flags: self, exporters, has_written: Cell::new(false) })
+        let exporters = self.exporters()?;
+        Ok(Exports { flags: self, exporters, wants_cobertura, has_written: Cell::new(false) })
     }
 
     /// Every format, with limits that fit any run.
     fn exporters(&self) -> Result<Exporters, Fault> {
-        let exporters = Exporters::new();
+        let mut exporters = Exporters::new();
+        if std::env::var_os("GITLAB_CI").is_some_and(|value| value == "true") {
+            exporters = exporters.for_gitlab();
+        }
         // The library refuses a symlink, which is how many systems install fonts.
         #[cfg(any(feature = "pdf", feature = "png"))]
         let font = match &self.font {
@@ -117,14 +139,15 @@ impl ExportFlags {
     }
 
     fn destination(&self, directory: PathBuf) -> Destination {
-        Destination::new(directory)
+        let destination = Destination::new(directory)
             .name(self.name.as_deref().unwrap_or("ztrial"))
-            .overwrite(self.overwrite)
+            .overwrite(self.overwrite);
+        self.file_mode.map(FileMode::of_files).into_iter().fold(destination, Destination::mode)
     }
 }
 
 impl Exports {
-    pub(super) fn formats(&self) -> &[String] {
+    fn formats(&self) -> &[String] {
         &self.flags.export
     }
 
@@ -132,8 +155,19 @@ impl Exports {
         self.flags.out()
     }
 
-    pub(super) fn has_junit(&self) -> bool {
-        self.flags.junit_file.is_some() || self.formats().iter().any(|format| format == "junit")
+    pub(super) fn has_formats(&self) -> bool {
+        self.wants_cobertura || !self.formats().is_empty()
+    }
+
+    pub(super) fn has_files(&self) -> bool {
+        self.has_formats() || self.flags.junit_file.is_some()
+    }
+
+    pub(super) fn add_coverage(&mut self, coverage: Coverage) {
+        self.exporters = std::mem::take(&mut self.exporters).with_coverage(coverage);
+        if std::mem::take(&mut self.wants_cobertura) {
+            self.flags.export.push(COBERTURA.into());
+        }
     }
 
     /// Lets it replace the files of an `earlier` run of the same command.
@@ -161,10 +195,29 @@ impl Exports {
         for format in self.formats() {
             delivery.note(self.write_one(document, format, options));
         }
-        if let Some(file) = &self.flags.junit_file {
-            delivery.note(self.write_junit_file(document, file, options));
+        if let Some((file, format)) = &self.flags.junit_file {
+            delivery.note(self.write_junit_file(document, file, *format, options));
         }
+        if let (Some(out), Some(mode)) = (self.out(), self.flags.file_mode) {
+            delivery.problems.extend(share_artifacts(document, out, mode).err());
+        }
+        delivery.hint = self.withholding_hint(document);
         self.has_written.set(delivery.problems.is_empty());
+    }
+
+    /// The formats `junit` and `csv` have no room to say so themselves.
+    fn withholding_hint(&self, document: &Document) -> Option<String> {
+        let formats = || self.formats().iter();
+        let report =
+            if self.flags.junit_file.is_some() || formats().any(|it| it.starts_with("junit")) {
+                "JUnit report"
+            } else if formats().any(|format| format == "csv") {
+                "CSV report"
+            } else {
+                return None;
+            };
+        let flag = document.results().iter().find_map(|row| row.withheld())?;
+        Some(format!("the {report} holds no failure text; {} adds it", terminal::plain(flag)))
     }
 
     fn write_one(
@@ -183,12 +236,13 @@ impl Exports {
         &self,
         document: &Document,
         file: &Path,
+        format: JunitFormat,
         options: &ReportOptions,
     ) -> Result<PathBuf, Fault> {
-        let junit = self.exporters.render(document, "junit", options)?;
+        let junit = self.exporters.render(document, format.format(), options)?;
         let directory = real_directory(&Path::new(".").join(file).with_file_name(""))?;
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        Destination::new(directory).overwrite(true).write_file(&name, junit.bytes())?;
+        self.flags.destination(directory).overwrite(true).write_file(&name, junit.bytes())?;
         Ok(file.to_owned())
     }
 
@@ -200,7 +254,7 @@ impl Exports {
         fallback: &Path,
     ) -> Result<PathBuf, Fault> {
         let out = self.out().unwrap_or(fallback);
-        let destination = Destination::new(real_directory(out)?);
+        let destination = self.flags.destination(real_directory(out)?);
         destination
             .overwrite(self.flags.overwrite || self.out().is_none())
             .write_file(name, bytes)?;
@@ -212,34 +266,4 @@ impl Exports {
 fn real_directory(out: &Path) -> Result<PathBuf, Fault> {
     let real = fs::create_dir_all(out).and_then(|()| out.canonicalize());
     real.doing(format!("use the directory {}", out.display()))
-}
-
-/// What became of the reports.
-#[derive(Default)]
-pub(super) struct Delivery {
-    pub(super) written: Vec<PathBuf>,
-    pub(super) problems: Vec<Fault>,
-    pub(super) hint: Option<&'static str>,
-}
-
-impl Delivery {
-    pub(super) fn note(&mut self, outcome: Result<PathBuf, Fault>) {
-        match outcome {
-            Ok(path) => self.written.push(path),
-            Err(problem) => self.problems.push(problem),
-        }
-    }
-
-    /// Says so on stderr. A report that is missing spoils a green run, and never mends a red one.
-    pub(super) fn announce(self, verdict: Exit) -> Exit {
-        self.written.iter().for_each(|path| terminal::status("Wrote", &path.display().to_string()));
-        self.hint.into_iter().for_each(terminal::hint);
-        for problem in &self.problems {
-            terminal::error(&with_causes(problem));
-            if matches!(problem, Fault::Report(error) if error.code() == ErrorCode::OutputExists) {
-                terminal::hint("--overwrite replaces it");
-            }
-        }
-        if verdict == Exit::Green && !self.problems.is_empty() { Exit::Trouble } else { verdict }
-    }
 }

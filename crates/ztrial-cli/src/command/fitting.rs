@@ -1,7 +1,7 @@
 //! Makes a row's text fit into a results document.
 
 use ztrial_reports::Field;
-use ztrial_schema::{TestError, TestResult};
+use ztrial_schema::{RunInfo, Span, TestError, TestResult};
 
 use crate::terminal;
 
@@ -20,7 +20,6 @@ pub(super) fn fit_row(mut row: TestResult) -> TestResult {
         row = row.with_output(output);
     }
     if let Some(error) = row.error() {
-        let fit = |text: &str, field| refit(text, field).unwrap_or_else(|| text.into());
         let name = fit(error.name(), Field::ErrorName);
         let error = TestError::new(name, fit(error.message(), Field::ErrorMessage));
         row = row.with_error(error);
@@ -28,7 +27,29 @@ pub(super) fn fit_row(mut row: TestResult) -> TestResult {
     if row.location().is_some_and(|at| !Field::LocationFile.fits(at.file())) {
         row = row.with_location(None);
     }
+    if row.file().is_some_and(|file| !Field::File.fits(file)) {
+        row = row.with_file(None);
+    }
+    if !row.failed_attempts().is_empty() {
+        let attempts = row.failed_attempts().iter().cloned().map(fit_row).collect();
+        row = row.with_failed_attempts(attempts);
+    }
     row
+}
+
+/// The same for a run, so that its spans go by the names that their rows have.
+pub(super) fn fit_run(run: &RunInfo) -> RunInfo {
+    let fit_span = |span: &Span| {
+        let suite = span.suite().map(|text| fit(text, Field::Suite));
+        span.clone().with_suite(suite).with_name(span.name().map(|text| fit(text, Field::Name)))
+    };
+    run.clone()
+        .with_toolchain(run.toolchain().map(|text| fit(text, Field::Run)))
+        .with_timeline(run.timeline().iter().map(fit_span).collect())
+}
+
+fn fit(text: &str, field: Field) -> String {
+    refit(text, field).unwrap_or_else(|| text.into())
 }
 
 /// `None` if the text can stay as it is, as nearly all of a large run's can.

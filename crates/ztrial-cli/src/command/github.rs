@@ -5,44 +5,57 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use ztrial_schema::{Document, TestResult};
+use ztrial_schema::{Document, Status, TestResult};
 
-/// GitHub shows no more for a job.
-const MAX_ANNOTATIONS: usize = 50;
+use crate::terminal::counted;
+
+/// GitHub shows no more errors for a step, and as many warnings.
+const MOST_OF_A_KIND: usize = 10;
 
 pub(super) fn is_active() -> bool {
     std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
-/// A workflow command for each red row. Locations are relative to `root`.
-pub(super) fn annotations(document: &Document, root: &Path) -> String {
+/// Workflow commands: errors for the red rows, and warnings for the flaky passes. Locations are
+/// relative to `root`.
+pub(super) fn annotations(document: &Document, root: &Path) -> Vec<String> {
+    let rows = || document.results().iter();
+    let mut red: Vec<&TestResult> = rows().filter(|row| !row.status().is_green()).collect();
+    // One crash can leave thousands of tests unavailable.
+    red.sort_by_key(|row| (row.status() != Status::Failed, row.attempts() == 0));
+    let flaky: Vec<&TestResult> =
+        rows().filter(|row| row.status().is_green() && row.is_flaky()).collect();
+
+    let mut commands = Vec::new();
+    for row in red.iter().take(MOST_OF_A_KIND) {
+        commands.push(annotation("error", row, row.status().as_str(), root));
+    }
+    for row in flaky.iter().take(MOST_OF_A_KIND) {
+        let failure = row.failed_attempts().last().unwrap_or(row);
+        commands.push(annotation("warning", failure, "passed only on a retry", root));
+    }
+    let left_out = red.len() + flaky.len() - commands.len();
+    if left_out > 0 {
+        let tests = counted(left_out, "more red or flaky test");
+        commands.push(format!("::notice title=ztrial::The job summary has {tests}."));
+    }
+    commands
+}
+
+/// `outcome` follows the test's name in the message.
+fn annotation(kind: &str, row: &TestResult, outcome: &str, root: &Path) -> String {
     let checkout =
         std::env::var_os("GITHUB_WORKSPACE").and_then(|it| PathBuf::from(it).canonicalize().ok());
-    let annotation = |row: &TestResult| {
-        let place = row.location().map(|at| {
-            let path = root.join(at.file());
-            let file = path.strip_prefix(checkout.as_deref().unwrap_or(root)).unwrap_or(&path);
-            format!("file={},line={},", property(&file.to_string_lossy()), at.line())
-        });
-        let title =
-            row.suite().map_or(row.name().into(), |suite| format!("{suite} {}", row.name()));
-        let reason = row.reason().map(|reason| format!(": {reason}")).unwrap_or_default();
-        let error = row.error().map(|error| format!("\n{}", error.message())).unwrap_or_default();
-        let message = format!("{} {}{reason}{error}", row.name(), row.status());
-        format!(
-            "::error {}title={}::{}\n",
-            place.unwrap_or_default(),
-            property(&title),
-            data(&message)
-        )
-    };
-    document
-        .results()
-        .iter()
-        .filter(|row| !row.status().is_green())
-        .take(MAX_ANNOTATIONS)
-        .map(annotation)
-        .collect()
+    let place = row.location().map(|at| {
+        let path = root.join(at.file());
+        let file = path.strip_prefix(checkout.as_deref().unwrap_or(root)).unwrap_or(&path);
+        format!("file={},line={},", property(&file.to_string_lossy()), at.line())
+    });
+    let title = row.suite().map_or(row.name().into(), |suite| format!("{suite} {}", row.name()));
+    let reason = row.reason().map(|reason| format!(": {reason}")).unwrap_or_default();
+    let error = row.error().map(|error| format!("\n{}", error.message())).unwrap_or_default();
+    let message = format!("{} {outcome}{reason}{error}", row.name());
+    format!("::{kind} {}title={}::{}", place.unwrap_or_default(), property(&title), data(&message))
 }
 
 pub(super) fn add_to_summary(markdown: &[u8]) -> io::Result<()> {

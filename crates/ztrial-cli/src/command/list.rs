@@ -5,7 +5,7 @@ use serde::Serialize;
 use ztrial_engine::{Cancellation, Engine, Event, Plan};
 
 use super::exit::{Exit, Refusal};
-use super::reporting::print;
+use super::reporting::{print_json, print_lines};
 use crate::config::Reporter;
 use crate::error::{Doing, Fault};
 use crate::flags::{ArchiveFlags, RunFlags, SelectionFlags};
@@ -61,11 +61,10 @@ impl ListCommand {
             name: test.name(),
             ignored: test.is_ignored(),
         });
-        let text = match reporter {
-            Some(Reporter::Json) => as_json(tests.collect())?,
-            _ => tests.map(as_line).collect(),
-        };
-        print(text.as_bytes())?;
+        match reporter {
+            Some(Reporter::Json) => print_json(&as_json(tests.collect())?)?,
+            _ => print_lines(&tests.map(as_line).collect::<String>())?,
+        }
         Ok(exit)
     }
 }

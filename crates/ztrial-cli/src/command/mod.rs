@@ -5,6 +5,7 @@ mod cache;
 #[cfg(feature = "contract")]
 mod contract;
 mod coverage;
+mod delivery;
 mod describe;
 mod exit;
 #[cfg(feature = "experiment")]
@@ -16,11 +17,13 @@ mod fitting;
 mod github;
 mod import;
 mod list;
+mod measuring;
 mod report;
 mod reporting;
 mod run;
 #[cfg(any(feature = "contract", feature = "experiment"))]
 mod runtime;
+mod sharing;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -7,14 +7,16 @@ use std::time::Duration;
 
 use clap::Args;
 use ztrial_engine::Workspace;
-use ztrial_reports::{ReportError, ReportOptions};
-use ztrial_schema::{Document, EventKind, EventWriter, RunSummary, TestResult};
+use ztrial_reports::{LogGuard, ReportError, ReportOptions};
+use ztrial_schema::{Document, EventKind, EventWriter, RunInfo, RunSummary, TestResult};
 
-use super::exporting::{Delivery, ExportFlags, Exports};
-use super::fitting::fit_row;
+use super::delivery::Delivery;
+use super::exporting::{ExportFlags, Exports};
+use super::fitting::{fit_row, fit_run};
 use super::github;
 use crate::config::{Config, Reporter};
 use crate::error::{Doing, Fault, with_causes};
+use crate::origin::Checkout;
 use crate::terminal;
 
 #[derive(Args, Clone)]
@@ -46,11 +48,12 @@ pub(super) struct ReportFlags {
 
 pub(super) struct Reporting {
     reporter: Option<Reporter>,
-    include_errors: bool,
     options: ReportOptions,
     pub(super) exports: Exports,
     /// What the rows' locations are relative to.
-    pub(super) source_root: PathBuf,
+    source_root: PathBuf,
+    /// `None` if no report is to say which run it is, which saves asking Git.
+    checkout: Option<Checkout>,
     events: Option<EventWriter>,
     pub(super) events_file: Option<PathBuf>,
     delivery: Delivery,
@@ -64,9 +67,9 @@ impl ReportFlags {
     /// Refuses now what would otherwise be found wrong only after the run.
     #[cfg(feature = "contract")]
     pub(super) fn prepare(self) -> Result<Reporting, Fault> {
-        let exports = self.exports.clone().prepare()?;
+        let exports = self.exports.clone().prepare(false)?;
         self.require_a_use_of_out(&exports)?;
-        self.into_reporting(exports, None)
+        self.into_reporting(exports, Path::new(""), None)
     }
 
     /// The same for a run, whose configuration says what the flags do not. `earlier` is that of the
@@ -79,27 +82,25 @@ impl ReportFlags {
         earlier: Option<Reporting>,
     ) -> Result<Reporting, Fault> {
         let mut flags = self.clone();
-        flags.exports.fill_in(config, &workspace.state_directory());
+        flags.exports.fill_in(config, &workspace.state_directory(), has_coverage);
         flags.reporter = flags.reporter.or(config.reporter);
         flags.include_errors |= config.include_errors;
         flags.include_artifact_paths |= config.include_artifact_paths;
         flags.include_source_labels |= config.include_source_labels;
         flags.events = flags.events.or(config.events.clone());
 
-        let mut exports = flags.exports.clone().prepare()?;
+        let mut exports = flags.exports.clone().prepare(has_coverage)?;
         if !has_coverage {
             self.require_a_use_of_out(&exports)?;
         }
         if let Some(earlier) = &earlier {
             exports.replace_files_of(&earlier.exports);
         }
-        let reporting =
-            flags.into_reporting(exports, earlier.and_then(|earlier| earlier.events))?;
-        Ok(Reporting { source_root: workspace.root().into(), ..reporting })
+        flags.into_reporting(exports, workspace.root(), earlier.and_then(|earlier| earlier.events))
     }
 
     fn require_a_use_of_out(&self, exports: &Exports) -> Result<(), Fault> {
-        if self.out().is_some() && exports.formats().is_empty() {
+        if self.out().is_some() && !exports.has_formats() {
             return Err(Fault::Usage("--out needs --export, which says what to write".into()));
         }
         Ok(())
@@ -109,6 +110,7 @@ impl ReportFlags {
     fn into_reporting(
         self,
         exports: Exports,
+        source_root: &Path,
         mut events: Option<EventWriter>,
     ) -> Result<Reporting, Fault> {
         for path in exports.taken()? {
@@ -124,14 +126,17 @@ impl ReportFlags {
         let options = ReportOptions::new()
             .largest_limits()
             .include_errors(self.include_errors)
+            .name_errors_setting("--include-errors")
             .include_artifact_paths(self.include_artifact_paths)
             .include_source_labels(self.include_source_labels);
+        let names_its_run =
+            exports.has_files() || self.reporter == Some(Reporter::Json) || github::is_active();
         Ok(Reporting {
+            checkout: names_its_run.then(|| Checkout::at(&Path::new(".").join(source_root))),
             reporter: self.reporter,
-            include_errors: self.include_errors,
             options,
             exports,
-            source_root: PathBuf::new(),
+            source_root: source_root.to_owned(),
             events,
             events_file: self.events,
             delivery: Delivery::default(),
@@ -158,23 +163,26 @@ impl Reporting {
         }
     }
 
-    /// Prints the reporter's text and writes the exports.
-    pub(super) fn deliver(&mut self, summary: RunSummary) -> Delivery {
+    /// Prints the reporter's text and writes the exports. `run` is called only if one of them needs it.
+    pub(super) fn deliver(
+        &mut self,
+        summary: RunSummary,
+        run: impl FnOnce() -> RunInfo,
+    ) -> Delivery {
         let piped = (!io::stdout().is_terminal()).then_some(Reporter::Pretty);
         let reporter = self.reporter.or(piped);
         let mut delivery = std::mem::take(&mut self.delivery);
-        if self.exports.has_junit() && summary.counts().failed > 0 && !self.include_errors {
-            delivery.hint =
-                Some("the JUnit report holds no failure text; --include-errors adds it");
-        }
-        match self.document(summary) {
+        let run = self.checkout.as_ref().map(|checkout| checkout.add_to(run()));
+        match self.document(summary.with_runs(Vec::from_iter(run))) {
             Err(error) => delivery.problems.push(error.into()),
             Ok(document) => {
                 self.exports.write(&document, &self.options, &mut delivery);
                 if github::is_active() {
                     self.tell_github(&document);
                 }
-                delivery.problems.extend(reporter.and_then(|it| self.print(&document, it).err()));
+                delivery.problems.extend(reporter.and_then(|it| {
+                    print_report(&document, it, &self.exports, &self.options).err()
+                }));
             }
         }
         delivery
@@ -182,7 +190,9 @@ impl Reporting {
 
     /// Nobody asked for the summary, so its failure spoils no run.
     fn tell_github(&self, document: &Document) {
-        github::annotations(document, &self.source_root).lines().for_each(terminal::log);
+        github::annotations(document, &self.source_root)
+            .iter()
+            .for_each(|it| terminal::command(it));
         let markdown = self.exports.exporters.render(document, "markdown", &self.options);
         let added = markdown
             .map_err(Fault::from)
@@ -194,16 +204,39 @@ impl Reporting {
 
     fn document(&self, summary: RunSummary) -> Result<Document, ReportError> {
         let (duration, shard) = (summary.duration(), summary.shard());
+        let runs = summary.runs().iter().map(fit_run).collect();
         let rows = summary.into_results().into_iter().map(fit_row).collect();
         ztrial_reports::build_document(
-            &RunSummary::new(rows, duration).with_shard(shard),
+            &RunSummary::new(rows, duration).with_shard(shard).with_runs(runs),
             &self.options,
         )
     }
+}
 
-    fn print(&self, document: &Document, reporter: Reporter) -> Result<(), Fault> {
-        print(self.exports.exporters.render(document, reporter.format(), &self.options)?.bytes())
+pub(super) fn print_report(
+    document: &Document,
+    reporter: Reporter,
+    exports: &Exports,
+    options: &ReportOptions,
+) -> Result<(), Fault> {
+    let report = exports.exporters.render(document, reporter.format(), options)?;
+    match reporter {
+        Reporter::Json => print_json(&String::from_utf8_lossy(report.bytes())),
+        _ => print(report.bytes()),
     }
+}
+
+/// Writes lines that hold users' text to stdout, which may be a CI job's log.
+pub(super) fn print_lines(lines: &str) -> Result<(), Fault> {
+    print(&LogGuard::new().defuse(lines.as_bytes()))
+}
+
+/// GitHub obeys `##[` anywhere in a line. In JSON that can only be in a string, which has an escape.
+pub(super) fn print_json(json: &str) -> Result<(), Fault> {
+    if github::is_active() {
+        return print(json.replace("##[", r"##\u005b").as_bytes());
+    }
+    print(json.as_bytes())
 }
 
 /// Writes to stdout. A reader that has seen enough, such as `head`, is no error.

@@ -8,10 +8,11 @@ use ztrial_engine::{Cancellation, Engine, Event, InputWatch, Plan};
 
 use super::exit::{Exit, Refusal};
 use super::list::ListCommand;
+use super::measuring;
 use super::reporting::{ReportFlags, Reporting};
-use crate::coverage::Measured;
+use crate::config::Percentage;
 use crate::error::{Doing, Fault};
-use crate::flags::{ArchiveFlags, RunFlags, SelectionFlags};
+use crate::flags::{ArchiveFlags, CoverageFlags, RunFlags, SelectionFlags};
 use crate::notices;
 use crate::pipeline::{Finished, Pipeline, Request, Supply};
 use crate::review::Review;
@@ -27,10 +28,6 @@ pub(super) struct RunCommand {
     #[arg(long, help_heading = "Building")]
     no_run: bool,
 
-    /// Measure which regions and lines ran, and write lcov.info into --out
-    #[arg(long, conflicts_with_all = ["no_run", "archive_file"], help_heading = "Reports")]
-    coverage: bool,
-
     /// Run again whenever a file is saved or Enter is pressed, with the last failures first
     #[arg(long, conflicts_with_all = ["archive_file", "debugger"], help_heading = "Running")]
     watch: bool,
@@ -43,6 +40,8 @@ pub(super) struct RunCommand {
     status: StatusFlags,
     #[command(flatten)]
     reports: ReportFlags,
+    #[command(flatten)]
+    coverage: CoverageFlags,
     #[command(flatten)]
     archive: ArchiveFlags,
 }
@@ -62,6 +61,7 @@ struct Runner {
     display: DisplayFlags,
     status: StatusFlags,
     reports: ReportFlags,
+    fail_under_lines: Option<Percentage>,
     /// That of the last run, until the next is opened.
     earlier: Option<Reporting>,
     /// Under `--watch`, what the tests of the last run looked at.
@@ -93,7 +93,11 @@ impl RunCommand {
         let request = Request {
             display: Live::new(&display, &status).build_display(),
             archive,
-            coverage: coverage.then_some(true).or(running.debugger.as_ref().map(|_| false)),
+            coverage: coverage
+                .asks_for_it()
+                .then_some(true)
+                .or(running.debugger.as_ref().map(|_| false)),
+            coverage_exclude: coverage.coverage_exclude,
             failures_first: watch,
             artifacts: reports.out().map(Path::to_owned),
             ..Request::new(selection, running)
@@ -107,6 +111,7 @@ impl RunCommand {
             display,
             status,
             reports,
+            fail_under_lines: coverage.fail_under_lines,
             earlier: None,
             inputs,
             written: Vec::new(),
@@ -222,23 +227,30 @@ impl Runner {
         finished: &Finished,
         reporting: &mut Reporting,
     ) -> Exit {
-        let Finished { outcome, executables } = finished;
+        let outcome = &finished.outcome;
+        let config = &pipeline.project.config;
         let review = Review::new(&self.request, pipeline, outcome);
         let summary = review.summary();
-        let verdict =
+        let mut verdict =
             if outcome.was_cancelled() { Exit::Interrupted } else { summary.counts().into() };
-        // Stdout's listing comes first, so that where both streams meet, failures stand last.
-        let mut delivery = reporting.deliver(summary);
-        terminal::conclude(&review.conclusion(self.status.final_level(&pipeline.project.config)));
+        let least_coverage = self.fail_under_lines.or(config.fail_under_lines);
+        let measured = measuring::measure(pipeline, finished, least_coverage);
+        if let Some(Ok(measured)) = &measured {
+            reporting.exports.add_coverage(measured.coverage.clone());
+        }
 
-        let has_counts = !outcome.was_cancelled() && !outcome.rows().is_empty();
-        if let Some(measurement) = pipeline.measurement.as_ref().filter(|_| has_counts) {
-            let workspace = &pipeline.project.workspace;
-            let measured = measurement.conclude(workspace, executables);
-            delivery.note(measured.and_then(|Measured { files, lcov }| {
-                terminal::show_coverage(&files, outcome.rows());
-                reporting.exports.write_other("lcov.info", &lcov, &workspace.state_directory())
-            }));
+        // Stdout's listing comes first, so that where both streams meet, failures stand last.
+        let toolchain = || finished.manifest.as_ref()?.toolchain();
+        let mut delivery =
+            reporting.deliver(summary, || outcome.info().with_toolchain(toolchain()));
+        terminal::conclude(&review.conclusion(self.status.final_level(config)));
+        match measured {
+            None => {}
+            Some(Err(fault)) => delivery.problems.push(fault),
+            Some(Ok(measured)) => {
+                measuring::present(&measured, pipeline, outcome, &reporting.exports, &mut delivery);
+                verdict = measuring::judge(&measured, verdict);
+            }
         }
         self.written = delivery.written.iter().chain(&reporting.events_file).cloned().collect();
         delivery.announce(verdict)

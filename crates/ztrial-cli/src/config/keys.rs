@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::amounts::{Jobs, MaxFail, Threads, Timeout};
+use super::output::{FileMode, JunitFormat, Percentage};
 use super::parts::{CommandLine, Filter, Group, Platform, Priority, RetryDelay, Setup};
 use super::pattern::{FilePattern, InputPattern, PartPattern, WholePattern};
 use super::values::{
@@ -152,14 +153,22 @@ with_test_settings! {
         pub(crate) name: Option<String>,
         /// Replace exported files that are there already.
         pub(crate) overwrite: Option<bool>,
+        /// The permissions of exported files, such as "644". Without it only their owner can read them.
+        pub(crate) file_mode: Option<FileMode>,
         /// A font for pdf and png.
         pub(crate) font: Option<PathBuf>,
         /// Write a JUnit report to exactly this file.
         pub(crate) junit_file: Option<PathBuf>,
+        /// The format of that file.
+        pub(crate) junit_format: Option<JunitFormat>,
         /// Write each row to this file as soon as it is settled.
         pub(crate) events: Option<PathBuf>,
         /// Measure which regions and lines ran.
         pub(crate) coverage: bool,
+        /// Files and directories that coverage leaves out, from the workspace's root.
+        pub(crate) coverage_exclude: Vec<FilePattern>,
+        /// A run with coverage fails if less than this percentage of the measured lines ran.
+        pub(crate) fail_under_lines: Option<Percentage>,
         /// Put failure text and output into reports.
         pub(crate) include_errors: bool,
         /// Put the paths of artifacts into reports.

@@ -7,7 +7,7 @@ use ztrial_engine::{DeclaredInput, Pattern, PatternError};
 macro_rules! pattern {
     ($(#[$doc:meta])* $name:ident, $compiled:ident, $compile:ident) => {
         $(#[$doc])*
-        #[derive(Debug, Deserialize, schemars::JsonSchema)]
+        #[derive(Clone, Debug, Deserialize, schemars::JsonSchema)]
         #[serde(try_from = "String")]
         #[schemars(extend("minLength" = 1, "maxLength" = Pattern::MAX_LENGTH))]
         pub(crate) struct $name(#[schemars(with = "String")] $compiled);

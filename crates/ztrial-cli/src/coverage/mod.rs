@@ -1,7 +1,9 @@
 //! Coverage: of a run's own tests, and from files that other runs left.
 
 mod collector;
+mod lcov;
 mod measurement;
+mod sources;
 mod tools;
 
 pub(crate) use collector::Collector;

@@ -156,6 +156,7 @@ impl Conversion {
         };
         let file = Path::new(&self.store).join(name).join(path);
         keys.set("junitFile", file.to_string_lossy().as_ref());
+        keys.set("junitFormat", "junit-suites");
         keys.set(
             "includeErrors",
             lineage.iter().find_map(|profile| profile.stores_failures).unwrap_or(true),

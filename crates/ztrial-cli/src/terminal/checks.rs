@@ -6,7 +6,7 @@ use ztrial_schema::{RunSummary, Status};
 
 use super::lines::{BAD, GOOD, WARY, headed, tally};
 use super::print::{say, show_row, warning};
-use super::text::{counted, duration, plain};
+use super::text::{counted, duration, one_line};
 
 pub(crate) fn conclude_checks(summary: &RunSummary, interrupted: bool) {
     let (rows, counts) = (summary.results(), summary.counts());
@@ -20,7 +20,7 @@ pub(crate) fn conclude_checks(summary: &RunSummary, interrupted: bool) {
             *reasons.entry(row.reason().unwrap_or_default()).or_default() += 1;
         }
         for (reason, count) in reasons {
-            say(&headed(style, heading, &format!("{count:>3}: {}", plain(reason))));
+            say(&headed(style, heading, &format!("{count:>3}: {}", one_line(reason))));
         }
     }
     let heading = if interrupted { "Interrupted" } else { "Summary" };

@@ -39,8 +39,6 @@ pub(crate) struct Story {
     pub(crate) result: TestResult,
     /// Its output and its error are shown too.
     pub(crate) is_full: bool,
-    /// Of a flaky pass, this is what there is to show.
-    pub(crate) earlier_failure: Option<TestResult>,
     pub(crate) rerun: Option<String>,
     pub(crate) rerun_with_batch: Option<String>,
 }
@@ -122,7 +120,7 @@ impl Conclusion {
 
 impl Story {
     pub(crate) fn of(result: TestResult) -> Self {
-        Self { result, is_full: true, earlier_failure: None, rerun: None, rerun_with_batch: None }
+        Self { result, is_full: true, rerun: None, rerun_with_batch: None }
     }
 
     pub(crate) fn brief(result: TestResult) -> Self {
@@ -131,8 +129,16 @@ impl Story {
 
     fn text(&self) -> String {
         let mut lines = vec![row_line(&self.result)];
-        if self.is_full {
-            lines.extend(details(self.earlier_failure.as_ref().unwrap_or(&self.result)));
+        let failures = self.result.failed_attempts();
+        if self.is_full && self.result.status().is_green() && !failures.is_empty() {
+            for (failure, number) in failures.iter().zip(1..) {
+                if failures.len() > 1 {
+                    lines.push(headed(WARY, "Attempt", &number.to_string()));
+                }
+                lines.extend(details(failure));
+            }
+        } else if self.is_full {
+            lines.extend(details(&self.result));
         } else {
             lines.extend(place_line(&self.result));
         }

@@ -1,31 +1,24 @@
 //! The table at the end of a run under `--coverage`.
 
-use ztrial_coverage::FileTotals;
 use ztrial_engine::Row;
+use ztrial_reports::{Coverage, Share};
 
 use super::lines::{INFO, STRONG, WARY, headed, title};
 use super::print::say;
-use super::text::{counted, plain};
+use super::text::{counted, one_line};
 
 const MAX_NAMED: usize = 30;
 
-pub(crate) fn show_coverage(files: &[FileTotals], rows: &[Row]) {
-    let counts =
-        |it: &FileTotals| [it.regions.covered, it.regions.total, it.lines.covered, it.lines.total];
-    let line = |[regions, all_regions, lines, all_lines]: [u64; 4], name: &str| {
-        format!(
-            "{:>24}{:>16}  {name}",
-            format!("{regions}/{all_regions}"),
-            format!("{lines}/{all_lines}")
-        )
-    };
-    say(&format!(
-        "\n{}",
-        headed(INFO, "Coverage", &format!("{:>11}{:>16}  File", "Regions", "Lines"))
-    ));
-    files.iter().for_each(|file| say(&line(counts(file), &plain(&file.path))));
-    let sums = std::array::from_fn(|at| files.iter().map(|file| counts(file)[at]).sum());
-    say(&format!("{STRONG}{}{STRONG:#}", line(sums, "total")));
+pub(crate) fn show_coverage(coverage: &Coverage, rows: &[Row]) {
+    let line =
+        |regions: Share, lines: Share, name: &str| format!("{regions:>24}{lines:>16}  {name}");
+    let columns = format!("{:>11}{:>16}  File", "Regions", "Lines");
+    say(&format!("\n{}", headed(INFO, "Coverage", &columns)));
+    for file in coverage.files() {
+        say(&line(file.regions(), file.lines(), &one_line(file.path())));
+    }
+    say(&format!("{STRONG}{}{STRONG:#}", line(coverage.regions(), coverage.lines(), "total")));
+    say(&headed(INFO, "Covered", &coverage.to_string()));
 
     let lost: Vec<_> = rows.iter().filter(|row| row.lost_counts()).map(Row::result).collect();
     if !lost.is_empty() {

@@ -3,7 +3,7 @@
 use anstyle::{AnsiColor, Style};
 use ztrial_schema::{Counts, Status, TestResult};
 
-use super::text::{colours_only, duration, plain};
+use super::text::{colours_only, duration, lines_of, one_line, plain};
 
 pub(super) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -26,8 +26,8 @@ pub(super) fn hint_line(text: &str) -> String {
 }
 
 pub(super) fn title(suite: Option<&str>, name: &str) -> String {
-    let suite = suite.map_or(String::new(), |suite| format!("{} ", plain(suite)));
-    format!("{suite}{STRONG}{}{STRONG:#}", plain(name))
+    let suite = suite.map_or(String::new(), |suite| format!("{} ", one_line(suite)));
+    format!("{suite}{STRONG}{}{STRONG:#}", one_line(name))
 }
 
 /// A row on one line: its verdict, its name, and why.
@@ -46,7 +46,7 @@ pub(super) fn row_line(result: &TestResult) -> String {
 pub(super) fn line_under(style: Style, word: &str, result: &TestResult) -> String {
     let mut notes = Vec::new();
     if let Some(reason) = result.reason() {
-        notes.push(plain(reason).replace('\n', " "));
+        notes.push(one_line(reason));
     }
     if result.attempts() > 1 {
         notes.push(format!("{} attempts", result.attempts()));
@@ -68,10 +68,11 @@ pub(super) fn line_under(style: Style, word: &str, result: &TestResult) -> Strin
 pub(super) fn details(result: &TestResult) -> Vec<String> {
     let output = result.output().unwrap_or_default().trim_matches('\n');
     let quoted = |line| format!("{FAINT}  |{FAINT:#} {}", colours_only(line));
-    let mut lines: Vec<String> = output.lines().map(quoted).collect();
+    let mut lines: Vec<String> = lines_of(output).map(quoted).collect();
     // A panic's message is in the output already.
     if let Some(error) = result.error().filter(|error| !output.contains(error.message())) {
-        let indented = plain(error.message()).replace('\n', &format!("\n{:13}", ""));
+        let indented =
+            Vec::from_iter(lines_of(&plain(error.message()))).join(&format!("\n{:13}", ""));
         lines.push(headed(BAD, "Cause", &indented));
     }
     lines.extend(place_line(result));
@@ -79,7 +80,7 @@ pub(super) fn details(result: &TestResult) -> Vec<String> {
 }
 
 pub(super) fn place_line(result: &TestResult) -> Option<String> {
-    Some(headed(INFO, "At", &plain(&result.location()?.to_string())))
+    Some(headed(INFO, "At", &one_line(&result.location()?.to_string())))
 }
 
 /// A row's line, and its details below that.

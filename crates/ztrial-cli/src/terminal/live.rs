@@ -1,6 +1,6 @@
 //! Shows a run while it goes on: a progress bar on a terminal, and plain lines in a pipe.
 
-use std::io::{self, Write};
+use std::io::{self};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -9,7 +9,7 @@ use ztrial_engine::{BuildDisplay, Event, RunOptions};
 use super::flags::{DisplayFlags, StatusFlags};
 use super::lines::{INFO, headed, tally, warning_line};
 use super::narrator::{Narrator, warning_text};
-use super::print::{has_color, say};
+use super::print::{has_color, pass_on, say};
 use super::text::plain;
 use crate::config::{Config, StatusLevel};
 
@@ -74,7 +74,7 @@ impl Live {
             }
         }
         match event {
-            Event::Building(bytes) | Event::Output(bytes) => drop(io::stderr().write_all(bytes)),
+            Event::Building(bytes) | Event::Output(bytes) => pass_on(bytes),
             Event::Warning(warning) => self.warning(&warning_text(warning)),
             Event::Starting { tests, .. } => self.start_bar(*tests),
             // The bar is for the tests that run.

@@ -19,5 +19,5 @@ pub(crate) use conclusion::{Conclusion, Hint, LeakedProgram, Mention, Story, con
 pub(crate) use coverage::show_coverage;
 pub(crate) use flags::{DisplayFlags, StatusFlags};
 pub(crate) use live::Live;
-pub(crate) use print::{error, hint, log, show_row, status, warning};
+pub(crate) use print::{command, error, hint, log, show_row, status, warning};
 pub(crate) use text::{counted, plain};

@@ -147,7 +147,7 @@ fn the_end_of_a_red_run() {
                 ..Story::of(panic())
             },
             Story::of(crash()),
-            Story { earlier_failure: Some(panic()), ..Story::of(flaky()) },
+            Story::of(flaky().with_failed_attempts(vec![panic()])),
         ],
         leaks: vec![leak("cart::pays"), leak("cart::ships")],
         cached: 1,

@@ -13,6 +13,17 @@ pub(crate) fn plain(text: &str) -> Cow<'_, str> {
     text.split('\n').map(strip).collect::<Vec<_>>().join("\n").into()
 }
 
+/// The same on one line.
+pub(super) fn one_line(text: &str) -> String {
+    plain(text).replace(['\r', '\n'], " ")
+}
+
+/// A carriage return ends a line too. A terminal would write over that line, and a CI log takes
+/// what follows for a new one.
+pub(super) fn lines_of(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r'))
+}
+
 fn is_unprintable(c: char) -> bool {
     c.is_control() && !matches!(c, '\n' | '\r' | '\t')
 }

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::causes::TROUBLE;
 use crate::project::{Project, Run, ZTRIAL, eventually, fixture};
 use crate::service::Service;
 
@@ -102,18 +103,29 @@ fn every_command_line_succeeds() {
 }
 
 #[test]
-fn the_steps_of_each_ci_recipe_give_one_report() {
+fn the_steps_of_each_ci_recipe_give_one_report_with_every_cause() {
     let recipes = blocks(&fixture("../docs/ci.md"), "yaml");
     assert_eq!(recipes.len(), 2);
     for recipe in recipes {
         let steps = recipe.lines().filter_map(|line| Some(&line[line.find(" ztrial r")?..]));
         let [test, report] = steps.collect::<Vec<_>>()[..] else { panic!("{recipe}") };
-        let (project, test) = (stage(), test.replace("${{ matrix.shard }}", "$CI_NODE_INDEX"));
-        for index in 1..=4 {
-            run(&project, &format!("CI_NODE_INDEX={index} CI_NODE_TOTAL=4; {test}"));
-        }
+        let test = test.replace("${{ matrix.shard }}", "$CI_NODE_INDEX");
+        let project = stage().file("tests/trouble.rs", TROUBLE).file("ztrial.toml", "retries = 2");
+        let run_shard = |index| {
+            Run::of(&mut shell(&project, &format!("CI_NODE_INDEX={index} CI_NODE_TOTAL=4; {test}")))
+                .code
+        };
+        assert_eq!((1..=4).map(run_shard).max(), Some(Some(1)));
         run(&project, report);
-        assert_eq!(project.read("report/ztrial.junit.xml").matches("<testcase ").count(), 2);
+        let junit = project.read("report/ztrial.junit-suites.xml");
+        assert_eq!(junit.matches("<testcase ").count(), 7);
+        for text in [junit, project.read("report/ztrial.results.html")] {
+            let causes =
+                ["off by 1", "SIGABRT", "closing the till", "busy on try 1", "busy on try 2"];
+            for cause in causes.into_iter().chain(["tests/trouble.rs:1", "rustc 1."]) {
+                assert!(text.contains(cause), "{cause:?} is not in {text}");
+            }
+        }
     }
 }
 

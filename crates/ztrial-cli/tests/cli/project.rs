@@ -100,6 +100,7 @@ impl Project {
             "NEXTEST",
             "INSTA_",
             "GITHUB_",
+            "GITLAB_",
         ];
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();

@@ -17,6 +17,11 @@ fn the_schemas_accept_the_samples_and_refuse_mistakes() {
             "results-v1.json",
             [json!({"version": 2}), json!({"results": [{}]}), json!({"durationMs": "1"})],
         ),
+        (
+            "results",
+            "results-v1-merged.json",
+            [json!({"runs": [{}]}), json!({"runs": [{"startedAt": 1}]}), json!({"runs": {}})],
+        ),
     ] {
         let schema: Value = serde_json::from_str(
             &Project::empty().run(&format!("schema {format}")).exits(0).stdout,

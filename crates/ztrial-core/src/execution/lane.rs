@@ -116,6 +116,7 @@ impl<'a> Lane<'a> {
         }
         let mut error = self.ledger.set_up_error(&test.path).cloned();
         let (mut attempts, mut attempt_started) = (0_u32, started);
+        let mut failed_attempts = Vec::new();
         if error.is_none() {
             for retries_left in (0..=turn.choice.retries.unwrap_or(self.settings.retries)).rev() {
                 attempts = attempts.saturating_add(1);
@@ -125,11 +126,15 @@ impl<'a> Lane<'a> {
                 // A retry that does not run to its end does not undo the failure before it.
                 if error.is_none() || matches!(status, Status::Passed | Status::Failed) {
                     error = latest;
+                } else {
+                    failed_attempts.pop();
                 }
                 if retries_left == 0 || status != Status::Failed {
                     break;
                 }
-                self.watcher.ended(&row_since(attempt_started, error.as_ref()), true);
+                let failure = row_since(attempt_started, error.as_ref());
+                self.watcher.ended(&failure, true);
+                failed_attempts.push(failure);
                 self.watcher.began(&test.name);
                 attempt_started = Instant::now();
             }
@@ -151,6 +156,7 @@ impl<'a> Lane<'a> {
         let flaky = attempts > 1 && row.status().is_green();
         row.with_attempts(attempts)
             .with_flaky(flaky)
+            .with_failed_attempts(failed_attempts)
             .with_duration(Millis::rounded(started.elapsed()))
     }
 

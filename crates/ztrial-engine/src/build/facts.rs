@@ -1,4 +1,4 @@
-//! Learns what only some filters and conditions ask for: the platforms, and who depends on whom.
+//! Learns what only some runs ask for: the platforms, the toolchain, and who depends on whom.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
@@ -10,8 +10,9 @@ use cargo_platform::Platform;
 use serde::Deserialize;
 
 use crate::error::{Doing, Error};
+use crate::files::compiler_of;
 use crate::model::{
-    Member, PlatformFacts, Platforms, Target, Workspace, is_about_the_system_alone,
+    Manifest, Member, PlatformFacts, Platforms, Target, Workspace, is_about_the_system_alone,
 };
 use crate::process::output_of;
 
@@ -30,6 +31,20 @@ struct Locked {
     /// Each is `NAME`, and only where that is not enough `NAME VERSION` or `NAME VERSION (SOURCE)`.
     #[serde(default)]
     dependencies: Vec<String>,
+}
+
+impl Manifest {
+    /// What compiled the tests, such as `rustc 1.95.0 (59807616e 2026-04-14)`.
+    ///
+    /// On Linux a program says so itself. Without one, this starts the workspace's rustc, unless
+    /// the tests come from an archive.
+    pub fn toolchain(&self) -> Option<String> {
+        let is_built_here = self.workspace.unpacked_directory.is_none();
+        match self.executables.first().and_then(|program| compiler_of(program)) {
+            None if is_built_here => Some(ask_rustc(&self.workspace, &["-V"]).ok()?.trim().into()),
+            named => named,
+        }
+    }
 }
 
 /// Learns enough to say which of `targets` fit `conditions`. To ask rustc takes as long as Cargo's
@@ -145,7 +160,7 @@ fn reachable(start: usize, edges: &[Vec<usize>]) -> BTreeSet<usize> {
 fn ask_rustc(workspace: &Workspace, args: &[&str]) -> Result<String, Error> {
     let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
     rustc.args(args).current_dir(&workspace.directory);
-    let answer = output_of(&mut rustc, "learn what a platform is like").and_then(|output| {
+    let answer = output_of(&mut rustc, "learn about the toolchain").and_then(|output| {
         if !output.status.success() {
             return Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim_end()));
         }

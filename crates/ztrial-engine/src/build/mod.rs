@@ -11,6 +11,7 @@ mod configuration;
 mod facts;
 mod freshness;
 mod harness_keys;
+mod instrumented;
 mod probe;
 mod recording;
 mod runners;

@@ -16,7 +16,8 @@ use super::recording::{HOST, Run};
 use super::workspace::kind_of;
 use crate::error::Error;
 use crate::model::{
-    BuildFiles, BuildId, BuildOptions, Digester, Stamp, Target, TargetKind, Workspace, suite_name,
+    BuildFiles, BuildId, BuildOptions, Digester, Instrumentation, Stamp, Target, TargetKind,
+    Workspace, relative_to, suite_name,
 };
 use crate::process::variable_of;
 
@@ -87,11 +88,13 @@ impl<'a> Built<'a> {
                 suite,
                 kind,
                 source: artifact.target.src_path.clone().into(),
+                file: relative_to(&self.workspace.root, artifact.target.src_path.as_ref()),
                 is_proc_macro,
                 platform: (!is_for_host).then(|| run.platform.clone()),
                 build: BuildId { program: hash_of_program(&run, options), options: options.hash() },
                 uses_libtest: uses_libtest(manifest, kind, name),
                 files: self.files_of(&run),
+                instrumentation: doctests_instrumentation(&run, options).cloned(),
                 has_runner: run.has_runner,
                 has_static_locks: dependencies.iter().any(|used| used.package == "serial_test"),
                 archived: None,
@@ -161,6 +164,16 @@ impl<'a> Built<'a> {
             build_began: Some(self.began),
         }
     }
+}
+
+/// `None` unless `run` is of doctests that are to count for coverage.
+pub(super) fn doctests_instrumentation<'a>(
+    run: &Run,
+    options: &'a BuildOptions,
+) -> Option<&'a Instrumentation> {
+    let instrumentation = options.instrumentation.as_ref()?;
+    let is_counted = run.executable.is_none() && instrumentation.objects_directory.is_some();
+    is_counted.then_some(instrumentation)
 }
 
 pub(super) fn insta_run_id(began: SystemTime) -> String {

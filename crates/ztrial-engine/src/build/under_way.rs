@@ -8,15 +8,18 @@ use super::arguments::beside_doc;
 use super::cargo::{CargoCall, Messages, Site, working_directory};
 use super::configuration::Mentions;
 use super::probe::probe;
-use super::recording::{Recording, Run};
+use super::recording::Recording;
 use super::support::support_of;
 use super::workspace::kind_of;
 use super::{runners, targets};
 use crate::error::Error;
-use crate::model::{BuildOptions, Event, Manifest, Stamp, TargetChoice, TargetKind, Workspace};
+use crate::model::{
+    BuildOptions, Event, Instrumentation, InstrumentedBuild, Manifest, Stamp, TargetChoice,
+    TargetKind, Workspace,
+};
 use crate::process::Recorder;
 
-const PROFILE_VARIABLE: &str = "LLVM_PROFILE_FILE";
+const PROFILE_VARIABLE: &str = Instrumentation::PROFILE_VARIABLE;
 
 /// A build that is under way. Dropping it ends Cargo.
 #[must_use = "dropping a build ends it"]
@@ -27,6 +30,8 @@ pub struct Build<'a> {
     cargo: CargoCall,
     /// The doctests were chosen beside other targets, and need a call of their own.
     owes_doctests: bool,
+    /// The user's own, if the build is instrumented.
+    rustflags: Vec<String>,
     began: SystemTime,
 }
 
@@ -44,7 +49,7 @@ impl<'a> Build<'a> {
         let tools = needs_probe.then(|| probe(site, &options)).transpose()?;
         let mut variables = BTreeMap::new();
         if let (Some(instrumentation), Some(tools)) = (&options.instrumentation, &tools) {
-            let flags = [tools.rustflags.as_slice(), &["-Cinstrument-coverage".into()]].concat();
+            let flags = [tools.rustflags.as_slice(), &[Instrumentation::FLAG.into()]].concat();
             let separate = &instrumentation.target_directory;
             variables.insert("CARGO_ENCODED_RUSTFLAGS".into(), flags.join("\x1f").into());
             variables.insert("CARGO_BUILD_BUILD_DIR".into(), separate.into());
@@ -53,12 +58,13 @@ impl<'a> Build<'a> {
         }
 
         let recorder = Recorder::install(site.scratch)?;
-        let rustdoc = tools.map(|tools| tools.rustdoc);
+        let (rustdoc, rustflags) = tools.map(|tools| (tools.rustdoc, tools.rustflags)).unzip();
+        let rustflags = rustflags.unwrap_or_default();
         let recording = Recording::prepare(&options, mentions, recorder, rustdoc, variables)?;
         let began = SystemTime::now();
         let purpose = "build the tests and record how they are run";
         let cargo = CargoCall::start(recording.command(&options), purpose, site)?;
-        Ok(Self { site, options, recording, cargo, owes_doctests, began })
+        Ok(Self { site, options, recording, cargo, owes_doctests, rustflags, began })
     }
 
     /// Waits for Cargo, whose messages come as [`Event::Building`]. `workspace` must have been
@@ -71,7 +77,7 @@ impl<'a> Build<'a> {
         workspace: Workspace,
         mut observer: impl FnMut(Event),
     ) -> Result<Manifest, Error> {
-        let Self { site, options, recording, cargo, owes_doctests, began } = self;
+        let Self { site, options, recording, cargo, owes_doctests, rustflags, began } = self;
         let show = &mut |line| observer(Event::Building(line));
         let mut messages = cargo.finish(site, show)?.into_messages()?;
         if owes_doctests && may_have_a_library(&options, &messages) {
@@ -91,12 +97,16 @@ impl<'a> Build<'a> {
             }
         }
         if let Some(instrumentation) = &options.instrumentation {
-            for Run { invocation, executable, .. } in &mut runs {
-                let profiles = match executable {
+            for run in &mut runs {
+                let profiles = match run.executable {
                     Some(_) => &instrumentation.test_profiles,
                     None => &instrumentation.other_profiles,
                 };
-                invocation.set(PROFILE_VARIABLE, profiles);
+                run.invocation.set(PROFILE_VARIABLE, profiles);
+                // Without it a program writes no counts, not even those of its libraries.
+                if targets::doctests_instrumentation(run, &options).is_some() {
+                    run.invocation.args.push(Instrumentation::FLAG.into());
+                }
             }
         }
 
@@ -104,6 +114,9 @@ impl<'a> Build<'a> {
         let targets = built.targets(runs, &options)?.into_iter().map(Arc::new).collect();
         let support =
             support_of(&artifacts, &scripts, &workspace.target_directory, options.config.clone());
+        let instrumented = options.instrumentation.map(|instrumentation| {
+            InstrumentedBuild::new(instrumentation, &workspace, &artifacts, &rustflags)
+        });
         let executables = artifacts.into_iter().filter_map(|artifact| artifact.executable);
         Ok(Manifest {
             workspace: Arc::new(workspace),
@@ -111,7 +124,7 @@ impl<'a> Build<'a> {
             executables: executables.map(Into::into).collect(),
             support,
             attachment: None,
-            is_instrumented: options.instrumentation.is_some(),
+            instrumented,
         })
     }
 }

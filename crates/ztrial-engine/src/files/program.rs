@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -16,6 +16,8 @@ use crate::model::{Digest, Digester};
 
 /// The kernel reads no more of a script's first line.
 const LONGEST_FIRST_LINE: u64 = 256;
+/// Bitcode by itself, and in the wrapper that it has on macOS.
+const BITCODE_OPENINGS: [&[u8]; 2] = [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"];
 
 /// Debug information and the build ID change with almost any edit, and are not loaded or not used.
 /// `None` if the file is no program with sections.
@@ -48,6 +50,33 @@ pub(super) fn digest_of_members(file: &File) -> Option<Digest> {
         digester.add(member.ok()?.data(data).ok()?);
     }
     Some(digester.finish())
+}
+
+/// The machine code in a Rust library. Under link-time optimisation it has only LLVM's bitcode.
+pub(crate) fn object_files_in(rlib: &[u8]) -> io::Result<Vec<&[u8]>> {
+    let mut objects = Vec::new();
+    for member in ArchiveFile::parse(rlib).map_err(io::Error::other)?.members() {
+        let member = member.map_err(io::Error::other)?;
+        let data = member.data(rlib).map_err(io::Error::other)?;
+        let is_bitcode = BITCODE_OPENINGS.iter().any(|opening| data.starts_with(opening));
+        if member.name().ends_with(b".rcgu.o") && !is_bitcode {
+            objects.push(data);
+        }
+    }
+    Ok(objects)
+}
+
+/// The rustc that made an ELF program, as `rustc --version` would name it.
+pub(crate) fn compiler_of(program: &Path) -> Option<String> {
+    let file = File::open(program).ok()?;
+    let data = &ReadCache::new(&file);
+    let header = FileHeader64::<Endianness>::parse(data).ok()?;
+    let endian = header.endian().ok()?;
+    let sections = header.sections(endian, data).ok()?;
+    let (_, section) = sections.section_by_name(endian, b".comment")?;
+    let comments = String::from_utf8_lossy(section.data(endian, data).ok()?);
+    let version = comments.split('\0').find_map(|line| line.strip_prefix("rustc version "))?;
+    Some(format!("rustc {version}"))
 }
 
 /// The program that the kernel itself opens to run this one: a script's interpreter, or a loader.

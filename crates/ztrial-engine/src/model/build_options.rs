@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::digest::Digester;
+use super::instrumented::Instrumentation;
 
 /// The options of `cargo test`. Each field stands for Cargo's flag of the same name.
 ///
@@ -110,20 +111,4 @@ pub struct BuildDisplay {
     pub quiet: bool,
     /// Draw a progress bar this wide.
     pub progress_width: Option<u16>,
-}
-
-/// Where a build for coverage goes, and where its processes write their counts.
-#[derive(Clone, Debug)]
-pub struct Instrumentation {
-    pub(crate) target_directory: PathBuf,
-    pub(crate) test_profiles: PathBuf,
-    pub(crate) other_profiles: PathBuf,
-}
-
-impl Instrumentation {
-    /// The last two are patterns, as `LLVM_PROFILE_FILE` takes them. `other_profiles` is for build
-    /// scripts, procedural macros and doctests.
-    pub fn new(target_directory: PathBuf, test_profiles: PathBuf, other_profiles: PathBuf) -> Self {
-        Self { target_directory, test_profiles, other_profiles }
-    }
 }

@@ -121,6 +121,9 @@ pub enum Warning {
     FewerJobs(usize),
     /// Doctests cannot be bundled, for this reason, so rustdoc compiles and runs them.
     DoctestsNotBundled(String),
+    /// rustdoc runs some doctests and keeps no program, so coverage lacks the generic code that
+    /// only they run.
+    DoctestsPartlyCounted,
     /// The result cache is of no use, for this reason.
     NotTraced(String),
     /// Tracing could not follow some tests, so their results are not kept.
@@ -191,6 +194,10 @@ impl fmt::Display for Warning {
             Self::DoctestsNotBundled(why) => {
                 write!(f, "rustdoc runs the doctests itself, which is slower, because {why}")
             }
+            Self::DoctestsPartlyCounted => f.write_str(
+                "rustdoc runs the doctests, so generic and inlined code that only they use counts \
+                 as not run",
+            ),
             Self::NotTraced(why) => write!(f, "no result is kept or reused, because {why}"),
             Self::PartlyTraced { tests: 1, why } => {
                 write!(f, "the result of 1 test is not kept, because {why}")

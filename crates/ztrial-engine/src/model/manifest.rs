@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::archive::Support;
+use super::instrumented::InstrumentedBuild;
 use super::target::Target;
 use super::workspace::Workspace;
 
@@ -15,7 +16,7 @@ pub struct Manifest {
     pub(crate) executables: Vec<PathBuf>,
     pub(crate) support: Support,
     pub(crate) attachment: Option<PathBuf>,
-    pub(crate) is_instrumented: bool,
+    pub(crate) instrumented: Option<InstrumentedBuild>,
 }
 
 impl Manifest {
@@ -32,6 +33,11 @@ impl Manifest {
     /// The test executables, and the programs that they may start.
     pub fn executables(&self) -> &[PathBuf] {
         &self.executables
+    }
+
+    /// What it takes to read the counts, if the build was [instrumented](crate::Instrumentation).
+    pub fn instrumented(&self) -> Option<&InstrumentedBuild> {
+        self.instrumented.as_ref()
     }
 
     /// Of an archive, the unpacked [`ArchiveOptions::attachment`](crate::ArchiveOptions).

@@ -1,9 +1,9 @@
 //! What a run gave.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use ztrial_schema::{Millis, RunSummary, Shard, Status, TestResult};
+use ztrial_schema::{Millis, RunInfo, RunSummary, Shard, Span, Status, TestResult};
 
 use super::attempt::Attempt;
 use super::ending::Cause;
@@ -22,7 +22,9 @@ pub struct Outcome {
     pub(crate) rows: Vec<Row>,
     pub(crate) leaks: Vec<Leak>,
     pub(crate) failed_setups: Vec<TestResult>,
+    pub(crate) began: SystemTime,
     pub(crate) duration: Duration,
+    pub(crate) timeline: Vec<Span>,
     pub(crate) was_cancelled: bool,
 }
 
@@ -40,7 +42,6 @@ pub struct Row {
     pub(crate) timing: Timing,
     pub(crate) overlapped: bool,
     pub(crate) lost_counts: bool,
-    pub(crate) earlier_failure: Option<Box<TestResult>>,
     pub(crate) diagnosis: Option<Diagnosis>,
     /// It comes from the result cache. Only a pass says so in its result.
     pub(crate) is_reused: bool,
@@ -72,7 +73,9 @@ impl Outcome {
             rows: vec![Row::new(Attempt::cancelled_run())],
             leaks: Vec::new(),
             failed_setups: Vec::new(),
+            began: SystemTime::now(),
             duration: Duration::ZERO,
+            timeline: Vec::new(),
             was_cancelled: true,
         }
     }
@@ -81,6 +84,14 @@ impl Outcome {
     pub fn summary(&self) -> RunSummary {
         let results = self.rows.iter().map(|row| row.result.clone()).collect();
         RunSummary::new(results, Millis::rounded(self.duration)).with_shard(self.plan.shard)
+    }
+
+    /// The project, the date and what the workers did, for [`RunSummary::with_runs`].
+    pub fn info(&self) -> RunInfo {
+        RunInfo::new(self.began)
+            .with_project(self.plan.workspace.name().map(str::to_owned))
+            .with_shard(self.plan.shard)
+            .with_timeline(self.timeline.clone())
     }
 
     /// Whether every test passed, or was skipped on purpose.
@@ -161,7 +172,6 @@ impl Row {
             timing: Timing::Immediate,
             overlapped: false,
             lost_counts: false,
-            earlier_failure: None,
             diagnosis: None,
             is_reused: false,
             testimony: None,
@@ -195,7 +205,7 @@ impl Row {
 
     /// The last failed attempt of a test that then passed.
     pub fn earlier_failure(&self) -> Option<&TestResult> {
-        self.earlier_failure.as_deref()
+        self.result.failed_attempts().last().filter(|_| self.is_green())
     }
 
     /// What [`RunOptions::diagnose`](crate::RunOptions::diagnose) found, if the test passes alone.

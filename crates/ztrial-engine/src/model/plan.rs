@@ -222,6 +222,10 @@ impl Suite {
         self.selected.len() == self.listed.len()
     }
 
+    pub(crate) fn is_left_to_rustdoc(&self) -> bool {
+        self.is_doctests() && self.extracted.is_none()
+    }
+
     pub(crate) fn is_doctests(&self) -> bool {
         self.protocol.harness == HarnessKind::Rustdoc
     }

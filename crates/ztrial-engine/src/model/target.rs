@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::doctest::Extracted;
+use super::instrumented::Instrumentation;
 
 /// A test executable, or a package's doctests.
 #[derive(Clone, Debug)]
@@ -18,6 +19,8 @@ pub struct Target {
     pub(crate) suite: String,
     pub(crate) kind: TargetKind,
     pub(crate) source: PathBuf,
+    /// The same as results name it.
+    pub(crate) file: String,
     pub(crate) is_proc_macro: bool,
     /// The triple that it was built for. `None` stands for the host.
     pub(crate) platform: Option<String>,
@@ -26,6 +29,8 @@ pub struct Target {
     pub(crate) uses_libtest: bool,
     pub(crate) invocation: Invocation,
     pub(crate) files: BuildFiles,
+    /// `None` unless these are doctests that count for coverage.
+    pub(crate) instrumentation: Option<Instrumentation>,
     /// It runs through the user's target runner, which may not see this machine's files.
     pub(crate) has_runner: bool,
     /// Its package depends on `serial_test`, whose locks hold only within a process.
@@ -81,6 +86,11 @@ impl Target {
     pub(crate) fn suite_without_platform(&self) -> &str {
         without_platform(&self.suite)
     }
+}
+
+/// A file as the compiler names it: from the workspace's `root`, if it lies in that.
+pub(crate) fn relative_to(root: &Path, file: &Path) -> String {
+    file.strip_prefix(root).unwrap_or(file).to_string_lossy().into_owned()
 }
 
 /// A suite's name without the ` (TRIPLE)` that it has in a run for several platforms.

@@ -64,6 +64,14 @@ impl Workspace {
         self.members.iter().any(|member| member.name == package)
     }
 
+    /// The name of the package at its root, or else of its root directory.
+    pub fn name(&self) -> Option<&str> {
+        match self.member(&self.root.join("Cargo.toml")) {
+            Some(package) => Some(&package.name),
+            None => self.root.file_name()?.to_str(),
+        }
+    }
+
     /// The directory in which Cargo is run.
     pub fn directory(&self) -> &Path {
         &self.directory

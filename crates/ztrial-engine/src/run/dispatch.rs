@@ -1,11 +1,12 @@
 //! The loop that starts jobs and takes in what their workers report.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 use std::sync::mpsc::{self, SyncSender};
 use std::thread::{self, Scope};
 use std::time::{Duration, Instant};
 
-use ztrial_schema::Status;
+use ztrial_schema::{Activity, Status};
 
 use super::assignments::{Assignment, Round};
 use super::clock::Clock;
@@ -15,8 +16,9 @@ use super::pace::Pace;
 use super::provisions::{Provision, lack_of, variables_for};
 use super::queue::{JobId, Queue};
 use super::reserve::Reserve;
+use super::timeline::{Timeline, Work};
 use crate::harness::{self, Job, Launcher, Next, Report, Step};
-use crate::model::{Attempt, Cause, Ending, Event, Plan, Row, SuiteId, TestId};
+use crate::model::{Attempt, Cause, Ending, Event, Plan, Row, SuiteId, TestId, locked};
 use crate::process::{self, Stop};
 use crate::store::Stock;
 
@@ -35,6 +37,7 @@ pub(crate) struct Context<'a> {
     pub(crate) stock: Option<&'a Stock<'a>>,
     /// One for each set-up script.
     pub(crate) provisions: &'a [Provision],
+    pub(crate) timeline: &'a Mutex<Timeline>,
 }
 
 enum Message {
@@ -50,6 +53,7 @@ pub(super) fn run(plan: &Plan, context: Context<'_>, audience: Audience<'_, '_>)
         launcher: context.launcher,
         audience,
         provisions: context.provisions,
+        timeline: context.timeline,
         queue: Queue::new(plan, context.pace, |test| lack(test).is_none()),
         delays: Delays::default(),
         clock: Clock::new(plan),
@@ -105,6 +109,7 @@ struct Dispatcher<'a, 'audience, 'history> {
     launcher: Launcher<'a>,
     audience: Audience<'audience, 'history>,
     provisions: &'a [Provision],
+    timeline: &'a Mutex<Timeline>,
     queue: Queue<'a>,
     delays: Delays,
     clock: Clock<'a>,
@@ -119,6 +124,7 @@ struct RunningJob {
     suite: SuiteId,
     step: Step,
     slot: usize,
+    since: Instant,
     /// Another job of its package has run at the same time.
     has_overlapped: bool,
     to_retry: Vec<Retry>,
@@ -126,6 +132,23 @@ struct RunningJob {
     /// The tests that its current process has run, and whether that was killed.
     tests_of_process: Vec<TestId>,
     was_process_killed: bool,
+}
+
+impl RunningJob {
+    /// All that it has done so far.
+    fn work(&self) -> Work {
+        let activity = if self.step.runs_tests() { Activity::Running } else { Activity::Compiling };
+        let (start, end) = (self.since, Instant::now());
+        Work { activity, worker: self.slot, suite: Some(self.suite), start, end }
+    }
+
+    /// The attempt that has just ended.
+    fn work_on(&self, row: &Row) -> Work {
+        let work = self.work();
+        let activity = if row.is_green() { Activity::Attempt } else { Activity::FailedAttempt };
+        let start = work.end - row.duration().min(work.end - work.start);
+        Work { activity, start, ..work }
+    }
 }
 
 /// Says that a job is done when it is dropped, so that even a panic does not leave the run waiting.
@@ -248,6 +271,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
             suite,
             step,
             slot,
+            since: Instant::now(),
             has_overlapped,
             to_retry: Vec::new(),
             to_run_untraced: BTreeSet::new(),
@@ -301,6 +325,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
         self.clock.end(test);
         if row.result.attempts() > 0 {
             job.tests_of_process.push(test);
+            locked(self.timeline).add_attempt(job.work_on(&row), test);
         }
         let has_passed = row.status() == Status::Passed && !self.ledger.is_retrying(test);
         if has_passed && self.reserve.as_mut().is_some_and(|reserve| reserve.doubts_pass_of(test)) {
@@ -334,7 +359,9 @@ impl<'a> Dispatcher<'a, '_, '_> {
     fn close_process(&mut self, id: JobId) {
         let Some(job) = self.running.get_mut(&id) else { return };
         let tests = std::mem::take(&mut job.tests_of_process);
-        if std::mem::take(&mut job.was_process_killed) && !self.plan[job.suite].is_doctests() {
+        // Under rustdoc, each doctest's own process has written them already.
+        let is_rustdoc = self.plan[job.suite].is_left_to_rustdoc();
+        if std::mem::take(&mut job.was_process_killed) && !is_rustdoc {
             self.ledger.lose_counts(tests);
         }
     }
@@ -344,6 +371,7 @@ impl<'a> Dispatcher<'a, '_, '_> {
         self.queue.finish(id);
         self.clock.end_job(id);
         if let Some(job) = self.running.remove(&id) {
+            locked(self.timeline).add_job(job.work());
             if !job.step.runs_tests() {
                 // Preparing doctests takes much memory for a moment, and each then needs a process.
                 process::release_freed_memory();

@@ -1,8 +1,9 @@
 //! Folds attempts into each test's one row. It starts no process and reads no clock.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
-use ztrial_schema::{Counts, Millis, Status};
+use ztrial_schema::{Counts, Location, Millis, Status, TestResult};
 
 use crate::harness::{Capture, Next};
 use crate::model::{Attempt, Cause, Event, Plan, Row, SuiteId, TestId, Testimony};
@@ -116,10 +117,11 @@ impl<'a> Ledger<'a> {
         let planned = &self.plan[test];
         let has_failed = row.status() == Status::Failed;
         row.testimony = row.testimony.or_else(|| self.spoilt.remove(&test));
+        let mut row = self.complete(row, planned.suite, Some(test));
         if let Some(earlier) = self.retrying.remove(&test) {
             row = after_failure(earlier, row, planned.settings.fails_flaky);
+            row.timing = planned.settings.handling.timing(row.is_green());
         }
-        let row = self.complete(row, planned.suite, Some(test));
         let may_retry =
             has_failed && (1..=planned.settings.retries).contains(&row.result.attempts());
         if next == Next::Retry || (next == Next::ByPolicy && may_retry) {
@@ -155,7 +157,7 @@ impl<'a> Ledger<'a> {
         rows
     }
 
-    /// Names the suite, rounds the time, and keeps only output that someone will want.
+    /// Names the suite and its file, rounds the time, and keeps only output that someone will want.
     fn complete(&mut self, row: Row, suite: SuiteId, test: Option<TestId>) -> Row {
         let plan = self.plan;
         let settings = test.map(|test| &plan[test].settings);
@@ -165,8 +167,13 @@ impl<'a> Ledger<'a> {
         let timing = handling.timing(row.is_green());
 
         let duration = Millis::rounded(row.duration());
-        let suite_name = plan[suite].target.suite.clone();
-        let result = row.result.with_suite(suite_name).with_duration(duration).with_output(output);
+        let target = &plan[suite].target;
+        let mut result = row.result.with_duration(duration).with_output(output);
+        result = result.with_suite(target.suite.clone()).with_file(target.file.clone());
+        // A crash, an early exit or a returned error says nothing of where it happened.
+        if result.status() == Status::Failed && result.location().is_none() {
+            result = result.with_location(Location::new(&target.file, 1, None));
+        }
         Row { result, suite: Some(suite), test, timing, ..row }
     }
 
@@ -206,24 +213,40 @@ fn without_its_retry(row: Row) -> Row {
 
 /// Joins a retry with the failure before it.
 fn after_failure(earlier: Row, retry: Row, fails_flaky: bool) -> Row {
-    let duration = earlier.duration() + retry.duration();
+    let duration = Millis::rounded(earlier.duration() + retry.duration());
     let attempts = earlier.result.attempts() + 1;
     let row = match retry.status() {
-        Status::Failed => Row { batch: None, testimony: earlier.testimony, ..retry },
+        Status::Failed => Row {
+            result: retry.result.with_failed_attempts(failures_of(&earlier.result)),
+            batch: None,
+            testimony: earlier.testimony,
+            ..retry
+        },
         Status::Passed if fails_flaky => {
             let result = earlier.result.with_flaky(true).with_reason("flaky".to_owned());
             Row { result, ..earlier }
         }
         Status::Passed => Row {
-            result: retry.result.with_flaky(true),
+            result: retry
+                .result
+                .with_flaky(true)
+                .with_failed_attempts(failures_of(&earlier.result)),
             cause: retry.cause,
-            earlier_failure: Some(Box::new(earlier.result)),
             ..earlier
         },
         // A retry that did not run to its end does not undo the failure.
         _ => earlier,
     };
     Row { result: row.result.with_attempts(attempts).with_duration(duration), ..row }
+}
+
+/// Each attempt of a row that has only failed so far.
+fn failures_of(row: &TestResult) -> Vec<TestResult> {
+    let mut failures = row.failed_attempts().to_vec();
+    let of_others: Duration = failures.iter().map(|other| other.duration().to_duration()).sum();
+    let own_duration = Millis::rounded(row.duration().to_duration().saturating_sub(of_others));
+    failures.push(row.clone().with_attempts(1).with_duration(own_duration).with_coverage(None));
+    failures
 }
 
 #[cfg(test)]

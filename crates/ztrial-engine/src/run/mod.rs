@@ -20,7 +20,9 @@ mod repeat;
 mod reserve;
 mod reuse;
 mod scripts;
+mod timeline;
 
 pub(crate) use dispatch::Context;
 pub(crate) use modes::run;
 pub(crate) use pace::Pace;
+pub(crate) use timeline::Timeline;

@@ -1,13 +1,13 @@
 //! Puts a run together from passes over its plan, as the options ask.
 
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use super::dispatch::{self, Context};
 use super::ledger::Audience;
 use super::scripts::Scripts;
 use super::{diagnose, failures_first, recount, repeat, reuse};
 use crate::error::Error;
-use crate::model::{Attempt, Event, Outcome, Plan, Row, Warning};
+use crate::model::{Attempt, Event, Outcome, Plan, Row, Suite, Warning, locked};
 use crate::store::HistoryWriter;
 
 pub(crate) fn run(
@@ -31,7 +31,8 @@ pub(crate) fn run(
         reuse::announce(plan, stock, observer);
     }
 
-    let scripts = Scripts::set_up(plan, launcher, observer);
+    let scripts = Scripts::set_up(plan, launcher, context.timeline, observer);
+    let timeline = context.timeline;
     let context = Context { provisions: &scripts.provisions, ..context };
     let audience = Audience { observer, history: history.as_mut() };
     let mut rows = match options.repeat {
@@ -47,6 +48,14 @@ pub(crate) fn run(
     }
     if plan.is_instrumented {
         recount::run(plan, context, &mut rows);
+        let is_partly_counted = |suite: &Suite| {
+            suite.target.instrumentation.is_some()
+                && suite.is_left_to_rustdoc()
+                && !suite.selected.is_empty()
+        };
+        if plan.suites.iter().any(is_partly_counted) {
+            observer(Event::Warning(Warning::DoctestsPartlyCounted));
+        }
     }
     if options.diagnose {
         diagnose::run(plan, context, &mut rows, observer);
@@ -71,5 +80,16 @@ pub(crate) fn run(
         return Err(Error::OnlyIgnored);
     }
     let duration = plan.listing_time + started.elapsed();
-    Ok(Outcome { plan: plan.clone(), rows, leaks, failed_setups, duration, was_cancelled })
+    let began = SystemTime::now() - duration;
+    let timeline = locked(timeline).spans(plan);
+    Ok(Outcome {
+        plan: plan.clone(),
+        rows,
+        leaks,
+        failed_setups,
+        began,
+        duration,
+        timeline,
+        was_cancelled,
+    })
 }

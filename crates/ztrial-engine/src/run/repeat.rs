@@ -19,6 +19,9 @@ enum Subject {
 /// The suites and names of the tests whose first failure has been shown.
 type Shown = BTreeSet<(String, String)>;
 
+/// A row keeps at most this many failed attempts from its other rounds.
+const MOST_OTHER_FAILURES: usize = 10;
+
 struct Tally {
     /// The first of its worst rows.
     worst: Row,
@@ -97,7 +100,7 @@ impl Tally {
     fn and(self, later: Self) -> Self {
         let is_worse = gravity(later.worst.status()) > gravity(self.worst.status());
         Self {
-            worst: if is_worse { later.worst } else { self.worst },
+            worst: if is_worse { later.worst } else { with_failure_of(self.worst, later.worst) },
             runs: self.runs + later.runs,
             failures: self.failures + later.failures,
             time: self.time + later.time,
@@ -119,6 +122,19 @@ impl Tally {
         let result = worst.result.with_reason(reason).with_attempts(runs).with_duration(time);
         Row { result: result.with_flaky(is_flaky), ..worst }
     }
+}
+
+/// There may be a million rounds, so only a failure with another error is added.
+fn with_failure_of(row: Row, later: Row) -> Row {
+    let others = row.result.failed_attempts();
+    let differs = |known: &TestResult| known.error() != later.result.error();
+    let is_news =
+        later.status() == Status::Failed && differs(&row.result) && others.iter().all(differs);
+    if !is_news || others.len() >= MOST_OTHER_FAILURES {
+        return row;
+    }
+    let others = [others, &[later.result.with_coverage(None)]].concat();
+    Row { result: row.result.with_failed_attempts(others), ..row }
 }
 
 fn gravity(status: Status) -> u8 {

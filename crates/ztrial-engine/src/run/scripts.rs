@@ -5,14 +5,16 @@ use std::ffi::OsString;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use ztrial_schema::TestResult;
+use ztrial_schema::{Activity, TestResult};
 
 use super::provisions::{Provision, Variables, parse_variables};
+use super::timeline::Timeline;
 use crate::build::is_about_the_package;
 use crate::harness::{Capture, Launcher};
-use crate::model::{Attempt, Ending, Event, Invocation, Plan, ProgramBase, Row, Setup};
+use crate::model::{Attempt, Ending, Event, Invocation, Plan, ProgramBase, Row, Setup, locked};
 use crate::process::{self, Order, OutputRoute, Parting, Remnant, ScratchFile, Stop};
 
 /// Both name the file for the tests' variables. Scripts that were written for nextest use the second.
@@ -27,6 +29,7 @@ const GRACE: Duration = Duration::from_secs(1);
 pub(super) struct Scripts<'a> {
     plan: &'a Plan,
     launcher: Launcher<'a>,
+    timeline: &'a Mutex<Timeline>,
     /// One for each of the options' scripts.
     pub(super) provisions: Vec<Provision>,
     started: Vec<Started<'a>>,
@@ -53,6 +56,7 @@ impl<'a> Scripts<'a> {
     pub(super) fn set_up(
         plan: &'a Plan,
         launcher: Launcher<'a>,
+        timeline: &'a Mutex<Timeline>,
         observer: &mut dyn FnMut(Event),
     ) -> Self {
         let to_run = plan.selected().filter(|&test| !plan.will_ignore(test));
@@ -61,6 +65,7 @@ impl<'a> Scripts<'a> {
         let mut scripts = Self {
             plan,
             launcher,
+            timeline,
             provisions: Vec::new(),
             started: Vec::new(),
             written: Vec::new(),
@@ -68,7 +73,10 @@ impl<'a> Scripts<'a> {
         for (place, setup) in plan.policy.options.setups.iter().enumerate() {
             let provision = if needed.contains(&place) && !launcher.stop.is_cancelled() {
                 observer(Event::SettingUp(setup.name.clone()));
-                scripts.run_setup(setup, observer)
+                let began = Instant::now();
+                let provision = scripts.run_setup(setup, observer);
+                locked(timeline).add_script(Activity::SetUp, &setup.name, began);
+                provision
             } else {
                 Provision::NotRun
             };
@@ -97,7 +105,9 @@ impl<'a> Scripts<'a> {
                 observer(Event::TearingDown(setup.name.clone()));
                 let title = format!("teardown `{}`", setup.name);
                 let command = self.command(setup, &setup.teardown, file.path());
+                let began = Instant::now();
                 let ran = self.run(setup, &title, command, &stop, observer);
+                locked(self.timeline).add_script(Activity::Teardown, &setup.name, began);
                 if !ran.ending.is_success() {
                     let fault = Attempt::script_fault(&title, &ran.ending, ran.output);
                     let row = Row::new(fault.lasting(ran.duration));

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use ztrial_schema::{Document, Status, TestResult};
 
 use super::outline;
+use crate::LogGuard;
 
 pub(super) fn write_tap(document: &Document, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "TAP version 13")?;
@@ -22,18 +23,24 @@ pub(super) fn write_tap(document: &Document, out: &mut dyn Write) -> io::Result<
             _ => writeln!(out)?,
         }
     }
+    if let Some(notice) = outline::stated_as_withheld_in(document) {
+        writeln!(out, "# {}", tap_text(&notice))?;
+    }
     writeln!(out, "1..{}", document.results().len())
 }
 
 /// Keeps text on one line, and keeps a `#` in it from starting a directive such as `# TODO`.
 fn tap_text(text: &str) -> String {
-    text.replace(['\r', '\n'], " ").replace('\\', r"\\").replace('#', r"\#")
+    one_line(text).replace('\\', r"\\").replace('#', r"\#")
 }
 
+/// It is what a CI job's log gets.
 pub(super) fn write_pretty(document: &Document, out: &mut dyn Write) -> io::Result<()> {
+    let mut guard = LogGuard::new();
+    let mut line = |text: String| out.write_all(&guard.defuse((text + "\n").as_bytes()));
     for (new_suite, row) in with_suite_changes(document) {
         if let Some(suite) = new_suite {
-            writeln!(out, "{suite}")?;
+            line(one_line(suite))?;
         }
         let mark = match row.status() {
             Status::Passed => '✓',
@@ -41,13 +48,27 @@ pub(super) fn write_pretty(document: &Document, out: &mut dyn Write) -> io::Resu
             _ => '✗',
         };
         let cached = if row.is_cached() { ", cached" } else { "" };
-        writeln!(out, "{mark} {} ({}ms{cached})", row.name(), row.duration())?;
+        line(format!("{mark} {} ({}ms{cached})", one_line(row.name()), row.duration()))?;
         if let Some(error) = row.error() {
-            writeln!(out, "  {}", error.message())?;
+            line(indented(error.message()))?;
+        }
+        for error in outline::other_errors(row) {
+            line(indented(&format!("A failed attempt: {}", error.message())))?;
         }
     }
+    if let Some(notice) = outline::stated_as_withheld_in(document) {
+        line(format!("\n{}", one_line(&notice)))?;
+    }
     let cached = outline::cached_note(document);
-    writeln!(out, "\n{}{cached} ({}ms)", document.counts(), document.duration())
+    line(format!("\n{}{cached} ({}ms)", document.counts(), document.duration()))
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(['\r', '\n'], " ")
+}
+
+fn indented(text: &str) -> String {
+    format!("  {}", text.replace("\r\n", "\n").replace(['\r', '\n'], "\n  "))
 }
 
 /// Each row, with its suite if that differs from the row before. Names repeat across suites.

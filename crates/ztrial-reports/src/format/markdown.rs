@@ -7,19 +7,35 @@ use std::io::{self, Write};
 use ztrial_schema::{Document, TestResult};
 
 use super::outline::{self, Group};
+use crate::Coverage;
 
 /// GitHub drops a summary of over 1 MiB. This leaves room for the last row and the closing text.
 const MAX_BYTES: usize = 800 << 10;
 const MAX_GREEN_ROWS: usize = 200;
+const MAX_ORIGINS: usize = 20;
 
-pub(super) fn write(document: &Document, out: &mut dyn Write) -> io::Result<()> {
+pub(super) fn write(
+    document: &Document,
+    coverage: Option<&Coverage>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let counts = document.counts();
     let mut page = format!("## {}{}\n\n", outline::headline(counts).0, outline::notes(document));
+    for origin in outline::origins(document).iter().take(MAX_ORIGINS) {
+        let _ = writeln!(page, "{}\n", code(origin));
+    }
     page += "| Passed | Failed | Skipped | Unavailable | Time |\n|--:|--:|--:|--:|--:|\n";
     for (_, count) in outline::totals(counts) {
         let _ = write!(page, "| {count} ");
     }
     let _ = writeln!(page, "| {} |", outline::duration(document.duration()));
+    if let Some(coverage) = coverage {
+        let _ = writeln!(page, "\nCoverage: {coverage}.");
+        page.extend(coverage.shortfall().map(|shortfall| format!("\n**{shortfall}**\n")));
+    }
+    if let Some(setting) = outline::withholding_in(document) {
+        let _ = writeln!(page, "\n{}", outline::withheld_notice(&code(setting)));
+    }
 
     let rows = outline::by_urgency(document);
     for rows in rows.chunk_by(|(_, a), (_, b)| Group::of(a) == Group::of(b)) {
@@ -35,14 +51,18 @@ pub(super) fn write(document: &Document, out: &mut dyn Write) -> io::Result<()> 
                 break;
             }
             item(&mut page, row);
-            details(&mut page, row);
+            for error in row.error().into_iter().chain(outline::other_errors(row)) {
+                if page.len() <= MAX_BYTES {
+                    details(&mut page, &error.to_string());
+                }
+            }
         }
         page += if is_routine { "\n</details>\n" } else { "" };
     }
     let slowest = outline::slowest(document, 5);
     if !slowest.is_empty() {
         page += "\n<details><summary>Slowest</summary>\n\n";
-        slowest.into_iter().for_each(|row| item(&mut page, row));
+        slowest.into_iter().for_each(|(_, row)| item(&mut page, row));
         page += "\n</details>\n";
     }
     out.write_all(page.as_bytes())
@@ -61,9 +81,8 @@ fn item(page: &mut String, row: &TestResult) {
     let _ = writeln!(page, "- {suite}**{}** ({})", code(row.name()), notes.join(", "));
 }
 
-fn details(page: &mut String, row: &TestResult) {
-    let Some(error) = row.error().map(ToString::to_string) else { return };
-    let fence = "`".repeat(longest_backticks(&error).max(2) + 1);
+fn details(page: &mut String, error: &str) {
+    let fence = "`".repeat(longest_backticks(error).max(2) + 1);
     let lines = error.replace("\r\n", "\n").replace(['\r', '\n'], "\n  ");
     let _ = writeln!(page, "  {fence}text\n  {lines}\n  {fence}");
 }

@@ -61,3 +61,12 @@ fn a_font_file_replaces_the_embedded_font() {
     assert!(text(Pdf::new().font(Font::from_file(&file).unwrap()), &document).contains("����"));
     assert!(!text(Pdf::new(), &document).contains('�'));
 }
+
+#[test]
+fn only_the_glyphs_in_use_are_embedded() {
+    let pdf = render(Pdf::new(), &document(hostile(Status::Failed))).unwrap();
+    // The whole font takes 370 KiB.
+    assert!(pdf.len() < 30 << 10, "{} bytes", pdf.len());
+    let fonts = through(&["pdffonts", "-"], &pdf);
+    assert!(fonts.contains("yes yes yes"), "it should be embedded, a subset and Unicode: {fonts}");
+}

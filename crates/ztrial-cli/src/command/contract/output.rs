@@ -1,12 +1,12 @@
 //! Shows a sweep as it goes, and delivers its results.
 
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use clap::Args;
 use ztrial_contract::Progress;
 use ztrial_engine::Cancellation;
-use ztrial_schema::RunSummary;
+use ztrial_schema::{RunInfo, RunSummary};
 
 use crate::command::exit::Exit;
 use crate::command::reporting::{ReportFlags, Reporting};
@@ -38,15 +38,22 @@ impl Output {
         let shown = (Live::of_checks(&self.display), self.reports.prepare()?);
         let stop = Cancellation::on_signals().doing("catch signals")?;
         let audience = Audience { shown: Arc::new(Mutex::new(Some(shown))), stop };
+        let began = SystemTime::now();
         let summary = runtime()?.block_on(sweep(audience.clone()));
         let shown = audience.shown.lock().unwrap_or_else(PoisonError::into_inner).take();
         let (summary, mut reporting) = (summary?, shown.ok_or(Fault::Interrupted)?.1);
 
         let interrupted = audience.stop.is_cancelled();
-        let delivery = reporting.deliver(summary.clone());
+        let delivery = reporting
+            .deliver(summary.clone(), || RunInfo::new(began).with_project(directory_name()));
         terminal::conclude_checks(&summary, interrupted);
         Ok(delivery.announce(if interrupted { Exit::Interrupted } else { summary.counts().into() }))
     }
+}
+
+/// A sweep has no Cargo project, so the directory that it is started in stands for one.
+fn directory_name() -> Option<String> {
+    Some(std::env::current_dir().ok()?.file_name()?.to_string_lossy().into_owned())
 }
 
 impl Audience {

@@ -15,7 +15,7 @@ use crate::error::{ArchiveError, Doing, Error};
 use crate::model::{
     Archived, BuildFiles, Built, Doctest, Expectation, Extracted, Facts, Invocation, Manifest,
     Member, MemberTarget, PlatformFacts, Platforms, Recipe, Stamp, Support, Target, TargetKind,
-    UnpackOptions, Warning, Workspace,
+    UnpackOptions, Warning, Workspace, relative_to,
 };
 use crate::process::{LIBRARY_PATH_VARIABLE, Scratch};
 
@@ -84,7 +84,7 @@ impl Opening<'_> {
                 .as_ref()
                 .map(|place| self.places.file(place))
                 .transpose()?,
-            is_instrumented: false,
+            instrumented: None,
         })
     }
 
@@ -154,12 +154,14 @@ impl Opening<'_> {
                     Some(Arc::new(Extracted { recipe, doctests: all.collect::<Result<_, _>>()? }));
             }
         }
+        let source = self.places.path(&suite.source);
         Ok(Target {
             package: suite.package.clone(),
             name: suite.name.clone(),
             suite: suite.suite.clone(),
             kind: suite.kind,
-            source: self.places.path(&suite.source),
+            file: relative_to(self.places.root, &source),
+            source,
             is_proc_macro: suite.proc_macro,
             platform: suite.platform.clone(),
             build: suite.build,
@@ -169,6 +171,7 @@ impl Opening<'_> {
                 executable: executable.as_deref().map(Stamp::take),
                 ..BuildFiles::default()
             },
+            instrumentation: None,
             has_runner: false,
             has_static_locks: suite.static_locks,
             archived: Some(Archived {

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use tempfile::TempDir;
 
+use super::counting;
 use super::rustc::{self, Compilation, Goal, Request};
 use super::workshop::Workshop;
 use crate::harness::shelf::{Form, Product};
@@ -141,7 +142,7 @@ fn call_rustc(
         // With these, rustc takes its input for a part of the documentation's file.
         rustc.env(rustc::PATH_VARIABLE, &doctest.file);
         rustc.env("UNSTABLE_RUSTDOC_TEST_LINE", doctest.line_shift.to_string());
-        Ok(())
+        counting::hide_own_lines(rustc, &workshop.job.suite.target)
     };
     let verb = if goal == Goal::Check { "check" } else { "compile" };
     let purpose = &format!("{verb} `{}`", doctest.name);

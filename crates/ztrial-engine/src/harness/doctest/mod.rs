@@ -8,6 +8,7 @@ mod ahead;
 mod alone;
 mod archived;
 mod bundle;
+mod counting;
 mod debugged;
 mod extract;
 mod flags;

@@ -7,6 +7,7 @@ use ztrial_schema::{Location, Status};
 
 use super::alone::{self, Compiled};
 use super::bundle::{NOT_ENTERED, SLOT_VARIABLE};
+use super::counting;
 use super::panic_lines::with_documented_lines;
 use super::workshop::Workshop;
 use crate::harness::exit::{self, OneTest};
@@ -89,6 +90,12 @@ impl Subject<'_> {
 
     fn start(&self, program: &Path, slot: Option<usize>) -> Trial {
         let Workshop { job, recipe, .. } = self.workshop;
+        if let Err(error) = counting::keep_program(program, &job.suite.target) {
+            let why = format!("its program cannot be kept for coverage: {error}");
+            let ending = Ending::MachineTrouble(why);
+            let attempt = Attempt::died(&self.doctest.name, &ending, String::new());
+            return Trial { attempt, was_not_entered: false, ending };
+        }
         start(
             job,
             self.test,
@@ -163,6 +170,7 @@ pub(super) fn invocation_of(
     if let Some(slot) = slot {
         invocation.set(SLOT_VARIABLE, slot.to_string());
     }
+    counting::count(&mut invocation, &job.suite.target);
     invocation
 }
 

@@ -84,7 +84,7 @@ impl Keeper<'_> {
     }
 
     fn pass(&self, result: &TestResult) -> Verdict {
-        let row = result.clone().with_suite(None).with_output(None);
+        let row = result.clone().with_suite(None).with_file(None).with_output(None);
         if row == TestResult::new(row.name(), Status::Passed).with_duration(row.duration()) {
             return Verdict::Passed(row.duration().get());
         }

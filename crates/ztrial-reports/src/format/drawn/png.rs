@@ -161,7 +161,9 @@ struct Canvas {
 impl Canvas {
     fn heading(&mut self, document: &Document) {
         let (headline, status) = outline::headline(document.counts());
-        self.text("Ztrial summary chart / schema v1", (MARGIN, 28.0), 13.0, FAINT);
+        let mut title = vec!["Ztrial summary chart / schema v1".to_owned()];
+        title.extend(outline::origins(document));
+        self.text(&title.join(" | "), (MARGIN, 28.0), 13.0, FAINT);
         self.text(&headline, (MARGIN, 62.0), 28.0, colour(status));
         let environments =
             [Environment::Native, Environment::Node, Environment::Browser].map(|it| {

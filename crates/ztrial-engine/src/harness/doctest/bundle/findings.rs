@@ -15,6 +15,8 @@ const LONGEST_SLOT: usize = 8;
 pub(super) fn with_sections(ir: &str) -> BTreeSet<usize> {
     // In LLVM's text, each static is a line that begins with `@`.
     let statics = ir.lines().filter(|line| line.starts_with('@') && line.contains(", section \""));
+    // The counters for coverage are in sections too, and only LLVM reads those.
+    let statics = statics.filter(|line| !line.starts_with("@__prof"));
     statics.flat_map(|line| slots_after(NAME_PREFIX, line)).collect()
 }
 

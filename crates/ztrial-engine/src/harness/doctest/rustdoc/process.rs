@@ -12,6 +12,7 @@ use ztrial_schema::{Location, TestError};
 
 use super::filters::{filter_args, rustdoc_args};
 use crate::harness::capture::Capture;
+use crate::harness::doctest::counting;
 use crate::harness::job::{Job, Launch};
 use crate::harness::lines::Lines;
 use crate::harness::transcript::announced_count;
@@ -88,7 +89,9 @@ impl<'a> Rustdoc<'a> {
         let job = self.job;
         let (wanted, unwanted): (Vec<&str>, Vec<&str>) =
             job.plan.listed_names(job.suite).partition(|name| self.waiting.contains_key(name));
-        let mut command = job.command();
+        let mut invocation = job.suite.target.invocation.clone();
+        counting::count(&mut invocation, &job.suite.target);
+        let mut command = job.command_for(&invocation);
         // libtest refuses a flag twice, and the user's flags for rustdoc may hold these.
         let users_args = &job.suite.target.invocation.args;
         let is_given =

@@ -1,6 +1,7 @@
 //! A report on A4: the totals, then the failures, then the rest.
 
 mod paper;
+mod subset;
 
 use std::io::Write;
 
@@ -100,7 +101,7 @@ impl Exporter for Pdf {
     }
 
     fn render(&self, document: &Document, out: &mut dyn Write) -> Result<(), BoxError> {
-        let mut paper = Paper::new(Font::or_embedded(self.font.as_ref())?)?;
+        let mut paper = Paper::new(Font::or_embedded(self.font.as_ref())?);
         heading(document, &mut paper);
         let notice = match self.list(document, &mut paper)? {
             0 => String::new(),
@@ -108,7 +109,7 @@ impl Exporter for Pdf {
                 format!("Shortened: {count} passed tests are left out. Every other test is listed.")
             }
         };
-        Ok(out.write_all(&paper.finish(&notice))?)
+        Ok(out.write_all(&paper.finish(&notice)?)?)
     }
 }
 
@@ -124,6 +125,10 @@ fn heading(document: &Document, paper: &mut Paper) {
     let (time, rows) = (document.duration(), document.results().len());
     let notes = outline::notes(document);
     paper.paragraph(&format!("{time} ms; {rows} test results{notes}"), LEFT, BODY);
+    let notice = outline::withholding_in(document).map(outline::withheld_notice);
+    for line in outline::origins(document).into_iter().chain(notice) {
+        paper.paragraph(&line, LEFT, NOTE);
+    }
 
     paper.advance(16.0);
     // Each status that occurs gets a few points, so that one failure in thousands shows.
@@ -178,6 +183,10 @@ fn entry(paper: &mut Paper, number: usize, row: &TestResult) {
         paper.paragraph(&hash_line(record), NAME + 10.0, NOTE);
     }
     if let Some(error) = row.error() {
+        error_text(paper, &error.to_string());
+    }
+    for error in outline::other_errors(row) {
+        paper.paragraph("A failed attempt:", NAME, NOTE);
         error_text(paper, &error.to_string());
     }
     paper.advance(if row.status().is_green() { 0.0 } else { 5.0 });

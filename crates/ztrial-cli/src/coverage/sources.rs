@@ -1,0 +1,113 @@
+//! Says which source files are the workspace's own, and which of those the user leaves out.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use ignore::WalkBuilder;
+use ztrial_engine::{InstrumentedBuild, Pattern, Workspace};
+
+/// All paths in here are real ones, since the compiler knows its directory only without links.
+pub(super) struct Sources {
+    root: PathBuf,
+    members: BTreeSet<PathBuf>,
+    target_directory: PathBuf,
+    /// Where the build for coverage is. It may lie in a member that the target directory holds.
+    build_directory: PathBuf,
+}
+
+impl Sources {
+    pub(super) fn of(workspace: &Workspace, build_directory: &Path) -> Self {
+        let directories = workspace.manifest_paths().filter_map(Path::parent);
+        Self {
+            root: real(workspace.root()),
+            members: directories.map(real).collect(),
+            target_directory: real(workspace.target_directory()),
+            build_directory: real(build_directory),
+        }
+    }
+
+    pub(super) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// How reports name a file: from the root, if it lies in that.
+    pub(super) fn name_of(&self, file: &Path) -> String {
+        file.strip_prefix(&self.root).unwrap_or(file).to_string_lossy().into_owned()
+    }
+
+    /// The file of the workspace that LLVM calls `reported`, if it is one.
+    pub(super) fn find(&self, reported: &str, build: &InstrumentedBuild) -> Option<PathBuf> {
+        let mut candidates = build.sources_called(Path::new(reported));
+        let file =
+            candidates.find_map(|name| Some(self.root.join(name)).filter(|it| it.is_file()))?;
+        // A link in the workspace may lead out of it, and one from outside may lead in.
+        let is_the_same = |spelling: &PathBuf| real(spelling) == real(&file);
+        let spellings = [without_dots(&file), real(&file)];
+        spellings.into_iter().filter(is_the_same).find(|spelling| self.is_own(spelling))
+    }
+
+    /// Every Rust file of the members that Git does not ignore.
+    pub(super) fn all(&self) -> BTreeSet<PathBuf> {
+        let mut files = BTreeSet::new();
+        for member in &self.members {
+            let target_directory = self.target_directory.clone();
+            let mut walk = WalkBuilder::new(member);
+            walk.parents(false).filter_entry(move |entry| {
+                let is_another_package = entry.path().join("Cargo.toml").is_file();
+                !(is_another_package
+                    || is_a_cache(entry.path())
+                    || entry.path() == target_directory)
+            });
+            let paths = walk.build().flatten().map(ignore::DirEntry::into_path);
+            let is_rust =
+                |path: &PathBuf| path.extension().is_some_and(|it| it == "rs") && path.is_file();
+            files.extend(paths.filter(is_rust).filter(|path| self.is_own(path)));
+        }
+        files
+    }
+
+    /// Whether it is neither generated nor a dependency's. A vendored or excluded package may lie
+    /// inside a member's directory, and `#[path]` may reach a file that lies in none.
+    fn is_own(&self, file: &Path) -> bool {
+        for directory in file.ancestors().skip(1) {
+            if self.members.contains(directory) || directory == self.root {
+                return true;
+            }
+            let is_generated = directory == self.target_directory
+                || directory == self.build_directory
+                || is_a_cache(directory);
+            if is_generated || directory.join("Cargo.toml").is_file() {
+                return false;
+            }
+        }
+        false
+    }
+}
+
+/// Whether `pattern` fits the file of this name, or a directory that holds it.
+pub(super) fn leaves_out(pattern: &Pattern, name: &str) -> bool {
+    let directories = name.match_indices('/').flat_map(|(at, _)| [&name[..at], &name[..=at]]);
+    directories.chain([name]).any(|path| pattern.matches(path))
+}
+
+/// Cargo tags the directories that it builds in.
+fn is_a_cache(directory: &Path) -> bool {
+    directory.join("CACHEDIR.TAG").is_file()
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// `include!` and `#[path]` reach files through `..`.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
+        } else {
+            plain.push(part);
+        }
+    }
+    plain
+}
