@@ -55,7 +55,7 @@ impl Sources {
             walk.parents(false).filter_entry(move |entry| {
                 let is_another_package = entry.path().join("Cargo.toml").is_file();
                 !(is_another_package
-                    || is_a_cache(entry.path())
+                    || is_built_in(entry.path())
                     || entry.path() == target_directory)
             });
             let paths = walk.build().flatten().map(ignore::DirEntry::into_path);
@@ -75,7 +75,7 @@ impl Sources {
             }
             let is_generated = directory == self.target_directory
                 || directory == self.build_directory
-                || is_a_cache(directory);
+                || is_built_in(directory);
             if is_generated || directory.join("Cargo.toml").is_file() {
                 return false;
             }
@@ -90,9 +90,9 @@ pub(super) fn leaves_out(pattern: &Pattern, name: &str) -> bool {
     directories.chain([name]).any(|path| pattern.matches(path))
 }
 
-/// Cargo tags the directories that it builds in.
-fn is_a_cache(directory: &Path) -> bool {
-    directory.join("CACHEDIR.TAG").is_file()
+/// Cargo leaves one of these in each directory that it builds in.
+fn is_built_in(directory: &Path) -> bool {
+    ["CACHEDIR.TAG", ".rustc_info.json"].iter().any(|name| directory.join(name).is_file())
 }
 
 fn real(path: &Path) -> PathBuf {
