@@ -65,7 +65,8 @@ impl Engine {
                 on_result(&result);
             }
         });
-        Ok(Review::new(&request, &pipeline, &finished.map_err(with_messages)?.outcome).summary())
+        Ok(Review::new(&request, &pipeline, &finished.map_err(with_messages)?.outcome)
+            .summary_with(None))
     }
 }
 

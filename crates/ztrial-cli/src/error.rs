@@ -24,6 +24,8 @@ pub(crate) enum Fault {
     Report(#[from] ztrial_reports::ReportError),
     #[error(transparent)]
     Coverage(#[from] ztrial_coverage::Error),
+    #[error("the coverage is empty: {0}")]
+    EmptyCoverage(String),
     #[cfg(feature = "contract")]
     #[error(transparent)]
     Contract(#[from] ztrial_contract::Error),

@@ -28,8 +28,10 @@ impl<'a> Review<'a> {
         Self { pipeline, outcome, reruns: Reruns::new(request, pipeline, outcome), has_moved }
     }
 
-    pub(crate) fn summary(&self) -> RunSummary {
-        let results = self.outcome.rows().iter().map(|row| self.result_of(row)).collect();
+    /// `last` is a row for something other than the tests.
+    pub(crate) fn summary_with(&self, last: Option<TestResult>) -> RunSummary {
+        let results =
+            self.outcome.rows().iter().map(|row| self.result_of(row)).chain(last).collect();
         let duration = Millis::rounded(self.outcome.duration());
         RunSummary::new(results, duration).with_shard(self.outcome.shard())
     }

@@ -13,7 +13,7 @@ pub struct Coverage {
     pub(crate) root: String,
     files: Vec<CoveredFile>,
     unmeasured: Vec<String>,
-    minimum: Option<f64>,
+    uncounted_tests: usize,
 }
 
 /// A file that was measured.
@@ -37,7 +37,7 @@ pub struct Share {
 impl Coverage {
     /// The files' paths start from the directory `root`.
     pub fn new(root: impl Into<String>, files: Vec<CoveredFile>) -> Self {
-        Self { root: root.into(), files, unmeasured: Vec::new(), minimum: None }
+        Self { root: root.into(), files, unmeasured: Vec::new(), uncounted_tests: 0 }
     }
 
     /// Names the source files that were not measured. They are in no percentage.
@@ -45,17 +45,9 @@ impl Coverage {
         Self { unmeasured, ..self }
     }
 
-    /// Sets or clears the percentage of the lines that must have run.
-    pub fn with_minimum(self, percent: impl Into<Option<f64>>) -> Self {
-        Self { minimum: percent.into(), ..self }
-    }
-
-    /// A sentence that says so, if fewer lines ran than the minimum asks for.
-    pub fn shortfall(&self) -> Option<String> {
-        let lines = self.lines();
-        let minimum = self.minimum.filter(|&minimum| lines.percent() < minimum)?;
-        let percent = lines.percent_text();
-        Some(format!("Only {percent} of the lines ran ({lines}), and the minimum is {minimum}%."))
+    /// Says how many tests died before they had written their counts.
+    pub fn with_uncounted_tests(self, uncounted_tests: usize) -> Self {
+        Self { uncounted_tests, ..self }
     }
 
     /// The files that were measured.
@@ -71,6 +63,16 @@ impl Coverage {
     /// The regions of all those.
     pub fn regions(&self) -> Share {
         self.files.iter().map(CoveredFile::regions).sum()
+    }
+
+    /// A sentence on the uncounted tests, if there are any.
+    pub(crate) fn caveat(&self) -> Option<String> {
+        let tests = match self.uncounted_tests {
+            0 => return None,
+            1 => "1 test died before writing its counts, so what only it".to_owned(),
+            count => format!("{count} tests died before writing their counts, so what only they"),
+        };
+        Some(format!("{tests} ran is shown as not run."))
     }
 
     pub(crate) fn unmeasured(&self) -> &[String] {
@@ -148,12 +150,12 @@ impl Share {
     }
 
     /// From 0 to 100. A share of nothing is 0.
-    pub(crate) fn percent(self) -> f64 {
+    pub fn percent(self) -> f64 {
         100.0 * self.covered as f64 / self.total.max(1) as f64
     }
 
     /// Rounded down, so that only all is `100.0%`.
-    pub(crate) fn percent_text(self) -> String {
+    pub fn percent_text(self) -> String {
         let tenths = 1000 * u128::from(self.covered) / u128::from(self.total.max(1));
         format!("{}.{}%", tenths / 10, tenths % 10)
     }

@@ -14,6 +14,7 @@ const OPENINGS: [&[u8]; 3] = [b"##[", b"##vso[", b"##teamcity["];
 /// let mut guard = ztrial_reports::LogGuard::new();
 /// assert_eq!(*guard.defuse(b"a::b\r  ::error::no"), *b"a::b\r  :\\:error::no");
 /// assert_eq!(*guard.defuse(b" ##[error]"), *b" ##\\[error]");
+/// assert_eq!(*guard.defuse("\nтест::один".as_bytes()), *"\nтест::один".as_bytes());
 /// ```
 #[derive(Clone, Debug)]
 pub struct LogGuard {
@@ -25,7 +26,7 @@ pub struct LogGuard {
 /// What the current line holds so far.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Line {
-    /// Nothing that a runner is sure not to trim. Unicode has many spaces.
+    /// Only what a runner may trim, or the first bytes of a character.
     Blank,
     BlankAndColon,
     Text,
@@ -66,15 +67,25 @@ impl LogGuard {
     }
 
     fn advance(&mut self, byte: u8) {
+        self.recent.copy_within(1.., 0);
+        self.recent[9] = byte;
         self.line = match (self.line, byte) {
             (_, b'\n' | b'\r') => Line::Blank,
             (Line::Blank, b':') => Line::BlankAndColon,
-            (Line::Blank, _) if !byte.is_ascii_graphic() => Line::Blank,
+            (Line::Blank, _) if self.last_character().is_none_or(is_blank) => Line::Blank,
             _ => Line::Text,
         };
-        self.recent.copy_within(1.., 0);
-        self.recent[9] = byte;
     }
+
+    /// `None` in the middle of one.
+    fn last_character(&self) -> Option<char> {
+        let mut endings = (1..=4).map(|length| &self.recent[self.recent.len() - length..]);
+        endings.find_map(|bytes| str::from_utf8(bytes).ok()?.chars().next_back())
+    }
+}
+
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || character.is_control() || character == '\u{feff}'
 }
 
 impl Default for LogGuard {

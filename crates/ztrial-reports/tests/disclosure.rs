@@ -64,7 +64,7 @@ fn failed_attempts_files_and_runs_keep_to_the_same_rules() {
     let document = build_document(&summary, &options).unwrap();
     for format in Exporters::new().formats() {
         let report = render(&document, format);
-        let has_fixed_fields = ["junit", "csv", "json-js"].contains(&format);
+        let has_fixed_fields = ["junit", "csv", "tap", "json-js"].contains(&format);
         assert!(!report.contains("SECRET"), "{format}");
         assert_eq!(report.contains("SHOW_ERRORS"), !has_fixed_fields, "{format}");
     }

@@ -1,7 +1,6 @@
 //! Writes a document's files into `--out`.
 
 use std::cell::Cell;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -9,7 +8,7 @@ use ztrial_reports::{Coverage, Destination, Exporters, ReportError, ReportOption
 use ztrial_schema::Document;
 
 use super::delivery::Delivery;
-use super::sharing::share_artifacts;
+use super::sharing::make_directory;
 use crate::config::{Config, FileMode, JunitFormat};
 use crate::error::{Doing, Fault};
 use crate::terminal;
@@ -18,8 +17,8 @@ const COBERTURA: &str = "cobertura";
 
 #[derive(Args, Clone)]
 pub(super) struct ExportFlags {
-    /// Write these files into --out: html, junit-suites, json, markdown, cobertura, junit, json-js,
-    /// csv, tap, pdf, xlsx, png
+    /// Write these files into --out: html, junit-suites, json, markdown, junit, json-js, csv, tap,
+    /// pdf, xlsx, png, and under `run --coverage` cobertura
     #[arg(long, value_name = "FORMAT,...", value_delimiter = ',')]
     export: Vec<String>,
 
@@ -155,6 +154,10 @@ impl Exports {
         self.flags.out()
     }
 
+    pub(super) fn file_mode(&self) -> Option<FileMode> {
+        self.flags.file_mode
+    }
+
     pub(super) fn has_formats(&self) -> bool {
         self.wants_cobertura || !self.formats().is_empty()
     }
@@ -198,9 +201,6 @@ impl Exports {
         if let Some((file, format)) = &self.flags.junit_file {
             delivery.note(self.write_junit_file(document, file, *format, options));
         }
-        if let (Some(out), Some(mode)) = (self.out(), self.flags.file_mode) {
-            delivery.problems.extend(share_artifacts(document, out, mode).err());
-        }
         delivery.hint = self.withholding_hint(document);
         self.has_written.set(delivery.problems.is_empty());
     }
@@ -227,7 +227,7 @@ impl Exports {
         options: &ReportOptions,
     ) -> Result<PathBuf, Fault> {
         let out = self.out().unwrap_or(Path::new(""));
-        let destination = self.flags.destination(real_directory(out)?);
+        let destination = self.flags.destination(self.real_directory(out)?);
         let published = self.exporters.write(document, format, &destination, options)?;
         Ok(out.join(published.path().file_name().unwrap_or_default()))
     }
@@ -240,7 +240,7 @@ impl Exports {
         options: &ReportOptions,
     ) -> Result<PathBuf, Fault> {
         let junit = self.exporters.render(document, format.format(), options)?;
-        let directory = real_directory(&Path::new(".").join(file).with_file_name(""))?;
+        let directory = self.real_directory(&Path::new(".").join(file).with_file_name(""))?;
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         self.flags.destination(directory).overwrite(true).write_file(&name, junit.bytes())?;
         Ok(file.to_owned())
@@ -254,16 +254,16 @@ impl Exports {
         fallback: &Path,
     ) -> Result<PathBuf, Fault> {
         let out = self.out().unwrap_or(fallback);
-        let destination = self.flags.destination(real_directory(out)?);
+        let destination = self.flags.destination(self.real_directory(out)?);
         destination
             .overwrite(self.flags.overwrite || self.out().is_none())
             .write_file(name, bytes)?;
         Ok(out.join(name))
     }
-}
 
-/// The library refuses symlinks. Here the user named the path, so it is resolved for them.
-fn real_directory(out: &Path) -> Result<PathBuf, Fault> {
-    let real = fs::create_dir_all(out).and_then(|()| out.canonicalize());
-    real.doing(format!("use the directory {}", out.display()))
+    /// The library refuses symlinks. Here the user named the path, so it is resolved for them.
+    fn real_directory(&self, out: &Path) -> Result<PathBuf, Fault> {
+        let real = make_directory(out, self.flags.file_mode).and_then(|()| out.canonicalize());
+        real.doing(format!("use the directory {}", out.display()))
+    }
 }

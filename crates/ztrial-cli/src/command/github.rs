@@ -22,7 +22,8 @@ pub(super) fn annotations(document: &Document, root: &Path) -> Vec<String> {
     let rows = || document.results().iter();
     let mut red: Vec<&TestResult> = rows().filter(|row| !row.status().is_green()).collect();
     // One crash can leave thousands of tests unavailable.
-    red.sort_by_key(|row| (row.status() != Status::Failed, row.attempts() == 0));
+    let has_no_text = |row: &TestResult| row.error().is_none() && row.withheld().is_none();
+    red.sort_by_key(|row| (row.status() != Status::Failed, has_no_text(row)));
     let flaky: Vec<&TestResult> =
         rows().filter(|row| row.status().is_green() && row.is_flaky()).collect();
 

@@ -13,7 +13,7 @@ use ztrial_schema::{Document, EventKind, EventWriter, RunInfo, RunSummary, TestR
 use super::delivery::Delivery;
 use super::exporting::{ExportFlags, Exports};
 use super::fitting::{fit_row, fit_run};
-use super::github;
+use super::{github, sharing};
 use crate::config::{Config, Reporter};
 use crate::error::{Doing, Fault, with_causes};
 use crate::origin::Checkout;
@@ -177,6 +177,9 @@ impl Reporting {
             Err(error) => delivery.problems.push(error.into()),
             Ok(document) => {
                 self.exports.write(&document, &self.options, &mut delivery);
+                if let (Some(out), Some(mode)) = (self.exports.out(), self.exports.file_mode()) {
+                    delivery.problems.extend(sharing::share_artifacts(&document, out, mode).err());
+                }
                 if github::is_active() {
                     self.tell_github(&document);
                 }

@@ -8,7 +8,7 @@ use ztrial_engine::{Cancellation, Engine, Event, InputWatch, Plan};
 
 use super::exit::{Exit, Refusal};
 use super::list::ListCommand;
-use super::measuring;
+use super::measuring::Measuring;
 use super::reporting::{ReportFlags, Reporting};
 use crate::config::Percentage;
 use crate::error::{Doing, Fault};
@@ -230,28 +230,21 @@ impl Runner {
         let outcome = &finished.outcome;
         let config = &pipeline.project.config;
         let review = Review::new(&self.request, pipeline, outcome);
-        let summary = review.summary();
-        let mut verdict =
-            if outcome.was_cancelled() { Exit::Interrupted } else { summary.counts().into() };
         let least_coverage = self.fail_under_lines.or(config.fail_under_lines);
-        let measured = measuring::measure(pipeline, finished, least_coverage);
-        if let Some(Ok(measured)) = &measured {
-            reporting.exports.add_coverage(measured.coverage.clone());
+        let measuring = Measuring::of(pipeline, finished, least_coverage);
+        if let Some(coverage) = measuring.coverage() {
+            reporting.exports.add_coverage(coverage.clone());
         }
+        let summary = review.summary_with(measuring.red_row().inspect(|row| reporting.stream(row)));
+        let verdict =
+            if outcome.was_cancelled() { Exit::Interrupted } else { summary.counts().into() };
 
         // Stdout's listing comes first, so that where both streams meet, failures stand last.
         let toolchain = || finished.manifest.as_ref()?.toolchain();
         let mut delivery =
             reporting.deliver(summary, || outcome.info().with_toolchain(toolchain()));
         terminal::conclude(&review.conclusion(self.status.final_level(config)));
-        match measured {
-            None => {}
-            Some(Err(fault)) => delivery.problems.push(fault),
-            Some(Ok(measured)) => {
-                measuring::present(&measured, pipeline, outcome, &reporting.exports, &mut delivery);
-                verdict = measuring::judge(&measured, verdict);
-            }
-        }
+        measuring.present(pipeline, outcome, &reporting.exports, &mut delivery);
         self.written = delivery.written.iter().chain(&reporting.events_file).cloned().collect();
         delivery.announce(verdict)
     }

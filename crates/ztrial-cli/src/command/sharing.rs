@@ -1,6 +1,7 @@
-//! Lets those who may read a report read the screenshots and recordings that it links to.
+//! Lets those who may read a report reach it, and the screenshots and recordings that it links to.
 
 use std::fs::{self, Permissions};
+use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -9,7 +10,18 @@ use ztrial_schema::{Document, TestResult};
 use crate::config::FileMode;
 use crate::error::{Doing, Fault};
 
-/// An artifact whose path the document does not disclose stays private.
+/// Makes `directory` if it is missing. Those that are there already keep their modes.
+pub(super) fn make_directory(directory: &Path, mode: Option<FileMode>) -> io::Result<()> {
+    let is_missing = |path: &&Path| !path.as_os_str().is_empty() && !path.exists();
+    let missing: Vec<&Path> = directory.ancestors().take_while(is_missing).collect();
+    fs::create_dir_all(directory)?;
+    let Some(mode) = mode else { return Ok(()) };
+    let permissions = Permissions::from_mode(mode.of_directories());
+    missing.into_iter().try_for_each(|made| fs::set_permissions(made, permissions.clone()))
+}
+
+/// An artifact whose path the document does not disclose stays private. The document must be that
+/// of this process's own run, since a stored one could name any file.
 pub(super) fn share_artifacts(
     document: &Document,
     out: &Path,

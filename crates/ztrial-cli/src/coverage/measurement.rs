@@ -6,20 +6,19 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use ztrial_coverage::{FileTotals, LlvmExport, Tally};
 use ztrial_engine::{Instrumentation, InstrumentedBuild, Pattern, Workspace};
-use ztrial_reports::{Coverage, CoveredFile, Share};
+use ztrial_reports::Coverage;
 
-use super::lcov;
+use super::counts::{Counter, Counts};
 use super::sources::{Sources, leaves_out};
-use super::tools::{Tools, output};
+use super::tools::Tools;
 use crate::error::{Doing, Fault};
 use crate::input;
 
 /// The text of a larger file is not shown.
 const MAX_SOURCE_MEBIBYTES: u64 = 8;
-const NOTHING_COUNTED: &str = "no line of the workspace was counted as run; a target runner or a \
-    wrapper must pass LLVM_PROFILE_FILE on";
+const NOTHING_COUNTED: &str = "no line of the workspace was counted as run. A process that crashes \
+    writes no counts, and a target runner or a wrapper must pass LLVM_PROFILE_FILE on";
 
 pub(crate) struct Measurement {
     tools: Tools,
@@ -36,12 +35,11 @@ pub(crate) struct Measured {
     pub(crate) idle_patterns: Vec<String>,
 }
 
-/// What LLVM says of one file. It can know a file by several names.
-#[derive(Default)]
-struct Counts {
-    totals: Vec<FileTotals>,
-    hits: BTreeMap<u32, u64>,
-    lcov: String,
+/// By file.
+struct Counted {
+    all: BTreeMap<PathBuf, Counts>,
+    /// `None` if no doctest has run.
+    without_doctests: Option<BTreeMap<PathBuf, Counts>>,
 }
 
 impl Measurement {
@@ -72,10 +70,10 @@ impl Measurement {
 
     pub(crate) fn instrumentation(&self) -> Instrumentation {
         // A file for each process, so that one which is killed as it writes spoils no other's.
-        let of_tests = self.directory.path().join("counted/%p-%m.profraw");
+        let of_each = |kind: &str| self.directory.path().join(kind).join("%p-%m.profraw");
         let of_others = self.directory.path().join("uncounted/%m.profraw");
-        Instrumentation::new(self.target_directory.clone(), of_tests, of_others)
-            .with_objects_in(self.directory.path().join("objects"))
+        Instrumentation::new(self.target_directory.clone(), of_each("tests"), of_others)
+            .with_doctests(of_each("doctests"), self.directory.path().join("objects"))
     }
 
     /// Coverage that comes out empty is an error.
@@ -86,8 +84,11 @@ impl Measurement {
         have_doctests_run: bool,
     ) -> Result<Measured, Fault> {
         let sources = Sources::of(workspace, &self.target_directory);
-        let mut measured =
-            self.count(&build.objects(have_doctests_run)?, |name| sources.find(name, build))?;
+        let objects = build.objects(have_doctests_run)?;
+        let merged = self.directory.path().join("merged.profdata");
+        let counter = Counter { tools: &self.tools, objects: &objects, sources: &sources, merged };
+        let Counted { all: mut measured, without_doctests } = self.count(&counter)?;
+
         let mut unmeasured = sources.all();
         unmeasured.retain(|file| !measured.contains_key(file));
         let mut unmeasured: Vec<String> =
@@ -103,86 +104,37 @@ impl Measurement {
         measured.retain(|file, _| is_wanted(&sources.name_of(file)));
         unmeasured.retain(|name| is_wanted(name));
         if measured.is_empty() {
-            return Err(empty("--coverage-exclude and `coverageExclude` leave no measured file"));
+            return Err(Fault::EmptyCoverage(
+                "the patterns for paths to leave out fit every measured file".into(),
+            ));
         }
 
         let lcov = measured.values().map(|counts| counts.lcov.as_str()).collect();
+        let nothing = Counts::default();
         let files = measured.into_iter().map(|(file, counts)| {
             let source = input::read_text(&file, MAX_SOURCE_MEBIBYTES).ok();
-            counts.into_file(sources.name_of(&file)).with_source(source)
+            let others =
+                without_doctests.as_ref().map(|by_file| by_file.get(&file).unwrap_or(&nothing));
+            counts.into_file(sources.name_of(&file), others).with_source(source)
         });
         let coverage = Coverage::new(sources.root().to_string_lossy(), files.collect());
         Ok(Measured { coverage: coverage.with_unmeasured(unmeasured), lcov, idle_patterns })
     }
 
-    /// The counts of the files that `find` knows. llvm-cov's own `--sources` misses a path with `..`.
-    fn count(
-        &self,
-        objects: &[PathBuf],
-        find: impl Fn(&str) -> Option<PathBuf>,
-    ) -> Result<BTreeMap<PathBuf, Counts>, Fault> {
-        let profile = self.merge_profiles()?;
-        let export = |flag: &str| {
-            let mut export = Command::new(&self.tools.cov);
-            export.args(["export", flag, "--instr-profile"]).arg(&profile);
-            output(export.args(objects.iter().flat_map(|path| [Path::new("--object"), path])))
+    fn count(&self, counter: &Counter<'_>) -> Result<Counted, Fault> {
+        let written = |kind| Some(self.directory.path().join(kind)).filter(|path| path.exists());
+        let (of_tests, of_doctests) = (written("tests"), written("doctests"));
+        let profiles: Vec<&Path> =
+            of_tests.iter().chain(&of_doctests).map(PathBuf::as_path).collect();
+        let all = if profiles.is_empty() { BTreeMap::new() } else { counter.count(&profiles)? };
+        if !all.values().any(Counts::has_any_run) {
+            return Err(Fault::EmptyCoverage(NOTHING_COUNTED.into()));
+        }
+        let without_doctests = match (&of_tests, &of_doctests) {
+            (_, None) => None,
+            (None, Some(_)) => Some(BTreeMap::new()),
+            (Some(of_tests), Some(_)) => Some(counter.count(&[of_tests])?),
         };
-        let summary = LlvmExport::from_json(&export("--summary-only")?)?;
-        let mut by_file: BTreeMap<PathBuf, Counts> = BTreeMap::new();
-        let mut files_by_name = BTreeMap::new();
-        for totals in summary.files() {
-            if let Some(file) = find(&totals.path) {
-                by_file.entry(file.clone()).or_default().totals.push(totals.clone());
-                files_by_name.insert(totals.path.as_str(), file);
-            }
-        }
-        if by_file.is_empty() {
-            let example = summary.files().first().map(|file| format!(", such as {}", file.path));
-            return Err(empty(&format!(
-                "LLVM names only files that are not the workspace's{}",
-                example.unwrap_or_default()
-            )));
-        }
-
-        for record in lcov::records(&String::from_utf8_lossy(&export("--format=lcov")?)) {
-            let Some(file) = files_by_name.get(record.path) else { continue };
-            let counts = by_file.entry(file.clone()).or_default();
-            record.add_hits_to(&mut counts.hits);
-            counts.lcov += &format!("SF:{}\n{}", file.display(), record.counts);
-        }
-        if by_file.values().flat_map(|counts| counts.hits.values()).all(|&count| count == 0) {
-            return Err(empty(NOTHING_COUNTED));
-        }
-        Ok(by_file)
+        Ok(Counted { all, without_doctests })
     }
-
-    fn merge_profiles(&self) -> Result<PathBuf, Fault> {
-        let counted = self.directory.path().join("counted");
-        if !counted.exists() {
-            return Err(empty(NOTHING_COUNTED));
-        }
-        let merged = self.directory.path().join("all.profdata");
-        let mut merge = Command::new(&self.tools.profdata);
-        output(
-            merge.args(["merge", "--sparse", "--failure-mode=all", "-o"]).arg(&merged).arg(counted),
-        )?;
-        Ok(merged)
-    }
-}
-
-impl Counts {
-    /// Of a file with several names, the best totals count, as LLVM's do for a generic function.
-    fn into_file(self, name: String) -> CoveredFile {
-        let best = |tally_of: fn(&FileTotals) -> Tally| {
-            let tallies = self.totals.iter().map(tally_of);
-            let best = tallies.max_by_key(|tally| (tally.total, tally.covered)).unwrap_or_default();
-            Share::new(best.covered, best.total)
-        };
-        let (lines, regions) = (best(|totals| totals.lines), best(|totals| totals.regions));
-        CoveredFile::new(name, lines, regions).with_hits(self.hits)
-    }
-}
-
-fn empty(why: &str) -> Fault {
-    Fault::Usage(format!("the coverage is empty: {why}"))
 }

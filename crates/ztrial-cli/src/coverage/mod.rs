@@ -1,6 +1,7 @@
 //! Coverage: of a run's own tests, and from files that other runs left.
 
 mod collector;
+mod counts;
 mod lcov;
 mod measurement;
 mod sources;

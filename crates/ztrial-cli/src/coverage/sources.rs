@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use ignore::WalkBuilder;
-use ztrial_engine::{InstrumentedBuild, Pattern, Workspace};
+use ztrial_engine::{Pattern, Workspace};
 
 /// All paths in here are real ones, since the compiler knows its directory only without links.
 pub(super) struct Sources {
@@ -36,10 +36,8 @@ impl Sources {
     }
 
     /// The file of the workspace that LLVM calls `reported`, if it is one.
-    pub(super) fn find(&self, reported: &str, build: &InstrumentedBuild) -> Option<PathBuf> {
-        let mut candidates = build.sources_called(Path::new(reported));
-        let file =
-            candidates.find_map(|name| Some(self.root.join(name)).filter(|it| it.is_file()))?;
+    pub(super) fn find(&self, reported: &Path) -> Option<PathBuf> {
+        let file = Some(self.root.join(reported)).filter(|file| file.is_file())?;
         // A link in the workspace may lead out of it, and one from outside may lead in.
         let is_the_same = |spelling: &PathBuf| real(spelling) == real(&file);
         let spellings = [without_dots(&file), real(&file)];

@@ -1,6 +1,6 @@
 //! Shows a run while it goes on: a progress bar on a terminal, and plain lines in a pipe.
 
-use std::io::{self};
+use std::io;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use roxmltree::Node;
 use ztrial_schema::{Activity, Document, Environment, TestResult};
 
-use crate::project::{Project, Run};
+use crate::project::{Project, Run, ZTRIAL};
 use crate::targets::installed;
 
 /// A panic, a crash, an early exit and a test that passes on its third try.
@@ -77,21 +77,21 @@ fn the_timeline_has_scripts_doctests_and_the_slow_test() {
         [Activity::Listing, Activity::SetUp, Activity::Compiling, Activity::Teardown].map(place);
     assert!(order.is_sorted(), "{timeline:#?}");
     let slow = timeline.iter().find(|span| span.name() == Some("sleeps")).unwrap();
-    assert!(slow.duration().get() > 0.0 && slow.worker().is_some(), "{timeline:#?}");
+    let row = document.results().iter().find(|row| row.name() == "sleeps").unwrap();
+    assert!((slow.duration().get() - row.duration().get()).abs() <= 2.0, "{timeline:#?}");
 }
 
 #[test]
 fn each_report_that_withholds_the_text_names_the_flag_also_after_a_merge() {
     let project = troubled();
-    let formats = "html,markdown,junit-suites,tap,pretty,json";
+    let formats = "html,markdown,junit-suites,pretty,json";
     project.run(&format!("--export {formats} --out first")).exits(1);
     project
         .run(&format!("report first/ztrial.results.json --export {formats},csv --out merged"))
         .exits(0)
         .says("holds no failure text; --include-errors adds it");
     for directory in ["first", "merged"] {
-        for file in
-            ["results.html", "summary.md", "junit-suites.xml", "tap", "pretty.txt", "results.json"]
+        for file in ["results.html", "summary.md", "junit-suites.xml", "pretty.txt", "results.json"]
         {
             let text = project.read(&format!("{directory}/ztrial.{file}"));
             assert!(text.contains("--include-errors"), "{file}: {text}");
@@ -181,30 +181,52 @@ fn the_javascript_package_gets_only_what_it_knows() {
 
 #[test]
 fn a_mode_lets_others_read_the_files_and_the_artifacts_that_they_disclose() {
-    let row = r#"{"name": "a", "status": "passed", "durationMs": 1,
-        "artifacts": [{"type": "screenshot", "path": "case/page.png"}, {"type": "trace", "path": "link"}]}"#;
-    let document = format!(
-        r#"{{"schema": "ztrial-results", "version": 1, "durationMs": 1, "results": [{row}]}}"#
+    let project = Project::new(
+        r##"use std::{env::var, fs};
+        #[test] fn shoots() {
+            let root = var("ZTRIAL_ARTIFACTS").unwrap();
+            fs::create_dir_all(format!("{root}/case")).unwrap();
+            fs::write(format!("{root}/case/page.png"), "").unwrap();
+            let log = fs::metadata(var("ZTRIAL_LIBTEST_LOG").unwrap()).unwrap().len();
+            let head = format!(r#""version":1,"pid":{},"logLength":{log}"#, std::process::id());
+            let event = r#""event":"artifact","artifact":{"type":"screenshot","path":"case/page.png"}"#;
+            fs::write(var("ZTRIAL_EVENTS").unwrap(), format!("{{{head},{event}}}\n")).unwrap();
+        }"##,
     );
-    let project =
-        Project::new("#[test] fn a() {}").file("in.json", document).file("out/case/page.png", "");
-    project.shell(
-        "chmod 700 out/case; chmod 600 out/case/page.png in.json; ln -s ../in.json out/link",
-    );
-    let mode = |project: &Project, path| {
-        project.path(path).metadata().unwrap().permissions().mode() & 0o777
+    let modes_after = |line: &str, paths: &[&str]| {
+        project.shell(&format!("umask 077; '{ZTRIAL}' {line}"));
+        let mode =
+            |path: &&str| project.path(path).metadata().unwrap().permissions().mode() & 0o777;
+        paths.iter().map(mode).collect::<Vec<_>>()
     };
-    project.run("report in.json --export html --out out").exits(0);
-    assert_eq!(mode(&project, "out/ztrial.results.html"), 0o600);
-    project.run("report in.json --export html --out out --overwrite --file-mode 644").exits(0);
-    let modes = ["out/ztrial.results.html", "out/case", "out/case/page.png", "in.json"]
-        .map(|it| mode(&project, it));
-    assert_eq!(modes, [0o644, 0o755, 0o644, 0o600]);
-    project.run("report in.json --export html --out out --file-mode 688").exits(2).says("octal");
+    let run = "run --lib --export json --out out --overwrite --include-artifact-paths";
+    let paths = ["out/ztrial.results.json", "out/case", "out/case/page.png"];
+    assert_eq!(modes_after(run, &paths), [0o600, 0o700, 0o600]);
+    // A stored document could name any file.
+    let report = "report out/ztrial.results.json --export json --overwrite --file-mode 644 --out";
+    assert_eq!(modes_after(&format!("{report} out"), &paths), [0o644, 0o700, 0o600]);
+    assert_eq!(modes_after(&format!("{report} a/b"), &["a", "a/b"]), [0o755; 2]);
+    assert_eq!(modes_after(&format!("{run} --file-mode 644"), &paths), [0o644, 0o755, 0o644]);
+    project.run("--file-mode 688").exits(2).says("octal");
 
-    let project = project.file("ztrial.toml", "fileMode = '640'\njunitFile = 'junit.xml'");
-    project.run("--lib").exits(0);
-    assert_eq!(mode(&project, "junit.xml"), 0o640);
+    std::fs::write(project.path("ztrial.toml"), "fileMode = '640'\njunitFile = 'junit.xml'")
+        .unwrap();
+    assert_eq!(modes_after("run --lib", &["junit.xml"]), [0o640]);
+}
+
+#[test]
+fn a_repeated_run_keeps_each_different_failure_and_an_overflow_is_named() {
+    let project = troubled().file("ztrial.toml", "");
+    let row = project.json("wobbles --repeat 6").exits(1).row("wobbles");
+    let errors: Vec<_> =
+        [&row].into_iter().chain(row.failed_attempts()).filter_map(TestResult::error).collect();
+    let tries: Vec<_> = errors.iter().map(|error| error.message().split_at(20).1).collect();
+    assert_eq!(tries, [" on try 1", " on try 2"]);
+
+    let endless =
+        "#[allow(unconditional_recursion)] #[test] fn recurses() { recurses(); println!() }";
+    let run = project.file("src/lib.rs", endless).json("--lib").exits(1);
+    assert!(run.row("recurses").error().unwrap().message().contains("overflowed its stack"));
 }
 
 /// The lines that GitHub would obey.

@@ -115,14 +115,14 @@ fn counts_equal_llvm_cov_report() {
 #[test]
 fn a_crash_costs_only_its_own_counts() {
     let project = Project::new(
-        "#[test]\nfn a() {}\n#[test]\nfn b() { std::process::abort() }\n#[test]\nfn c() {}",
+        "#[test]\nfn a() {}\n#[test] fn a_fails() { panic!() } #[test]\nfn b() { std::process::abort() }\n#[test]\nfn c() {}",
     );
     let run = project
         .run("--coverage -j1")
         .exits(1)
         .says("1 test died before writing coverage counts:\n             app b\n");
     run.says("Wrote");
-    assert!(project.read("target/ztrial/lcov.info").contains("DA:2,1\nDA:4,0\nDA:6,1\n"));
+    assert!(project.read("target/ztrial/lcov.info").contains("DA:2,1\nDA:3,1\nDA:4,0\nDA:6,1\n"));
 }
 
 #[test]

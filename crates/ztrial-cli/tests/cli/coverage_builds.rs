@@ -55,19 +55,48 @@ fn what_doctests_run_counts_and_their_own_lines_do_not() {
 }
 
 #[test]
-fn remapped_paths_lead_back_to_their_files() {
-    let project = Project::new(LIBRARY);
-    let root = project.path("").display().to_string();
-    let root = root.trim_end_matches('/');
-    for flags in [
-        format!("'--remap-path-prefix', '{root}=/project'"),
-        format!("'--remap-path-prefix={root}='"),
-        "'--remap-path-prefix=src=/code'".to_owned(),
+fn a_branch_that_only_a_doctest_takes_adds_to_the_unit_tests_lines() {
+    let source = "/// ```\n/// app::sign(1);\n/// ```\npub fn sign(n: i8) -> i8 {\nif n > 0 {\n1\n} else {\n0\n}\n}\n\
+                  #[test] fn a() { sign(0); }";
+    let project = Project::new(source);
+    project.run("--fail-under-lines 100").exits(0).says("6/6  src/lib.rs");
+    project.run("--fail-under-lines 100 --no-doc").exits(1).says("5/6  src/lib.rs");
+}
+
+#[test]
+fn remapped_paths_change_what_tests_see_and_not_the_counts() {
+    let sees = "#[test] fn sees() { assert_eq!(Ok(file!()), std::env::var(\"SEEN\").as_deref()) }";
+    let project = Project::new(&format!("{DOCUMENTED}{sees}"));
+    let root = project.path("src").parent().unwrap().display().to_string();
+    for (flags, seen) in [
+        (format!("--remap-path-prefix\x1f{root}=/project"), "src/lib.rs"),
+        (format!("--remap-path-prefix={root}=."), "src/lib.rs"),
+        ("--remap-path-prefix=src=code".to_owned(), "code/lib.rs"),
     ] {
-        std::fs::write(project.path("flags.toml"), format!("build.rustflags = [{flags}]")).unwrap();
-        measure(&project, "--lib --cargo-config flags.toml").exits(0).says("2/3  src/lib.rs");
-        assert_eq!(counts_of(&project, "src/lib.rs"), COUNTS, "{flags}");
+        let mut command = project.ztrial("--coverage --out out --overwrite");
+        Run::of(command.env("CARGO_ENCODED_RUSTFLAGS", &flags).env("SEEN", seen)).exits(0);
+        assert_eq!(counts_of(&project, "src/lib.rs"), "13:2 14:1 15:0 16:1", "{flags}");
     }
+}
+
+#[test]
+fn a_library_that_only_the_build_uses_is_not_measured() {
+    let project = Project::empty()
+        .member("app", "[build-dependencies]\nhelper.path = '../helper'", LIBRARY)
+        .member("helper", "", "pub fn help() {}")
+        .file("crates/app/build.rs", "fn main() { helper::help() }");
+    measure(&project, "-p app")
+        .exits(0)
+        .says("66.6% of the lines in 1 measured file; 2 files were not");
+}
+
+#[test]
+fn platforms_with_different_flags_are_refused() {
+    let project = Project::new(LIBRARY)
+        .file(".cargo/config.toml", "target.wasm32-wasip1.rustflags = ['--cfg', 'a']");
+    measure(&project, "--target host-tuple --target wasm32-wasip1")
+        .exits(2)
+        .says("in separate runs");
 }
 
 #[test]
@@ -141,8 +170,8 @@ fn paths_are_left_out_and_too_few_lines_fail_the_run() {
         .run("--fail-under-lines 75")
         .exits(0)
         .says("75.0% of the lines in 2 measured files; 1 file was not");
-    let flags = "--fail-under-lines 66.7 --coverage-exclude tests/ --coverage-exclude nothing --export html,cobertura";
-    let run = measure(&project, flags).exits(1).says("Only 66.6% of the lines ran (2/3)");
+    let flags = "--fail-under-lines 66.7 --coverage-exclude tests/ --coverage-exclude nothing --export html,cobertura,json";
+    let run = measure(&project, flags).exits(1).says("only 66.6% of the lines ran (2/3)");
     run.says("`nothing` leaves no file out");
     assert!(!project.read("out/lcov.info").contains("it.rs"));
     let page = project.read("out/ztrial.results.html");
@@ -150,6 +179,12 @@ fn paths_are_left_out_and_too_few_lines_fail_the_run() {
         ["pub fn unused", "<li>src/windows.rs", "the minimum is 66.7%"]
             .iter()
             .all(|it| page.contains(it))
+    );
+
+    let merged = project.run("report out/ztrial.results.json --reporter tap").stdout;
+    assert!(
+        merged.contains("not ok 3 - (coverage)") && !page.contains("--include-errors"),
+        "{merged}"
     );
 
     let text = project.read("out/ztrial.cobertura.xml");
@@ -176,7 +211,13 @@ fn paths_are_left_out_and_too_few_lines_fail_the_run() {
 fn coverage_that_comes_out_empty_is_an_error() {
     let project = Project::new(LIBRARY)
         .script("renaming", "#!/bin/sh\nexec \"$@\" --remap-path-prefix \"$PWD=/nowhere\"");
-    measure(&project, "--coverage-exclude src").exits(2).says("the coverage is empty");
+    let run =
+        project.json("--coverage --coverage-exclude src").exits(2).says("the coverage is empty");
+    run.has(&["a: passed", "(coverage): environment-unavailable (no coverage was measured)"]);
+    measure(&project, "none --no-tests pass").exits(0).says("no test ran");
+    measure(&project, "none --no-tests pass --fail-under-lines 1")
+        .exits(2)
+        .says("empty: no test ran");
     measure(&project, "--wrapper 'env LLVM_PROFILE_FILE=/dev/null'")
         .exits(2)
         .says("must pass LLVM_PROFILE_FILE on");

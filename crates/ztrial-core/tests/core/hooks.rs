@@ -125,6 +125,23 @@ fn a_suite_without_selected_tests_runs_no_hook() {
 }
 
 #[test]
+fn a_row_keeps_each_failure_once() {
+    let runner = runner(|s| {
+        s.test("flaky", |t| assert!(t.attempt() == 3, "try {}", t.attempt()));
+        s.test("gives up", |t| {
+            assert!(t.attempt() == 3, "try {}", t.attempt());
+            t.skip("why")
+        });
+    });
+    let rows = rows(runner.retries(5));
+    let errors_of = |at: usize| {
+        let attempts = rows[at].failed_attempts().iter().chain([&rows[at]]);
+        attempts.filter_map(|attempt| Some(attempt.error()?.message())).collect::<Vec<_>>()
+    };
+    assert_eq!([errors_of(0), errors_of(1)], [["try 1", "try 2"]; 2]);
+}
+
+#[test]
 fn only_a_failure_is_retried_and_each_attempt_has_its_hooks() {
     let log = Log::default();
     let runner = runner(|s| {

@@ -4,41 +4,41 @@ use std::env::consts::DLL_EXTENSION;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use cargo_metadata::Artifact;
 
 use crate::error::{Doing, Error};
 use crate::files::object_files_in;
-use crate::model::{Instrumentation, InstrumentedBuild, Remapping, Rlib, Workspace};
-
-const REMAP_FLAG: &str = "--remap-path-prefix";
+use crate::model::{Instrumentation, InstrumentedBuild, Rlib, Target, Workspace};
 
 impl InstrumentedBuild {
     pub(super) fn new(
         instrumentation: Instrumentation,
         workspace: &Workspace,
         artifacts: &[Artifact],
-        rustflags: &[String],
+        targets: &[Arc<Target>],
     ) -> Self {
         let executables = artifacts.iter().filter_map(|artifact| artifact.executable.as_ref());
         let mut linked: Vec<PathBuf> = executables.map(PathBuf::from).collect();
         let mut rlibs = Vec::new();
-        let is_own_library = |artifact: &&Artifact| {
-            workspace.member(artifact.manifest_path.as_ref()).is_some()
-                && !artifact.target.is_proc_macro()
-        };
-        for library in artifacts.iter().filter(is_own_library) {
+        for library in artifacts.iter().filter(|artifact| !artifact.target.is_proc_macro()) {
+            let Some(member) = workspace.member(library.manifest_path.as_ref()) else { continue };
+            // Another member's library may be there only for a build script or a macro.
+            let is_tested = targets.iter().any(|target| target.package == member.name);
             let has_unit_tests =
                 artifacts.iter().any(|other| other.profile.test && other.target == library.target);
             for file in &library.filenames {
                 match file.extension() {
-                    Some("rlib") => rlibs.push(Rlib { path: file.into(), has_unit_tests }),
+                    Some("rlib") if is_tested => {
+                        rlibs.push(Rlib { path: file.into(), has_unit_tests })
+                    }
                     Some(DLL_EXTENSION) => linked.push(file.into()),
                     _ => {}
                 }
             }
         }
-        Self { instrumentation, linked, rlibs, remappings: remappings_in(rustflags) }
+        Self { instrumentation, linked, rlibs }
     }
 
     /// What `llvm-cov` must be given once the tests have run. Call it once.
@@ -47,7 +47,8 @@ impl InstrumentedBuild {
     /// A library cannot be unpacked.
     pub fn objects(&self, have_doctests_run: bool) -> Result<Vec<PathBuf>, Error> {
         let mut objects = self.linked.clone();
-        let Some(directory) = &self.instrumentation.objects_directory else { return Ok(objects) };
+        let Some(doctests) = &self.instrumentation.doctests else { return Ok(objects) };
+        let directory = &doctests.objects_directory;
         // A program has only those parts of a library that it uses, and the rest must count as not
         // run. llvm-cov cannot read an rlib itself.
         let needed = self.rlibs.iter().filter(|rlib| have_doctests_run || !rlib.has_unit_tests);
@@ -69,20 +70,4 @@ fn unpack(rlib: &Path, stem: &Path) -> io::Result<()> {
         fs::write(stem.with_extension(format!("{number}.o")), object)?;
     }
     Ok(())
-}
-
-fn remappings_in(rustflags: &[String]) -> Vec<Remapping> {
-    let mut remappings = Vec::new();
-    let mut flags = rustflags.iter().map(String::as_str);
-    while let Some(flag) = flags.next() {
-        let value = match flag.strip_prefix(REMAP_FLAG) {
-            Some("") => flags.next(),
-            rest => rest.and_then(|rest| rest.strip_prefix('=')),
-        };
-        // rustc splits at the last sign too.
-        if let Some((from, to)) = value.and_then(|value| value.rsplit_once('=')) {
-            remappings.push(Remapping { from: from.into(), to: to.into() });
-        }
-    }
-    remappings
 }

@@ -8,6 +8,7 @@ mod archive;
 mod arguments;
 mod cargo;
 mod configuration;
+mod coverage_flags;
 mod facts;
 mod freshness;
 mod harness_keys;

@@ -31,7 +31,13 @@ const FILES: [(&str, &str); 3] = [
 #![allow(warnings)]
 fn main() {
     let names = ["RUSTC", "RUSTDOC", "CARGO_ENCODED_RUSTFLAGS"];
-    let values = names.map(|name| std::env::var(name).unwrap_or_default());
+    let mut values = names.map(|name| std::env::var(name).unwrap_or_default()).to_vec();
+    let takes_scope = values[2].contains("--remap-path") && {
+        let mut rustc = std::process::Command::new(&values[0]);
+        let answer = rustc.args(["--remap-path-scope=macro", "--print=sysroot"]).output();
+        answer.map_or(false, |answer| answer.status.success())
+    };
+    values.push(takes_scope.to_string());
     std::fs::write(std::env::var_os("ZTRIAL_PROBE_ANSWER").unwrap(), values.join("\0")).unwrap();
     std::process::exit(1);
 }
@@ -44,6 +50,8 @@ pub(crate) struct Tools {
     pub(super) rustdoc: PathBuf,
     /// For the first platform that is built for.
     pub(super) rustflags: Vec<String>,
+    /// Those remap paths, and rustc takes `--remap-path-scope`.
+    pub(super) takes_remap_scope: bool,
 }
 
 pub(crate) fn probe(site: Site<'_>, options: &BuildOptions) -> Result<Tools, Error> {
@@ -63,11 +71,16 @@ pub(crate) fn probe(site: Site<'_>, options: &BuildOptions) -> Result<Tools, Err
     let finished = CargoCall::ask(cargo, "learn which rustdoc and rustflags Cargo uses", site)?;
 
     let text = fs::read_to_string(answer.path()).unwrap_or_default();
-    let [rustc, rustdoc, flags] = text.split('\0').collect::<Vec<_>>()[..] else {
+    let [rustc, rustdoc, flags, takes_scope] = text.split('\0').collect::<Vec<_>>()[..] else {
         return Err(finished.unusable());
     };
     let rustflags = flags.split('\x1f').filter(|flag| !flag.is_empty()).map(str::to_owned);
-    Ok(Tools { rustc: rustc.into(), rustdoc: rustdoc.into(), rustflags: rustflags.collect() })
+    Ok(Tools {
+        rustc: rustc.into(),
+        rustdoc: rustdoc.into(),
+        rustflags: rustflags.collect(),
+        takes_remap_scope: takes_scope == "true",
+    })
 }
 
 /// Another run may be reading the files, so each is left alone or replaced whole.

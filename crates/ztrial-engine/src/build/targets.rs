@@ -16,7 +16,7 @@ use super::recording::{HOST, Run};
 use super::workspace::kind_of;
 use crate::error::Error;
 use crate::model::{
-    BuildFiles, BuildId, BuildOptions, Digester, Instrumentation, Stamp, Target, TargetKind,
+    BuildFiles, BuildId, BuildOptions, Digester, DoctestCounting, Stamp, Target, TargetKind,
     Workspace, relative_to, suite_name,
 };
 use crate::process::variable_of;
@@ -94,7 +94,7 @@ impl<'a> Built<'a> {
                 build: BuildId { program: hash_of_program(&run, options), options: options.hash() },
                 uses_libtest: uses_libtest(manifest, kind, name),
                 files: self.files_of(&run),
-                instrumentation: doctests_instrumentation(&run, options).cloned(),
+                counting: doctest_counting(&run, options).cloned(),
                 has_runner: run.has_runner,
                 has_static_locks: dependencies.iter().any(|used| used.package == "serial_test"),
                 archived: None,
@@ -167,13 +167,11 @@ impl<'a> Built<'a> {
 }
 
 /// `None` unless `run` is of doctests that are to count for coverage.
-pub(super) fn doctests_instrumentation<'a>(
+pub(super) fn doctest_counting<'a>(
     run: &Run,
     options: &'a BuildOptions,
-) -> Option<&'a Instrumentation> {
-    let instrumentation = options.instrumentation.as_ref()?;
-    let is_counted = run.executable.is_none() && instrumentation.objects_directory.is_some();
-    is_counted.then_some(instrumentation)
+) -> Option<&'a DoctestCounting> {
+    options.instrumentation.as_ref()?.doctests.as_ref().filter(|_| run.executable.is_none())
 }
 
 pub(super) fn insta_run_id(began: SystemTime) -> String {

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use super::arguments::beside_doc;
 use super::cargo::{CargoCall, Messages, Site, working_directory};
 use super::configuration::Mentions;
+use super::coverage_flags::for_coverage;
 use super::probe::probe;
 use super::recording::Recording;
 use super::support::support_of;
@@ -30,8 +31,6 @@ pub struct Build<'a> {
     cargo: CargoCall,
     /// The doctests were chosen beside other targets, and need a call of their own.
     owes_doctests: bool,
-    /// The user's own, if the build is instrumented.
-    rustflags: Vec<String>,
     began: SystemTime,
 }
 
@@ -49,7 +48,7 @@ impl<'a> Build<'a> {
         let tools = needs_probe.then(|| probe(site, &options)).transpose()?;
         let mut variables = BTreeMap::new();
         if let (Some(instrumentation), Some(tools)) = (&options.instrumentation, &tools) {
-            let flags = [tools.rustflags.as_slice(), &[Instrumentation::FLAG.into()]].concat();
+            let flags = for_coverage(site, &options, tools)?;
             let separate = &instrumentation.target_directory;
             variables.insert("CARGO_ENCODED_RUSTFLAGS".into(), flags.join("\x1f").into());
             variables.insert("CARGO_BUILD_BUILD_DIR".into(), separate.into());
@@ -58,13 +57,12 @@ impl<'a> Build<'a> {
         }
 
         let recorder = Recorder::install(site.scratch)?;
-        let (rustdoc, rustflags) = tools.map(|tools| (tools.rustdoc, tools.rustflags)).unzip();
-        let rustflags = rustflags.unwrap_or_default();
+        let rustdoc = tools.map(|tools| tools.rustdoc);
         let recording = Recording::prepare(&options, mentions, recorder, rustdoc, variables)?;
         let began = SystemTime::now();
         let purpose = "build the tests and record how they are run";
         let cargo = CargoCall::start(recording.command(&options), purpose, site)?;
-        Ok(Self { site, options, recording, cargo, owes_doctests, rustflags, began })
+        Ok(Self { site, options, recording, cargo, owes_doctests, began })
     }
 
     /// Waits for Cargo, whose messages come as [`Event::Building`]. `workspace` must have been
@@ -77,7 +75,7 @@ impl<'a> Build<'a> {
         workspace: Workspace,
         mut observer: impl FnMut(Event),
     ) -> Result<Manifest, Error> {
-        let Self { site, options, recording, cargo, owes_doctests, rustflags, began } = self;
+        let Self { site, options, recording, cargo, owes_doctests, began } = self;
         let show = &mut |line| observer(Event::Building(line));
         let mut messages = cargo.finish(site, show)?.into_messages()?;
         if owes_doctests && may_have_a_library(&options, &messages) {
@@ -104,18 +102,18 @@ impl<'a> Build<'a> {
                 };
                 run.invocation.set(PROFILE_VARIABLE, profiles);
                 // Without it a program writes no counts, not even those of its libraries.
-                if targets::doctests_instrumentation(run, &options).is_some() {
+                if targets::doctest_counting(run, &options).is_some() {
                     run.invocation.args.push(Instrumentation::FLAG.into());
                 }
             }
         }
 
         let built = targets::Built::new(&workspace, &artifacts, &stamps, began);
-        let targets = built.targets(runs, &options)?.into_iter().map(Arc::new).collect();
+        let targets: Vec<_> = built.targets(runs, &options)?.into_iter().map(Arc::new).collect();
         let support =
             support_of(&artifacts, &scripts, &workspace.target_directory, options.config.clone());
         let instrumented = options.instrumentation.map(|instrumentation| {
-            InstrumentedBuild::new(instrumentation, &workspace, &artifacts, &rustflags)
+            InstrumentedBuild::new(instrumentation, &workspace, &artifacts, &targets)
         });
         let executables = artifacts.into_iter().filter_map(|artifact| artifact.executable);
         Ok(Manifest {

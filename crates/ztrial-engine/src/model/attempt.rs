@@ -146,6 +146,9 @@ impl Attempt {
             }
             Ending::TimedOut(_) => format!("the test {what}"),
             _ if ending.cause().is_outside_the_test() => format!("the test {what}"),
+            Ending::Signalled(_) if panic_text::tells_of_stack_overflow(&output) => {
+                format!("a thread overflowed its stack, and the process {what}")
+            }
             _ => format!("the process {what} before the test had finished"),
         };
         let location = panic_text::last_panic(name, &output).map(|panic| panic.location);

@@ -30,6 +30,11 @@ pub(super) fn last_panic(test: &str, output: &str) -> Option<Panic> {
     Some(Panic { message: message.join("\n").trim_end().to_owned(), location: chosen.location })
 }
 
+/// Whether the last words are those of Rust's handler for a stack overflow.
+pub(super) fn tells_of_stack_overflow(output: &str) -> bool {
+    output.lines().rev().take(3).any(|line| line.starts_with("fatal runtime error: stack overflow"))
+}
+
 /// What libtest prints for a test that returned an `Err`.
 pub(super) fn returned_error(output: &str) -> Option<&str> {
     let on_a_later_line = output.rsplit_once("\nError: ").map(|(_, error)| error);

@@ -56,7 +56,7 @@ fn suite(name: &str, tests: &[&str]) -> ListedSuite {
         uses_libtest: harness == HarnessKind::Libtest,
         invocation: Default::default(),
         files: Default::default(),
-        instrumentation: None,
+        counting: None,
         has_runner: false,
         has_static_locks: false,
         archived: None,

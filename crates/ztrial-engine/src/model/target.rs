@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::doctest::Extracted;
-use super::instrumented::Instrumentation;
+use super::instrumented::DoctestCounting;
 
 /// A test executable, or a package's doctests.
 #[derive(Clone, Debug)]
@@ -30,7 +30,7 @@ pub struct Target {
     pub(crate) invocation: Invocation,
     pub(crate) files: BuildFiles,
     /// `None` unless these are doctests that count for coverage.
-    pub(crate) instrumentation: Option<Instrumentation>,
+    pub(crate) counting: Option<DoctestCounting>,
     /// It runs through the user's target runner, which may not see this machine's files.
     pub(crate) has_runner: bool,
     /// Its package depends on `serial_test`, whose locks hold only within a process.

@@ -49,7 +49,7 @@ pub(crate) fn run(
     if plan.is_instrumented {
         recount::run(plan, context, &mut rows);
         let is_partly_counted = |suite: &Suite| {
-            suite.target.instrumentation.is_some()
+            suite.target.counting.is_some()
                 && suite.is_left_to_rustdoc()
                 && !suite.selected.is_empty()
         };

@@ -23,9 +23,6 @@ pub(super) fn write_tap(document: &Document, out: &mut dyn Write) -> io::Result<
             _ => writeln!(out)?,
         }
     }
-    if let Some(notice) = outline::stated_as_withheld_in(document) {
-        writeln!(out, "# {}", tap_text(&notice))?;
-    }
     writeln!(out, "1..{}", document.results().len())
 }
 

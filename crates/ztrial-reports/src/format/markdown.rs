@@ -31,7 +31,7 @@ pub(super) fn write(
     let _ = writeln!(page, "| {} |", outline::duration(document.duration()));
     if let Some(coverage) = coverage {
         let _ = writeln!(page, "\nCoverage: {coverage}.");
-        page.extend(coverage.shortfall().map(|shortfall| format!("\n**{shortfall}**\n")));
+        page.extend(coverage.caveat().map(|caveat| caveat + "\n"));
     }
     if let Some(setting) = outline::withholding_in(document) {
         let _ = writeln!(page, "\n{}", outline::withheld_notice(&code(setting)));

@@ -145,10 +145,11 @@ pub(super) fn timestamp(time: SystemTime) -> String {
     text
 }
 
-/// The setting that would have disclosed the row's own failure text, if that is left out. Older
-/// documents do not say so, but no failure is without a text.
+/// The setting that would have disclosed the row's own failure text, if that is left out. Not every
+/// document says so, but a failure without any cause must have had a text.
 pub(super) fn withholding(row: &TestResult) -> Option<&str> {
-    let is_bare = row.status() == Status::Failed && row.error().is_none() && row.output().is_none();
+    let has_a_cause = row.error().is_some() || row.output().or(row.reason()).is_some();
+    let is_bare = row.status() == Status::Failed && !has_a_cause;
     row.withheld().or(is_bare.then_some("--include-errors"))
 }
 

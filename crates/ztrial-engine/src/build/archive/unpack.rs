@@ -171,7 +171,7 @@ impl Opening<'_> {
                 executable: executable.as_deref().map(Stamp::take),
                 ..BuildFiles::default()
             },
-            instrumentation: None,
+            counting: None,
             has_runner: false,
             has_static_locks: suite.static_locks,
             archived: Some(Archived {

@@ -13,15 +13,15 @@ const ELSEWHERE: &str = "/ztrial-doctests";
 
 /// What only extracts or compiles doctests writes its counts elsewhere, since it runs macros.
 pub(super) fn count(program: &mut Invocation, target: &Target) {
-    if let Some(instrumentation) = &target.instrumentation {
-        program.set(Instrumentation::PROFILE_VARIABLE, &instrumentation.test_profiles);
+    if let Some(counting) = &target.counting {
+        program.set(Instrumentation::PROFILE_VARIABLE, &counting.profiles);
     }
 }
 
 /// A doctest that is compiled alone goes by the name of the documented file, whose comments would
 /// then count as code. That name is relative, so `file!()` does not notice this.
 pub(super) fn hide_own_lines(rustc: &mut Command, target: &Target) -> io::Result<()> {
-    if target.instrumentation.is_some() {
+    if target.counting.is_some() {
         let mut renaming = OsString::from(target.invocation.directory.canonicalize()?);
         renaming.push(format!("={ELSEWHERE}"));
         rustc.arg("--remap-path-prefix").arg(renaming);
@@ -31,12 +31,9 @@ pub(super) fn hide_own_lines(rustc: &mut Command, target: &Target) -> io::Result
 
 /// Only the program has the maps of the generic code that it uses, and it may not outlast the run.
 pub(super) fn keep_program(program: &Path, target: &Target) -> io::Result<()> {
-    let instrumentation = target.instrumentation.as_ref();
-    let Some(directory) = instrumentation.and_then(|it| it.objects_directory.as_ref()) else {
-        return Ok(());
-    };
+    let Some(counting) = &target.counting else { return Ok(()) };
     let name = Digest::of(program.as_os_str().as_encoded_bytes());
-    let kept = directory.join(format!("doctest-{name}"));
+    let kept = counting.objects_directory.join(format!("doctest-{name}"));
     if fs::hard_link(program, &kept).is_err() && !kept.exists() {
         // The two are on different file systems.
         fs::copy(program, &kept)?;

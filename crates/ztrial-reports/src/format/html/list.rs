@@ -1,9 +1,10 @@
 //! The view of the tests: the filter, the slowest ones, the search and the list.
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
-use ztrial_schema::{Document, TestResult};
+use ztrial_schema::{Document, RunInfo, TestResult};
 
 use super::markup::{json_string, test_link, title};
 use super::row::{self, Fold};
@@ -14,6 +15,8 @@ use crate::format::outline::{self, duration, word};
 const FIRST_PAGE: usize = 200;
 /// The failures and flaky tests that start with their details shown.
 const UNFOLDED: usize = 10;
+
+pub(super) type Addresses<'a> = HashMap<(Option<&'a str>, &'a str), &'a str>;
 
 pub(super) struct List<'a> {
     document: &'a Document,
@@ -74,6 +77,22 @@ impl<'a> List<'a> {
             out.write_all(b"]")?;
         }
         writeln!(out, "]</script>")
+    }
+
+    /// The address of the row of each attempt in the timelines, by its suite and its name. Of
+    /// namesakes, the most urgent stands for all.
+    pub(super) fn addresses_of_attempts(&self) -> Addresses<'_> {
+        let spans = self.document.runs().iter().flat_map(RunInfo::timeline);
+        let wanted: HashSet<_> =
+            spans.filter_map(|span| Some((span.suite(), span.name()?))).collect();
+        let mut addresses = HashMap::new();
+        for &(number, row) in &self.rows {
+            let key = (row.suite(), row.name());
+            if wanted.contains(&key) {
+                addresses.entry(key).or_insert(self.address_of(number));
+            }
+        }
+        addresses
     }
 
     fn address_of(&self, number: usize) -> &str {

@@ -46,14 +46,11 @@ pub(super) fn write(
     head(document, out)?;
     writeln!(out, "<header>")?;
     heading(document, out)?;
-    if let Some(shortfall) = coverage.and_then(Coverage::shortfall) {
-        writeln!(out, "<p id=shortfall class='notice failed'>{shortfall}</p>")?;
-    }
     views(has_timeline, coverage, out)?;
     writeln!(out, "</header>\n<main>")?;
     list.write_view(out)?;
     if has_timeline {
-        timeline::write_view(document.runs(), out)?;
+        timeline::write_view(document.runs(), &list, out)?;
     }
     if let Some(coverage) = coverage {
         sources::write_view(coverage, out)?;
@@ -102,11 +99,7 @@ fn heading(document: &Document, out: &mut impl Write) -> io::Result<()> {
     }
     writeln!(out, "</div>")?;
     if let Some(setting) = outline::withholding_in(document) {
-        writeln!(
-            out,
-            "<p id=withheld class='notice unavailable'>{}</p>",
-            markup::withheld_notice(setting)
-        )?;
+        writeln!(out, "<p id=withheld class=notice>{}</p>", markup::withheld_notice(setting))?;
     }
     Ok(())
 }

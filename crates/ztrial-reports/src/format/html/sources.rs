@@ -10,12 +10,16 @@ use crate::{Coverage, CoveredFile};
 pub(super) fn write_view(coverage: &Coverage, out: &mut impl Write) -> io::Result<()> {
     writeln!(
         out,
-        "<section id=coverage>\n<div id=overview>\n<h2>{} lines ran</h2>\n<p>That is {coverage}.</p>\n\
+        "<section id=coverage>\n<div id=overview>\n<h2>{} lines ran</h2>\n<p>That is {coverage}.</p>\n{}\
          <input type=search id=file-search class=scripted autocomplete=off \
          aria-label=\"Search the files\" placeholder=\"Search paths (press /)\">\n\
          <p id=files-shown role=status></p>\n\
          <table id=files><thead><tr><th>File<th colspan=3>Lines<th>Regions<tbody>",
-        coverage.lines()
+        coverage.lines(),
+        coverage
+            .caveat()
+            .map(|caveat| format!("<p class=notice>{caveat}</p>\n"))
+            .unwrap_or_default()
     )?;
     coverage.files().iter().try_for_each(|file| write_file(file, out))?;
     writeln!(out, "</table>")?;

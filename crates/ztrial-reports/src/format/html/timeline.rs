@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use html_escape::{encode_double_quoted_attribute as attribute, encode_text as text};
 use ztrial_schema::{Activity, Millis, RunInfo, Span};
 
+use super::list::{Addresses, List};
 use super::markup::test_link;
 use super::waits::{extent, is_attempt, waits_of};
 use crate::format::{names, outline};
@@ -16,9 +17,14 @@ const MOST_WAITS: usize = 5;
 /// More lanes than this are drawn thin.
 const MOST_TALL_LANES: usize = 16;
 
-pub(super) fn write_view(runs: &[RunInfo], out: &mut impl Write) -> io::Result<()> {
+pub(super) fn write_view(
+    runs: &[RunInfo],
+    list: &List<'_>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let mut runs: Vec<&RunInfo> = runs.iter().filter(|run| !run.timeline().is_empty()).collect();
     runs.sort_by_key(|run| run.shard().map(|shard| (shard.count(), shard.index())));
+    let addresses = &list.addresses_of_attempts();
     // One scale for all, so that the longest shard shows.
     let scale = runs.iter().map(|run| length_of(run)).fold(1.0, f64::max);
     writeln!(
@@ -34,8 +40,8 @@ pub(super) fn write_view(runs: &[RunInfo], out: &mut impl Write) -> io::Result<(
             None => "The run".to_owned(),
         };
         writeln!(out, "<h2>{name} <small>{}</small></h2>", duration(length_of(run)))?;
-        write_chart(run, scale, out)?;
-        write_waits(run, out)?;
+        write_chart(run, scale, addresses, out)?;
+        write_waits(run, addresses, out)?;
     }
     writeln!(out, "</section>")
 }
@@ -44,7 +50,12 @@ fn length_of(run: &RunInfo) -> f64 {
     run.timeline().iter().map(|span| extent(span).end).fold(0.0, f64::max)
 }
 
-fn write_chart(run: &RunInfo, scale: f64, out: &mut impl Write) -> io::Result<()> {
+fn write_chart(
+    run: &RunInfo,
+    scale: f64,
+    addresses: &Addresses<'_>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let mut lanes: BTreeMap<Option<u32>, Vec<&Span>> = BTreeMap::new();
     for span in run.timeline() {
         if span.activity() != Activity::Attempt || span.duration().get() >= LEAST_SHARE * scale {
@@ -60,7 +71,7 @@ fn write_chart(run: &RunInfo, scale: f64, out: &mut impl Write) -> io::Result<()
         let label =
             worker.map_or("All".into(), |worker| format!("Worker {}", u64::from(worker) + 1));
         write!(out, "<small>{label}</small><div class=lane>")?;
-        spans.into_iter().try_for_each(|span| write_bar(span, scale, out))?;
+        spans.into_iter().try_for_each(|span| write_bar(span, scale, addresses, out))?;
         writeln!(out, "</div>")?;
     }
     write!(out, "<span></span><div class=axis>")?;
@@ -70,7 +81,12 @@ fn write_chart(run: &RunInfo, scale: f64, out: &mut impl Write) -> io::Result<()
     writeln!(out, "</div></div>")
 }
 
-fn write_bar(span: &Span, scale: f64, out: &mut impl Write) -> io::Result<()> {
+fn write_bar(
+    span: &Span,
+    scale: f64,
+    addresses: &Addresses<'_>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let class = match span.activity() {
         Activity::Running => "running",
         Activity::Attempt => "attempt",
@@ -84,7 +100,7 @@ fn write_bar(span: &Span, scale: f64, out: &mut impl Write) -> io::Result<()> {
         "class={class} style='left:{left:.2}%;width:{width:.2}%' title=\"{}\"",
         attribute(&tip)
     );
-    match link_of(span) {
+    match link_of(span, addresses) {
         Some(link) => {
             write!(out, "<a href=\"{link}\" {shared}>{}</a>", text(span.name().unwrap_or_default()))
         }
@@ -95,7 +111,7 @@ fn write_bar(span: &Span, scale: f64, out: &mut impl Write) -> io::Result<()> {
     }
 }
 
-fn write_waits(run: &RunInfo, out: &mut impl Write) -> io::Result<()> {
+fn write_waits(run: &RunInfo, addresses: &Addresses<'_>, out: &mut impl Write) -> io::Result<()> {
     let length = length_of(run);
     let waits = waits_of(run.timeline(), length);
     if waits.is_empty() {
@@ -107,7 +123,7 @@ fn write_waits(run: &RunInfo, out: &mut impl Write) -> io::Result<()> {
     )?;
     for wait in waits.iter().take(MOST_WAITS) {
         let words = wait.cause.map_or("Pauses, as before a retry".into(), words_for);
-        match wait.cause.and_then(link_of) {
+        match wait.cause.and_then(|span| link_of(span, addresses)) {
             Some(link) => write!(out, "<li><a href=\"{link}\">{}</a>", text(&words))?,
             None => write!(out, "<li><span>{}</span>", text(&words))?,
         }
@@ -121,9 +137,9 @@ fn write_waits(run: &RunInfo, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "</ol>")
 }
 
-fn link_of(span: &Span) -> Option<String> {
+fn link_of(span: &Span, addresses: &Addresses<'_>) -> Option<String> {
     let name = span.name().filter(|_| is_attempt(span))?;
-    Some(test_link(&names::in_full(span.suite(), name)))
+    Some(test_link(addresses.get(&(span.suite(), name))?))
 }
 
 fn words_for(span: &Span) -> String {

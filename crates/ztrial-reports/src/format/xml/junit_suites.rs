@@ -88,7 +88,8 @@ fn write_suite(suite: &Suite<'_>, files: Files, xml: &mut Xml<'_>) -> io::Result
         ("skipped", &skipped),
         ("time", &time),
     ];
-    let timestamp = suite.origin.map(|(_, start)| outline::timestamp(start));
+    let timestamp =
+        suite.origin.map(|(_, start)| outline::timestamp(start)).filter(|text| !text.is_empty());
     attributes.extend(timestamp.as_deref().map(|timestamp| ("timestamp", timestamp)));
     attributes.extend(suite.rows.iter().find_map(|row| row.file()).map(|file| ("file", file)));
 
@@ -166,7 +167,7 @@ impl<'a> Fault<'a> {
             _ => ("TestFailure", "Test failed"),
         };
         let notice = outline::withholding(row).map(outline::withheld_notice);
-        let first_line = row.error().and_then(|error| error.message().lines().next());
+        let first_line = row.error().and_then(|error| error.message().trim_start().lines().next());
         let mut message = first_line.or(row.reason()).unwrap_or(usual_message).to_owned();
         if let Some(notice) = &notice {
             message = format!("{message}. {notice}");
