@@ -38,11 +38,21 @@ impl Checkout {
 /// Lines that start with `#`, and then one for each tracked file that has changed.
 fn git_status(directory: &Path) -> Option<String> {
     let directory = directory.canonicalize().ok()?;
-    directory.ancestors().find(|ancestor| ancestor.join(".git").exists())?;
+    let top = directory.ancestors().find(|ancestor| ancestor.join(".git").exists())?;
+    // A project that was unpacked into another's ignored directory is no part of that one's commit.
+    if top != directory && git(&directory, &["check-ignore", "."]).is_some() {
+        return None;
+    }
+    let status =
+        ["status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=no"];
+    git(&directory, &status)
+}
+
+/// What Git prints, if it succeeds.
+fn git(directory: &Path, args: &[&str]) -> Option<String> {
     let mut git = Command::new("git");
-    // Without the first flag Git would rewrite its index, which a watcher may be looking at.
-    git.args(["--no-optional-locks", "status", "--porcelain=v2", "--branch", "--no-ahead-behind"]);
-    git.arg("--untracked-files=no").current_dir(directory).stdin(Stdio::null());
+    // Without this flag Git would rewrite its index, which a watcher may be looking at.
+    git.arg("--no-optional-locks").args(args).current_dir(directory).stdin(Stdio::null());
     log::debug!("to learn the commit: {git:?}");
     let output = git.output().ok().filter(|output| output.status.success())?;
     Some(String::from_utf8_lossy(&output.stdout).into_owned())

@@ -65,6 +65,22 @@ fn a_document_has_each_attempt_each_place_and_its_run() {
 }
 
 #[test]
+fn a_project_that_git_ignores_has_no_commit_of_gits() {
+    let project = Project::empty()
+        .file(".gitignore", "unpacked")
+        .file("unpacked/app/Cargo.toml", "[package]\nname = 'app'")
+        .file("unpacked/app/src/lib.rs", "#[test] fn a() {}");
+    project.shell("git init -q; git add .; git -c user.name=a -c user.email=a@b.test commit -qm a");
+    let mut command =
+        project.ztrial("--lib --reporter json --manifest-path unpacked/app/Cargo.toml");
+    let run = Run::of(command.env("GITHUB_SHA", "abcdef0")).exits(0);
+    assert_eq!(
+        Document::from_json(run.stdout.as_bytes()).unwrap().runs()[0].commit(),
+        Some("abcdef0")
+    );
+}
+
+#[test]
 fn the_timeline_has_scripts_doctests_and_the_slow_test() {
     let source = "//! ```\n//! let _ = 1;\n//! ```\n\
                   #[test] fn sleeps() { std::thread::sleep(std::time::Duration::from_millis(300)) }";
