@@ -8,7 +8,6 @@ use ztrial_schema::RunInfo;
 /// GitHub's, GitLab's and Jenkins's. A job may have no Git, or a checkout that Git distrusts.
 const COMMIT_VARIABLES: [&str; 3] = ["GITHUB_SHA", "CI_COMMIT_SHA", "GIT_COMMIT"];
 
-#[derive(Clone, Debug, Default)]
 pub(crate) struct Checkout {
     commit: Option<String>,
     has_changes: bool,

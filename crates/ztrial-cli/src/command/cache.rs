@@ -8,7 +8,7 @@ use ztrial_engine::{BuildOptions, Cancellation, Engine, Explanation, Input, Work
 
 use super::exit::{Exit, Refusal};
 use super::list::show_faults;
-use super::reporting::print;
+use super::stdout::print;
 use crate::error::{Doing, Fault};
 use crate::flags::{RunFlags, SelectionFlags};
 use crate::options;

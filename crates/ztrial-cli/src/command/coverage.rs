@@ -8,7 +8,7 @@ use serde::Serialize;
 use ztrial_coverage::{CoverageRecord, Summary, summarize};
 
 use super::exit::{Exit, Refusal};
-use super::reporting::{print_json, print_lines};
+use super::stdout::{print_json, print_lines};
 use crate::coverage::Collector;
 use crate::error::{Doing, Fault};
 use crate::terminal;

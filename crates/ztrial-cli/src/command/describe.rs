@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use clap_complete::Shell;
 
 use super::exit::{Exit, Refusal};
-use super::reporting::print;
+use super::stdout::print;
 use crate::config::Config;
 
 #[derive(Args)]

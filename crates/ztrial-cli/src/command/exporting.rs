@@ -141,7 +141,10 @@ impl ExportFlags {
         let destination = Destination::new(directory)
             .name(self.name.as_deref().unwrap_or("ztrial"))
             .overwrite(self.overwrite);
-        self.file_mode.map(FileMode::of_files).into_iter().fold(destination, Destination::mode)
+        match self.file_mode {
+            Some(mode) => destination.mode(mode.of_files()),
+            None => destination,
+        }
     }
 }
 
@@ -207,15 +210,15 @@ impl Exports {
 
     /// The formats `junit` and `csv` have no room to say so themselves.
     fn withholding_hint(&self, document: &Document) -> Option<String> {
-        let formats = || self.formats().iter();
-        let report =
-            if self.flags.junit_file.is_some() || formats().any(|it| it.starts_with("junit")) {
-                "JUnit report"
-            } else if formats().any(|format| format == "csv") {
-                "CSV report"
-            } else {
-                return None;
-            };
+        let exports_junit = self.formats().iter().any(|format| format.starts_with("junit"));
+        let exports_csv = self.formats().iter().any(|format| format == "csv");
+        let report = if exports_junit || self.flags.junit_file.is_some() {
+            "JUnit report"
+        } else if exports_csv {
+            "CSV report"
+        } else {
+            return None;
+        };
         let flag = document.results().iter().find_map(|row| row.withheld())?;
         Some(format!("the {report} holds no failure text; {} adds it", terminal::plain(flag)))
     }

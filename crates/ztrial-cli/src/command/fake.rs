@@ -9,7 +9,7 @@ use ztrial_engine::Cancellation;
 use ztrial_http::{ErrorCode, Exchange, Fake, Recording, Script};
 
 use super::exit::{Exit, Refusal};
-use super::reporting::print;
+use super::stdout::print;
 use crate::error::{Doing, Fault, with_causes};
 use crate::terminal;
 

@@ -27,13 +27,16 @@ pub(super) fn annotations(document: &Document, root: &Path) -> Vec<String> {
     let flaky: Vec<&TestResult> =
         rows().filter(|row| row.status().is_green() && row.is_flaky()).collect();
 
+    let checkout =
+        std::env::var_os("GITHUB_WORKSPACE").and_then(|it| PathBuf::from(it).canonicalize().ok());
+    let checkout = checkout.as_deref().unwrap_or(root);
     let mut commands = Vec::new();
     for row in red.iter().take(MOST_OF_A_KIND) {
-        commands.push(annotation("error", row, row.status().as_str(), root));
+        commands.push(annotation("error", row, row.status().as_str(), root, checkout));
     }
     for row in flaky.iter().take(MOST_OF_A_KIND) {
         let failure = row.failed_attempts().last().unwrap_or(row);
-        commands.push(annotation("warning", failure, "passed only on a retry", root));
+        commands.push(annotation("warning", failure, "passed only on a retry", root, checkout));
     }
     let left_out = red.len() + flaky.len() - commands.len();
     if left_out > 0 {
@@ -43,13 +46,11 @@ pub(super) fn annotations(document: &Document, root: &Path) -> Vec<String> {
     commands
 }
 
-/// `outcome` follows the test's name in the message.
-fn annotation(kind: &str, row: &TestResult, outcome: &str, root: &Path) -> String {
-    let checkout =
-        std::env::var_os("GITHUB_WORKSPACE").and_then(|it| PathBuf::from(it).canonicalize().ok());
+/// `outcome` follows the test's name in the message. GitHub wants paths from `checkout`.
+fn annotation(kind: &str, row: &TestResult, outcome: &str, root: &Path, checkout: &Path) -> String {
     let place = row.location().map(|at| {
         let path = root.join(at.file());
-        let file = path.strip_prefix(checkout.as_deref().unwrap_or(root)).unwrap_or(&path);
+        let file = path.strip_prefix(checkout).unwrap_or(&path);
         format!("file={},line={},", property(&file.to_string_lossy()), at.line())
     });
     let title = row.suite().map_or(row.name().into(), |suite| format!("{suite} {}", row.name()));

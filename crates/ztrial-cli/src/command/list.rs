@@ -5,7 +5,7 @@ use serde::Serialize;
 use ztrial_engine::{Cancellation, Engine, Event, Plan};
 
 use super::exit::{Exit, Refusal};
-use super::reporting::{print_json, print_lines};
+use super::stdout::{print_json, print_lines};
 use crate::config::Reporter;
 use crate::error::{Doing, Fault};
 use crate::flags::{ArchiveFlags, RunFlags, SelectionFlags};

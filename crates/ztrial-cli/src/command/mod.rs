@@ -24,6 +24,7 @@ mod run;
 #[cfg(any(feature = "contract", feature = "experiment"))]
 mod runtime;
 mod sharing;
+mod stdout;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

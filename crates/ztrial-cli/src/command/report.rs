@@ -9,7 +9,7 @@ use ztrial_reports::{Merger, ReportOptions};
 use super::delivery::Delivery;
 use super::exit::{Exit, Refusal};
 use super::exporting::ExportFlags;
-use super::reporting::print_report;
+use super::stdout::print_report;
 use crate::config::Reporter;
 use crate::error::Fault;
 use crate::{input, terminal};
@@ -34,8 +34,8 @@ impl ReportCommand {
     }
 
     fn convert(self) -> Result<Exit, Fault> {
-        let (exports, options) =
-            (self.exports.prepare(false)?, ReportOptions::new().largest_limits());
+        let exports = self.exports.prepare(false)?;
+        let options = ReportOptions::new().largest_limits();
         let (mut merger, mut seen) = (Merger::new(&options), HashSet::new());
         for path in &self.files {
             let name = path.display().to_string();
@@ -46,7 +46,7 @@ impl ReportCommand {
         }
         let document = merger.finish()?;
         if let Some(reporter) = self.reporter {
-            print_report(&document, reporter, &exports, &options)?;
+            print_report(&document, reporter, &exports.exporters, &options)?;
         }
         let mut delivery = Delivery::default();
         exports.write(&document, &options, &mut delivery);

@@ -1,19 +1,19 @@
 //! Delivers a run's results to stdout and to files, under the disclosure rules.
 
 use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
 use ztrial_engine::Workspace;
-use ztrial_reports::{LogGuard, ReportError, ReportOptions};
+use ztrial_reports::{ReportError, ReportOptions};
 use ztrial_schema::{Document, EventKind, EventWriter, RunInfo, RunSummary, TestResult};
 
 use super::delivery::Delivery;
 use super::exporting::{ExportFlags, Exports};
 use super::fitting::{fit_row, fit_run};
-use super::{github, sharing};
+use super::{github, sharing, stdout};
 use crate::config::{Config, Reporter};
 use crate::error::{Doing, Fault, with_causes};
 use crate::origin::Checkout;
@@ -183,9 +183,12 @@ impl Reporting {
                 if github::is_active() {
                     self.tell_github(&document);
                 }
-                delivery.problems.extend(reporter.and_then(|it| {
-                    print_report(&document, it, &self.exports, &self.options).err()
-                }));
+                if let Some(reporter) = reporter {
+                    let exporters = &self.exports.exporters;
+                    let printed =
+                        stdout::print_report(&document, reporter, exporters, &self.options);
+                    delivery.problems.extend(printed.err());
+                }
             }
         }
         delivery
@@ -213,39 +216,5 @@ impl Reporting {
             &RunSummary::new(rows, duration).with_shard(shard).with_runs(runs),
             &self.options,
         )
-    }
-}
-
-pub(super) fn print_report(
-    document: &Document,
-    reporter: Reporter,
-    exports: &Exports,
-    options: &ReportOptions,
-) -> Result<(), Fault> {
-    let report = exports.exporters.render(document, reporter.format(), options)?;
-    match reporter {
-        Reporter::Json => print_json(&String::from_utf8_lossy(report.bytes())),
-        _ => print(report.bytes()),
-    }
-}
-
-/// Writes lines that hold users' text to stdout, which may be a CI job's log.
-pub(super) fn print_lines(lines: &str) -> Result<(), Fault> {
-    print(&LogGuard::new().defuse(lines.as_bytes()))
-}
-
-/// GitHub obeys `##[` anywhere in a line. In JSON that can only be in a string, which has an escape.
-pub(super) fn print_json(json: &str) -> Result<(), Fault> {
-    if github::is_active() {
-        return print(json.replace("##[", r"##\u005b").as_bytes());
-    }
-    print(json.as_bytes())
-}
-
-/// Writes to stdout. A reader that has seen enough, such as `head`, is no error.
-pub(super) fn print(bytes: &[u8]) -> Result<(), Fault> {
-    match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.doing("write to stdout"),
     }
 }

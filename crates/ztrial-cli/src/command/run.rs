@@ -90,13 +90,17 @@ impl RunCommand {
                 .execute();
         }
 
+        let measures_coverage = if coverage.asks_for_it() {
+            Some(true)
+        } else if running.debugger.is_some() {
+            Some(false)
+        } else {
+            None
+        };
         let request = Request {
             display: Live::new(&display, &status).build_display(),
             archive,
-            coverage: coverage
-                .asks_for_it()
-                .then_some(true)
-                .or(running.debugger.as_ref().map(|_| false)),
+            coverage: measures_coverage,
             coverage_exclude: coverage.coverage_exclude,
             failures_first: watch,
             artifacts: reports.out().map(Path::to_owned),
@@ -235,7 +239,11 @@ impl Runner {
         if let Some(coverage) = measuring.coverage() {
             reporting.exports.add_coverage(coverage.clone());
         }
-        let summary = review.summary_with(measuring.red_row().inspect(|row| reporting.stream(row)));
+        let coverage_row = measuring.red_row();
+        if let Some(row) = &coverage_row {
+            reporting.stream(row);
+        }
+        let summary = review.summary_with(coverage_row);
         let verdict =
             if outcome.was_cancelled() { Exit::Interrupted } else { summary.counts().into() };
 

@@ -59,7 +59,9 @@ impl FileMode {
 
     /// Whoever may read the files may enter their directory, and the owner may still write there.
     pub(crate) fn of_directories(self) -> u32 {
-        self.0 | (self.0 & 0o444) >> 2 | 0o700
+        let may_read = self.0 & 0o444;
+        let may_enter = may_read >> 2;
+        self.0 | may_enter | 0o700
     }
 }
 

@@ -39,9 +39,11 @@ impl Sources {
     pub(super) fn find(&self, reported: &Path) -> Option<PathBuf> {
         let file = Some(self.root.join(reported)).filter(|file| file.is_file())?;
         // A link in the workspace may lead out of it, and one from outside may lead in.
-        let is_the_same = |spelling: &PathBuf| real(spelling) == real(&file);
-        let spellings = [without_dots(&file), real(&file)];
-        spellings.into_iter().filter(is_the_same).find(|spelling| self.is_own(spelling))
+        let (as_written, real_file) = (without_dots(&file), real(&file));
+        if real(&as_written) == real_file && self.is_own(&as_written) {
+            return Some(as_written);
+        }
+        self.is_own(&real_file).then_some(real_file)
     }
 
     /// Every Rust file of the members that Git does not ignore.

@@ -28,11 +28,8 @@ pub(super) fn say(lines: &str) {
 pub(super) fn pass_on(bytes: &[u8]) {
     let is_a_log = std::env::var_os("GITHUB_ACTIONS").or(std::env::var_os("CI")).is_some();
     let defused = guard().defuse(bytes);
-    let _ = io::stderr().write_all(if is_a_log && !io::stderr().is_terminal() {
-        &defused
-    } else {
-        bytes
-    });
+    let shown = if is_a_log && !io::stderr().is_terminal() { &defused } else { bytes };
+    let _ = io::stderr().write_all(shown);
 }
 
 /// Writes a command of our own for the CI runner.

@@ -127,6 +127,7 @@ impl<'a> Lane<'a> {
                 if error.is_none() || matches!(status, Status::Passed | Status::Failed) {
                     error = latest;
                 } else {
+                    // That failure is the row's own again, and so no earlier attempt.
                     failed_attempts.pop();
                 }
                 if retries_left == 0 || status != Status::Failed {

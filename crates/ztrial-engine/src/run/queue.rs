@@ -144,7 +144,7 @@ impl<'a> Queue<'a> {
         // The times of doctests do not show what it takes to compile them.
         match job.step {
             Step::Sort | Step::Bundle => Duration::MAX,
-            Step::Run if suite.is_doctests() && suite.extracted.is_none() => Duration::MAX,
+            Step::Run if suite.is_left_to_rustdoc() => Duration::MAX,
             Step::Alone => to_run + TO_COMPILE_A_DOCTEST,
             Step::Run => to_run,
         }

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use ztrial_schema::{Document, Status, TestResult};
 
-use super::outline;
+use super::outline::{self, indented, one_line};
+use super::withholding;
 use crate::LogGuard;
 
 pub(super) fn write_tap(document: &Document, out: &mut dyn Write) -> io::Result<()> {
@@ -53,19 +54,11 @@ pub(super) fn write_pretty(document: &Document, out: &mut dyn Write) -> io::Resu
             line(indented(&format!("A failed attempt: {}", error.message())))?;
         }
     }
-    if let Some(notice) = outline::stated_as_withheld_in(document) {
+    if let Some(notice) = withholding::stated_notice(document) {
         line(format!("\n{}", one_line(&notice)))?;
     }
     let cached = outline::cached_note(document);
     line(format!("\n{}{cached} ({}ms)", document.counts(), document.duration()))
-}
-
-fn one_line(text: &str) -> String {
-    text.replace(['\r', '\n'], " ")
-}
-
-fn indented(text: &str) -> String {
-    format!("  {}", text.replace("\r\n", "\n").replace(['\r', '\n'], "\n  "))
 }
 
 /// Each row, with its suite if that differs from the row before. Names repeat across suites.

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use ztrial_schema::{Document, TestResult};
 
 use super::outline::{self, Group};
+use super::{origin, withholding};
 use crate::Coverage;
 
 /// GitHub drops a summary of over 1 MiB. This leaves room for the last row and the closing text.
@@ -21,7 +22,7 @@ pub(super) fn write(
 ) -> io::Result<()> {
     let counts = document.counts();
     let mut page = format!("## {}{}\n\n", outline::headline(counts).0, outline::notes(document));
-    for origin in outline::origins(document).iter().take(MAX_ORIGINS) {
+    for origin in origin::lines(document).iter().take(MAX_ORIGINS) {
         let _ = writeln!(page, "{}\n", code(origin));
     }
     page += "| Passed | Failed | Skipped | Unavailable | Time |\n|--:|--:|--:|--:|--:|\n";
@@ -33,8 +34,8 @@ pub(super) fn write(
         let _ = writeln!(page, "\nCoverage: {coverage}.");
         page.extend(coverage.caveat().map(|caveat| caveat + "\n"));
     }
-    if let Some(setting) = outline::withholding_in(document) {
-        let _ = writeln!(page, "\n{}", outline::withheld_notice(&code(setting)));
+    if let Some(setting) = withholding::setting_in(document) {
+        let _ = writeln!(page, "\n{}", withholding::notice(&code(setting)));
     }
 
     let rows = outline::by_urgency(document);
@@ -83,13 +84,12 @@ fn item(page: &mut String, row: &TestResult) {
 
 fn details(page: &mut String, error: &str) {
     let fence = "`".repeat(longest_backticks(error).max(2) + 1);
-    let lines = error.replace("\r\n", "\n").replace(['\r', '\n'], "\n  ");
-    let _ = writeln!(page, "  {fence}text\n  {lines}\n  {fence}");
+    let _ = writeln!(page, "  {fence}text\n{}\n  {fence}", outline::indented(error));
 }
 
 fn code(text: &str) -> String {
     let fence = "`".repeat(longest_backticks(text) + 1);
-    format!("{fence} {} {fence}", text.replace(['\r', '\n'], " "))
+    format!("{fence} {} {fence}", outline::one_line(text))
 }
 
 fn longest_backticks(text: &str) -> usize {

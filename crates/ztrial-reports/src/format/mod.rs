@@ -8,8 +8,10 @@ mod json_js;
 mod listing;
 mod markdown;
 mod names;
+mod origin;
 mod outline;
 mod table;
+mod withholding;
 #[cfg(feature = "xlsx")]
 pub(crate) mod xlsx;
 mod xml;

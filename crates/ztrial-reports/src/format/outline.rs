@@ -1,10 +1,8 @@
 //! What the formats for people have in common: an order, and words.
 
 use std::cmp::Reverse;
-use std::fmt::Write;
-use std::time::SystemTime;
 
-use ztrial_schema::{Counts, Document, Millis, RunInfo, Status, TestError, TestResult};
+use ztrial_schema::{Counts, Document, Millis, Status, TestError, TestResult};
 
 /// The rows with their numbers from 1: failures, unavailable, flaky, skipped, and last the passes.
 pub(super) fn by_urgency(document: &Document) -> Vec<(usize, &TestResult)> {
@@ -116,58 +114,12 @@ pub(super) fn other_errors(row: &TestResult) -> Vec<&TestError> {
     errors
 }
 
-/// A line that says which run this is. Shards and other runs of the same things share one.
-pub(super) fn origins(document: &Document) -> Vec<String> {
-    let mut runs: Vec<&RunInfo> = document.runs().iter().collect();
-    let subject = |run: &'_ RunInfo| {
-        let commit = run.commit().map(|commit| {
-            let changes =
-                if run.has_uncommitted_changes() { " with uncommitted changes" } else { "" };
-            format!("commit {commit}{changes}")
-        });
-        (run.project().map(str::to_owned), commit, run.toolchain().map(str::to_owned))
-    };
-    runs.sort_by_key(|run| (subject(run), run.started_at()));
-    runs.dedup_by_key(|run| subject(run));
-    let line = |run: &RunInfo| {
-        let (project, commit, toolchain) = subject(run);
-        let date = timestamp(run.started_at()).replace('T', " ").replace('Z', " UTC");
-        let parts = [project, commit, Some(date), toolchain];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
-    };
-    runs.into_iter().map(line).collect()
+/// Each line break becomes a space.
+pub(super) fn one_line(text: &str) -> String {
+    text.replace(['\r', '\n'], " ")
 }
 
-/// `2026-01-31T09:30:00Z`, or nothing for a time past the year 9999.
-pub(super) fn timestamp(time: SystemTime) -> String {
-    let mut text = String::new();
-    let _ = write!(text, "{}", humantime::format_rfc3339_seconds(time));
-    text
-}
-
-/// The setting that would have disclosed the row's own failure text, if that is left out. Not every
-/// document says so, but a failure without any cause must have had a text.
-pub(super) fn withholding(row: &TestResult) -> Option<&str> {
-    let has_a_cause = row.error().is_some() || row.output().or(row.reason()).is_some();
-    let is_bare = row.status() == Status::Failed && !has_a_cause;
-    row.withheld().or(is_bare.then_some("--include-errors"))
-}
-
-/// The same for any row or attempt.
-pub(super) fn withholding_in(document: &Document) -> Option<&str> {
-    with_attempts(document).find_map(withholding)
-}
-
-/// The notice, but only if the document itself says that text is left out. It is for the formats
-/// that are otherwise the JavaScript package's.
-pub(super) fn stated_as_withheld_in(document: &Document) -> Option<String> {
-    with_attempts(document).find_map(TestResult::withheld).map(withheld_notice)
-}
-
-pub(super) fn withheld_notice(setting: &str) -> String {
-    format!("The failure text is left out of this report; run the tests with {setting} to get it.")
-}
-
-fn with_attempts(document: &Document) -> impl Iterator<Item = &TestResult> {
-    document.results().iter().flat_map(|row| std::iter::once(row).chain(row.failed_attempts()))
+/// Each line starts with two spaces, whatever ended the one before.
+pub(super) fn indented(text: &str) -> String {
+    format!("  {}", text.replace("\r\n", "\n").replace(['\r', '\n'], "\n  "))
 }

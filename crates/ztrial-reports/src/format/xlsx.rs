@@ -6,8 +6,8 @@ use std::io::Write;
 use rust_xlsxwriter::{DocProperties, Format, Workbook, Worksheet, XlsxError};
 use ztrial_schema::{BoxError, Document};
 
-use super::outline;
 use super::table::{COLUMNS, cells, guard};
+use super::{origin, withholding};
 use crate::options::in_range;
 use crate::{ErrorCode, Exporter, ReportError};
 
@@ -101,8 +101,8 @@ fn summary(document: &Document, sheet: &mut Worksheet) -> Result<(), XlsxError> 
     for ((key, number), row) in numbers.into_iter().zip(1..) {
         sheet.write_string(row, 0, key)?.write_number(row, 1, number)?;
     }
-    let runs = outline::origins(document).into_iter().map(|run| ("run", run));
-    let notes = runs.chain(outline::stated_as_withheld_in(document).map(|notice| ("note", notice)));
+    let runs = origin::lines(document).into_iter().map(|run| ("run", run));
+    let notes = runs.chain(withholding::stated_notice(document).map(|notice| ("note", notice)));
     for ((key, text), row) in notes.zip(1 + numbers.len() as u32..) {
         sheet.write_row(row, 0, [key, &guard(text.into())])?;
     }

@@ -12,7 +12,7 @@ use ztrial_experiments::Catalog;
 
 use self::catalog::{MAX_MEBIBYTES, read_catalog};
 use super::exit::{Exit, Refusal};
-use super::reporting::print;
+use super::stdout::print;
 use crate::error::Fault;
 use crate::input::read_text;
 use crate::terminal;

@@ -9,8 +9,8 @@ use ztrial_experiments::{Evaluator, Name, OnFailure, RatioVerdict, Secret, Token
 use super::catalog::read_catalog;
 use super::store::Address;
 use crate::command::exit::Exit;
-use crate::command::reporting::print;
 use crate::command::runtime::runtime;
+use crate::command::stdout::print;
 use crate::error::Fault;
 use crate::input::parse_file;
 use crate::terminal;

@@ -9,7 +9,7 @@ use image::{Rgb, RgbImage};
 use ztrial_schema::{BoxError, CoverageRecord, Document, Environment};
 
 use super::{Colour, FAINT, Font, INK, PANEL, colour, hash_line};
-use crate::format::outline;
+use crate::format::{origin, outline};
 use crate::options::in_range;
 use crate::{ErrorCode, Exporter, ReportError, ReportKind};
 
@@ -162,7 +162,7 @@ impl Canvas {
     fn heading(&mut self, document: &Document) {
         let (headline, status) = outline::headline(document.counts());
         let mut title = vec!["Ztrial summary chart / schema v1".to_owned()];
-        title.extend(outline::origins(document));
+        title.extend(origin::lines(document));
         self.text(&title.join(" | "), (MARGIN, 28.0), 13.0, FAINT);
         self.text(&headline, (MARGIN, 62.0), 28.0, colour(status));
         let environments =

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use ztrial_schema::{Document, RunInfo, TestResult};
 
-use super::markup::{json_string, test_link, title};
+use super::markup::{gauge, json_string, test_link, title};
 use super::row::{self, Fold};
 use crate::format::names;
 use crate::format::outline::{self, duration, word};
@@ -131,12 +131,8 @@ impl<'a> List<'a> {
             if !row.status().is_green() {
                 write!(out, " <b>{status}</b>")?;
             }
-            writeln!(
-                out,
-                "</a><span class=gauge><i style=width:{:.1}%></i></span><time>{}</time></li>",
-                100.0 * row.duration().get() / longest,
-                duration(row.duration())
-            )?;
+            let gauge = gauge(100.0 * row.duration().get() / longest);
+            writeln!(out, "</a>{gauge}<time>{}</time></li>", duration(row.duration()))?;
         }
         writeln!(out, "</ol></details>")
     }

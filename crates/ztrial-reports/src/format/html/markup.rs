@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use html_escape::encode_text as text;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use crate::format::outline;
+use crate::format::withholding;
 
 const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 const VALUE: &AsciiSet = &PATH.remove(b':');
@@ -33,8 +33,13 @@ pub(super) fn title(suite: Option<&str>, name: &str, out: &mut impl Write) -> io
     write!(out, "<bdi>{}</bdi>", text(name))
 }
 
+/// A bar that is filled to `percent`.
+pub(super) fn gauge(percent: f64) -> String {
+    format!("<span class=gauge><i style=width:{percent:.1}%></i></span>")
+}
+
 pub(super) fn withheld_notice(setting: &str) -> String {
-    outline::withheld_notice(&format!("<code>{}</code>", text(setting)))
+    withholding::notice(&format!("<code>{}</code>", text(setting)))
 }
 
 /// Any text as JSON that cannot end the `script` element around it.

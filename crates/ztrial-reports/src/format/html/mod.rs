@@ -7,7 +7,6 @@ mod list;
 mod markup;
 mod row;
 mod sources;
-
 mod timeline;
 mod waits;
 
@@ -17,6 +16,7 @@ use html_escape::encode_text as text;
 use ztrial_schema::Document;
 
 use super::outline::{self, duration, word};
+use super::{origin, withholding};
 use crate::Coverage;
 
 const STYLES: [&str; 4] = [
@@ -65,7 +65,6 @@ pub(super) fn write(
 
 fn head(document: &Document, out: &mut impl Write) -> io::Result<()> {
     let (headline, _) = outline::headline(document.counts());
-    let project = document.runs().iter().find_map(|run| run.project()).unwrap_or("ztrial");
     writeln!(
         out,
         "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n\
@@ -73,7 +72,7 @@ fn head(document: &Document, out: &mut impl Write) -> io::Result<()> {
          style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data: file: 'self'\">\n\
          <meta name=viewport content=\"width=device-width, initial-scale=1\">\n\
          <link rel=icon href=data:,>\n<title>{headline} · {}</title>\n<style>\n{}</style>",
-        text(project),
+        text(origin::project(document)),
         STYLES.join("\n"),
     )
 }
@@ -88,7 +87,7 @@ fn heading(document: &Document, out: &mut impl Write) -> io::Result<()> {
         duration(document.duration()),
         outline::notes(document)
     )?;
-    for origin in outline::origins(document) {
+    for origin in origin::lines(document) {
         writeln!(out, "<p class=origin>{}</p>", text(&origin))?;
     }
     write!(out, "<div id=bar aria-hidden=true>")?;
@@ -98,7 +97,7 @@ fn heading(document: &Document, out: &mut impl Write) -> io::Result<()> {
         }
     }
     writeln!(out, "</div>")?;
-    if let Some(setting) = outline::withholding_in(document) {
+    if let Some(setting) = withholding::setting_in(document) {
         writeln!(out, "<p id=withheld class=notice>{}</p>", markup::withheld_notice(setting))?;
     }
     Ok(())

@@ -6,7 +6,8 @@ use html_escape::encode_text as text;
 use ztrial_schema::{Artifact, ArtifactKind, CoverageRecord, TestResult};
 
 use super::markup::{self, file_link};
-use crate::format::outline::{self, duration, word};
+use crate::format::outline::{duration, word};
+use crate::format::withholding;
 use crate::text::is_opaque_id;
 
 /// Text with more lines or bytes than these starts in a box that scrolls.
@@ -112,7 +113,7 @@ fn write_outcome(attempt: &TestResult, out: &mut impl Write) -> io::Result<()> {
     if let Some(error) = attempt.error() {
         write!(out, "<dt>Error{place}<dd>")?;
         write_block("error", &error.to_string(), out)?;
-    } else if let Some(setting) = outline::withholding(attempt) {
+    } else if let Some(setting) = withholding::setting_for(attempt) {
         write!(out, "<dt>Error{place}<dd class=withheld>{}", markup::withheld_notice(setting))?;
     } else if !place.is_empty() {
         write!(out, "<dt>Source<dd>{place}")?;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use html_escape::encode_text as text;
 
-use super::markup::{json_string, source_link};
+use super::markup::{gauge, json_string, source_link};
 use crate::{Coverage, CoveredFile};
 
 pub(super) fn write_view(coverage: &Coverage, out: &mut impl Write) -> io::Result<()> {
@@ -47,9 +47,8 @@ fn write_file(file: &CoveredFile, out: &mut impl Write) -> io::Result<()> {
     let (link, path, lines) = (source_link(file.path()), text(file.path()), file.lines());
     writeln!(
         out,
-        "<tr><td><a href=\"{link}\">{path}</a><td><span class=gauge><i style=width:{:.1}%></i></span>\
-         <td>{}<td>{lines}<td>{}",
-        lines.percent(),
+        "<tr><td><a href=\"{link}\">{path}</a><td>{}<td>{}<td>{lines}<td>{}",
+        gauge(lines.percent()),
         lines.percent_text(),
         file.regions()
     )

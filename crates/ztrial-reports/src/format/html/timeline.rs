@@ -7,7 +7,7 @@ use html_escape::{encode_double_quoted_attribute as attribute, encode_text as te
 use ztrial_schema::{Activity, Millis, RunInfo, Span};
 
 use super::list::{Addresses, List};
-use super::markup::test_link;
+use super::markup::{gauge, test_link};
 use super::waits::{extent, is_attempt, waits_of};
 use crate::format::{names, outline};
 
@@ -128,11 +128,7 @@ fn write_waits(run: &RunInfo, addresses: &Addresses<'_>, out: &mut impl Write) -
             None => write!(out, "<li><span>{}</span>", text(&words))?,
         }
         let share = 100.0 * wait.time / length;
-        let time = duration(wait.time);
-        writeln!(
-            out,
-            "<span class=gauge><i style=width:{share:.1}%></i></span><time>{time}</time></li>"
-        )?;
+        writeln!(out, "{}<time>{}</time></li>", gauge(share), duration(wait.time))?;
     }
     writeln!(out, "</ol>")
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use ztrial_schema::{Counts, Document, Millis, RunInfo, Status, TestResult};
 
 use super::writer::{Layout, Xml};
-use crate::format::{names, outline};
+use crate::format::{names, origin, withholding};
 
 /// Where a suite's source file is named.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,10 +33,9 @@ pub(in crate::format) fn write(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let counts = document.counts();
-    let project = document.runs().iter().find_map(RunInfo::project);
     let mut xml = Xml::begin(out, Layout::Indented)?;
     let attributes = [
-        ("name", project.unwrap_or("ztrial")),
+        ("name", origin::project(document)),
         ("tests", &counts.total().to_string()),
         ("failures", &counts.failed.to_string()),
         ("errors", &counts.unavailable.to_string()),
@@ -89,7 +88,7 @@ fn write_suite(suite: &Suite<'_>, files: Files, xml: &mut Xml<'_>) -> io::Result
         ("time", &time),
     ];
     let timestamp =
-        suite.origin.map(|(_, start)| outline::timestamp(start)).filter(|text| !text.is_empty());
+        suite.origin.map(|(_, start)| origin::timestamp(start)).filter(|text| !text.is_empty());
     attributes.extend(timestamp.as_deref().map(|timestamp| ("timestamp", timestamp)));
     attributes.extend(suite.rows.iter().find_map(|row| row.file()).map(|file| ("file", file)));
 
@@ -166,7 +165,7 @@ impl<'a> Fault<'a> {
             Status::Unavailable => ("EnvironmentUnavailable", "Environment unavailable"),
             _ => ("TestFailure", "Test failed"),
         };
-        let notice = outline::withholding(row).map(outline::withheld_notice);
+        let notice = withholding::setting_for(row).map(withholding::notice);
         let first_line = row.error().and_then(|error| error.message().trim_start().lines().next());
         let mut message = first_line.or(row.reason()).unwrap_or(usual_message).to_owned();
         if let Some(notice) = &notice {

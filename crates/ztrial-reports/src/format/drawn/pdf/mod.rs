@@ -10,6 +10,7 @@ use ztrial_schema::{BoxError, Document, TestResult};
 use self::paper::{LEFT, LINE, Paper, RIGHT, Style};
 use super::{FAINT, Font, INK, PANEL, colour, hash_line};
 use crate::format::outline::{self, Group};
+use crate::format::{origin, withholding};
 use crate::options::in_range;
 use crate::{ErrorCode, Exporter, ReportError};
 
@@ -125,8 +126,8 @@ fn heading(document: &Document, paper: &mut Paper) {
     let (time, rows) = (document.duration(), document.results().len());
     let notes = outline::notes(document);
     paper.paragraph(&format!("{time} ms; {rows} test results{notes}"), LEFT, BODY);
-    let notice = outline::withholding_in(document).map(outline::withheld_notice);
-    for line in outline::origins(document).into_iter().chain(notice) {
+    let notice = withholding::setting_in(document).map(withholding::notice);
+    for line in origin::lines(document).into_iter().chain(notice) {
         paper.paragraph(&line, LEFT, NOTE);
     }
 
