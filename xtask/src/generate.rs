@@ -9,7 +9,7 @@ use cargo_metadata::Metadata;
 
 use crate::shell::{command, output, published_packages, root, run};
 
-const COMMANDS: [&str; 15] = [
+const COMMANDS: [&str; 16] = [
     "run",
     "list",
     "archive",
@@ -24,6 +24,7 @@ const COMMANDS: [&str; 15] = [
     "experiment check",
     "experiment assign",
     "completions",
+    "man",
     "schema",
 ];
 const NOTICE: &str = "`cargo xtask generate` writes this page.";

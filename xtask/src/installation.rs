@@ -2,13 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use cargo_metadata::Metadata;
 
-use crate::shell::{command, published_packages, root, run};
+use crate::published::in_crate;
+use crate::shell::{command, output, published_packages, root, run};
 
+/// The command's names.
+pub(crate) const PROGRAMS: [&str; 3] = ["ztrial", "cargo-ztrial", "ztrial-cli"];
 /// The packages that installing the command does not build.
 const FOR_TESTS_ONLY: [&str; 2] = ["ztrial-browser", "ztrial-core"];
 
@@ -63,13 +66,22 @@ fn unpack(workspace: &Metadata, outside: &Path) -> Result<()> {
     Ok(())
 }
 
-fn try_out(installed: &Path) -> Result<()> {
-    run(command("cargo new --lib --vcs none fresh").current_dir(installed))?;
-    let mut ztrial = std::process::Command::new(installed.join("bin/ztrial"));
-    let output =
-        ztrial.current_dir(installed.join("fresh")).env_remove("CARGO_TARGET_DIR").output()?;
-    let has_run =
-        output.status.success() && String::from_utf8_lossy(&output.stdout).contains("it_works");
-    ensure!(has_run, "the installed ztrial did not pass a new project's test: {output:?}");
+/// Installs a release archive into `prefix` as users do, tries it, and returns the program's path.
+pub(crate) fn from_archive(archive: &Path, prefix: &Path) -> Result<PathBuf> {
+    let release = format!("file://{}", archive.with_file_name("").display());
+    let name = archive.file_name().unwrap_or_default();
+    run(command("sh install.sh").arg(release).arg(prefix).env("ZTRIAL_ARCHIVE", name))?;
+    try_out(prefix)?;
+    Ok(prefix.join("bin/ztrial"))
+}
+
+/// Each of the command's names must pass a new project's test.
+fn try_out(prefix: &Path) -> Result<()> {
+    output(&mut in_crate(prefix, "cargo new --lib --vcs none fresh"))?;
+    for name in PROGRAMS {
+        let mut ztrial = in_crate(&prefix.join("fresh"), &format!("env ../bin/{name}"));
+        let results = output(&mut ztrial)?;
+        ensure!(results.contains("it_works"), "{name} did not run a new project's test: {results}");
+    }
     Ok(())
 }

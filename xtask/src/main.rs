@@ -1,8 +1,9 @@
-//! The workspace's checks, benchmarks and generated files.
+//! The workspace's checks, benchmarks, generated files and release archives.
 #![allow(clippy::print_stdout, clippy::print_stderr, reason = "this is a command")]
 
 mod bench;
 mod crate_rule;
+mod dist;
 mod generate;
 mod installation;
 mod module_rule;
@@ -10,6 +11,7 @@ mod parity;
 mod programs;
 mod published;
 mod recipes;
+mod released;
 mod shell;
 mod targets;
 mod verify;
@@ -27,6 +29,8 @@ enum Task {
     Parity(parity::Parity),
     /// Rewrite the JSON Schemas, the command reference and the dependency counts
     Generate,
+    /// Make the archive that users download, and try it on a new project
+    Dist(dist::Dist),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -34,6 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Verify(task) => task.run(),
         Task::Bench(task) => task.run(),
         Task::Parity(task) => task.run(),
+        Task::Dist(task) => task.run(),
         Task::Generate => generate::write(&shell::metadata()?),
     }
 }

@@ -1,87 +1,122 @@
 //! The programs that the checks need, and how to get each.
 
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
 use crate::shell::{command, run, succeeds};
 
-pub(crate) struct Program {
-    /// A command that succeeds only if the program is there.
-    probe: &'static str,
-    source: Source,
-}
-
-enum Source {
-    Rustup(&'static str),
-    Debian(&'static str),
-    CratesIo(&'static str),
+/// A program, by where it comes from. A `probe` is a command that succeeds only if it is there.
+pub(crate) enum Program {
+    Rustup {
+        package: &'static str,
+        probe: &'static str,
+    },
+    Debian {
+        package: &'static str,
+        probe: &'static str,
+    },
+    CratesIo {
+        package: &'static str,
+        probe: &'static str,
+    },
+    /// The standard library for another target.
+    Target(&'static str),
     /// Those of the compiler's own LLVM version: rustup's, or else Debian's.
     LlvmTools,
 }
 
 pub(crate) const PYTHON: Program =
-    Program { probe: "python3 --version", source: Source::Debian("python3") };
+    Program::Debian { package: "python3", probe: "python3 --version" };
 pub(crate) const NEXTEST: Program =
-    Program { probe: "cargo nextest --version", source: Source::CratesIo("cargo-nextest") };
+    Program::CratesIo { package: "cargo-nextest", probe: "cargo nextest --version" };
 
 pub(crate) const CARGO_LLVM_COV: Program =
-    Program { probe: "cargo llvm-cov --version", source: Source::CratesIo("cargo-llvm-cov") };
+    Program::CratesIo { package: "cargo-llvm-cov", probe: "cargo llvm-cov --version" };
 
-pub(crate) const FOR_VERIFY: &[Program] = &[
-    Program { probe: "cargo fmt --version", source: Source::Rustup("rustfmt") },
-    Program { probe: "cargo clippy --version", source: Source::Rustup("clippy") },
-    Program { probe: "ps --version", source: Source::Debian("procps") },
-    Program { probe: "script --version", source: Source::Debian("bsdutils") },
-    Program { probe: "setpriv --version", source: Source::Debian("util-linux") },
-    Program { probe: "curl --version", source: Source::Debian("curl") },
-    Program { probe: "git --version", source: Source::Debian("git") },
-    Program { probe: "node --version", source: Source::Debian("nodejs") },
-    Program { probe: "pdftotext -v", source: Source::Debian("poppler-utils") },
-    Program { probe: "xmllint --version", source: Source::Debian("libxml2-utils") },
-    Program { probe: "perl -MTAP::Parser -e1", source: Source::Debian("perl") },
-    Program { probe: "llvm-cov --version", source: Source::LlvmTools },
-    Program {
+pub(crate) const MACOS_TARGET: &str = "aarch64-apple-darwin";
+pub(crate) const MUSL_TARGET: &str = if cfg!(target_arch = "aarch64") {
+    "aarch64-unknown-linux-musl"
+} else {
+    "x86_64-unknown-linux-musl"
+};
+
+pub(crate) const FOR_LINTS: &[Program] = &[
+    Program::Rustup { package: "rustfmt", probe: "cargo fmt --version" },
+    Program::Rustup { package: "clippy", probe: "cargo clippy --version" },
+];
+
+pub(crate) const FOR_TESTS: &[Program] = &[
+    Program::Debian { package: "procps", probe: "ps --version" },
+    Program::Debian { package: "bsdutils", probe: "script --version" },
+    Program::Debian { package: "util-linux", probe: "setpriv --version" },
+    Program::Debian { package: "curl", probe: "curl --version" },
+    Program::Debian { package: "git", probe: "git --version" },
+    Program::Debian { package: "nodejs", probe: "node --version" },
+    Program::Debian { package: "poppler-utils", probe: "pdftotext -v" },
+    Program::Debian { package: "libxml2-utils", probe: "xmllint --version" },
+    Program::Debian { package: "perl", probe: "perl -MTAP::Parser -e1" },
+    Program::LlvmTools,
+    Program::Debian {
+        package: "chromium-headless-shell",
         probe: "chromium-headless-shell --version",
-        source: Source::Debian("chromium-headless-shell"),
     },
-    Program { probe: "chromedriver --version", source: Source::Debian("chromium-driver") },
-    Program { probe: "firefox-esr --version", source: Source::Debian("firefox-esr") },
-    Program { probe: "which WebKitWebDriver", source: Source::Debian("webkit2gtk-driver") },
-    Program { probe: "which Xvfb", source: Source::Debian("xvfb") },
-    Program { probe: "ffprobe -version", source: Source::Debian("ffmpeg") },
-    Program { probe: "openssl version", source: Source::Debian("openssl") },
-    Program { probe: "pg_lsclusters", source: Source::Debian("postgresql") },
+    Program::Debian { package: "chromium-driver", probe: "chromedriver --version" },
+    Program::Debian { package: "firefox-esr", probe: "firefox-esr --version" },
+    Program::Debian { package: "webkit2gtk-driver", probe: "which WebKitWebDriver" },
+    Program::Debian { package: "xvfb", probe: "which Xvfb" },
+    Program::Debian { package: "ffmpeg", probe: "ffprobe -version" },
+    Program::Debian { package: "openssl", probe: "openssl version" },
+    Program::Debian { package: "postgresql", probe: "pg_lsclusters" },
     PYTHON,
     NEXTEST,
 ];
 
+pub(crate) const FOR_FULL: &[Program] = &[
+    Program::Target(MACOS_TARGET),
+    Program::CratesIo { package: "cargo-semver-checks", probe: "cargo semver-checks --version" },
+];
+
+pub(crate) const FOR_MUSL: &[Program] = &[
+    Program::Target(MUSL_TARGET),
+    Program::Debian { package: "musl-tools", probe: "musl-gcc --version" },
+];
+
 pub(crate) const FOR_TARGETS: &[Program] = &[
-    Program { probe: "npm --version", source: Source::Debian("npm") },
-    Program { probe: "python3 -m ensurepip --version", source: Source::Debian("python3-venv") },
+    Program::Debian { package: "npm", probe: "npm --version" },
+    Program::Debian { package: "python3-venv", probe: "python3 -m ensurepip --version" },
 ];
 
 impl Program {
     fn is_missing(&self) -> bool {
-        if !matches!(self.source, Source::LlvmTools) {
-            return !succeeds(self.probe);
+        match self {
+            Self::Rustup { probe, .. }
+            | Self::Debian { probe, .. }
+            | Self::CratesIo { probe, .. } => !succeeds(probe),
+            Self::Target(target) => !library_directory(&format!("--target {target}")).exists(),
+            Self::LlvmTools => !has_llvm_tools(),
         }
-        let in_toolchain =
-            Path::new(rustc("--print target-libdir").trim()).with_file_name("bin/llvm-cov");
-        let on_path = |name: &str| succeeds(&self.probe.replace("llvm-cov", name));
-        !(std::env::var_os("LLVM_COV").is_some()
-            || in_toolchain.exists()
-            || on_path(&format!("llvm-cov-{}", llvm_version())))
     }
 
     fn install_line(&self) -> String {
-        match self.source {
-            Source::Rustup(component) => format!("rustup component add {component}"),
-            Source::LlvmTools => "rustup component add llvm-tools".into(),
-            Source::Debian(package) => apt_line(package),
-            Source::CratesIo(package) => format!("cargo install --locked {package}"),
+        match self {
+            Self::Rustup { package, .. } => format!("rustup component add {package}"),
+            Self::Debian { package, .. } => apt_line(package),
+            Self::CratesIo { package, .. } => format!("cargo install --locked {package}"),
+            Self::Target(target) => format!("rustup target add {target}"),
+            Self::LlvmTools => "rustup component add llvm-tools".into(),
         }
     }
+}
+
+fn has_llvm_tools() -> bool {
+    std::env::var_os("LLVM_COV").is_some()
+        || library_directory("").with_file_name("bin/llvm-cov").exists()
+        || succeeds(&format!("llvm-cov-{} --version", llvm_version()))
+}
+
+fn library_directory(flags: &str) -> PathBuf {
+    rustc(&format!("--print target-libdir {flags}")).trim().into()
 }
 
 fn rustc(flags: &str) -> String {
@@ -104,7 +139,10 @@ pub(crate) fn require(programs: &[Program]) -> Result<()> {
     let missing = programs.iter().filter(|program| program.is_missing());
     let lines: Vec<String> = missing.map(Program::install_line).collect();
     if !lines.is_empty() {
-        bail!("programs are missing. `cargo xtask verify --setup` runs:\n  {}", lines.join("\n  "));
+        bail!(
+            "programs are missing. `cargo xtask verify` with `--setup` installs them, or run:\n  {}",
+            lines.join("\n  ")
+        );
     }
     Ok(())
 }
@@ -113,9 +151,9 @@ pub(crate) fn install_missing(programs: &[Program]) -> Result<()> {
     let mut packages = Vec::new();
     for program in programs.iter().filter(|program| program.is_missing()) {
         let install = || run(&mut command(&program.install_line()));
-        match program.source {
-            Source::Debian(package) => packages.push(package.to_owned()),
-            Source::LlvmTools => {
+        match *program {
+            Program::Debian { package, .. } => packages.push(package.to_owned()),
+            Program::LlvmTools => {
                 packages.extend(install().err().map(|_| format!("llvm-{}", llvm_version())))
             }
             _ => install()?,

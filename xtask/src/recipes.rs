@@ -1,6 +1,8 @@
-//! Lints the CI recipes of the manual against the schemas of their systems.
+//! Lints the manual's CI recipes, the release workflow and the action against the schemas of their
+//! systems.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -8,28 +10,36 @@ use cargo_metadata::Metadata;
 
 use crate::shell::{root, run};
 
+const GITHUB: &str = "github-workflows";
+/// The system of each YAML block of a page, in their order.
+const PAGES: [(&str, &[&str]); 2] =
+    [("docs/ci.md", &[GITHUB, "gitlab-ci"]), ("docs/tutorial.md", &[GITHUB])];
+const FILES: [(&str, &str); 2] =
+    [(".github/workflows/release.yml", GITHUB), ("action.yml", "github-actions")];
+
 pub(crate) fn lint(workspace: &Metadata) -> Result<()> {
-    let (page, directory) = (
-        fs::read_to_string(root().join("docs/ci.md"))?,
-        workspace.target_directory.join("targets"),
-    );
-    let recipes: Vec<_> =
-        page.split("```").filter_map(|block| block.strip_prefix("yaml\n")).collect();
-    ensure!(
-        recipes.len() == 2,
-        "docs/ci.md should have a recipe for GitHub, and then one for GitLab"
-    );
+    let directory = workspace.target_directory.join("targets");
     let linter = directory.join("python/bin/check-jsonschema");
     ensure!(
         linter.exists(),
         "{linter} is missing; `cargo xtask verify --setup --full` installs it"
     );
-    for (recipe, system) in recipes.into_iter().zip(["github-workflows", "gitlab-ci"]) {
-        let file = directory.join(format!("{system}.yml"));
-        fs::write(&file, recipe)?;
-        run(Command::new(&linter)
-            .args(["--builtin-schema", &format!("vendor.{system}")])
-            .arg(file))?;
+    let lint = |file: &Path, system: &str| {
+        run(Command::new(&linter).args(["--builtin-schema", &format!("vendor.{system}")]).arg(file))
+    };
+    for (file, system) in FILES {
+        lint(&root().join(file), system)?;
+    }
+    for (page, systems) in PAGES {
+        let text = fs::read_to_string(root().join(page))?;
+        let recipes: Vec<_> =
+            text.split("```").filter_map(|block| block.strip_prefix("yaml\n")).collect();
+        ensure!(recipes.len() == systems.len(), "{page} should have recipes for {systems:?}");
+        for (recipe, system) in recipes.into_iter().zip(systems) {
+            let file = directory.join(format!("{system}.yml"));
+            fs::write(&file, recipe)?;
+            lint(file.as_std_path(), system)?;
+        }
     }
     Ok(())
 }

@@ -16,14 +16,16 @@ pub(super) fn cases(setting: &Setting) -> Result<()> {
     fs::copy(sources.join("thirty_cases.mjs"), directory.join("cases.mjs"))?;
     run(command("npm install --no-audit --no-fund --prefix . playwright-core@1.64.1")
         .current_dir(&directory))?;
-    run(&mut command("cargo build --locked --release -p ztrial-browser --example thirty_cases"))?;
+    run(&mut command(
+        "cargo build --locked --profile dist -p ztrial-browser --example thirty_cases",
+    ))?;
 
     for workers in ["1", "2"] {
         println!(
             "\nbrowser: launch and 30 cases on {workers} workers, medians of {} runs",
             setting.rounds
         );
-        let mut ours = Command::new(setting.ztrial.with_file_name("examples/thirty_cases"));
+        let mut ours = Command::new(setting.examples.join("thirty_cases"));
         ours.arg(workers);
         let mut theirs = command(&format!("node cases.mjs {workers}"));
         theirs.current_dir(&directory).arg(sources.join("../src/engine/chromium/flags.txt"));

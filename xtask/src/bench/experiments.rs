@@ -10,10 +10,10 @@ use crate::shell::{command, run};
 
 pub(super) fn evaluations(setting: &Setting) -> Result<()> {
     run(&mut command(
-        "cargo build --locked --release -p ztrial-experiments --features postgres --example cost",
+        "cargo build --locked --profile dist -p ztrial-experiments --features postgres --example cost",
     ))?;
     let cost = |what: &str| {
-        let mut command = Command::new(setting.ztrial.with_file_name("examples/cost"));
+        let mut command = Command::new(setting.examples.join("cost"));
         command.arg(what);
         command
     };

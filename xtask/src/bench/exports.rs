@@ -42,10 +42,12 @@ pub(super) fn formats(setting: &Setting) -> Result<()> {
 }
 
 pub(super) fn page(setting: &Setting) -> Result<()> {
-    run(&mut command("cargo build --locked --release -p report-page --example open_and_search"))?;
+    run(&mut command(
+        "cargo build --locked --profile dist -p report-page --example open_and_search",
+    ))?;
     println!("\npage: opening a report and searching it, medians of {} runs", setting.rounds);
     let open = |kind: &str| {
-        let mut command = Command::new(setting.ztrial.with_file_name("examples/open_and_search"));
+        let mut command = Command::new(setting.examples.join("open_and_search"));
         command.arg(kind);
         command
     };

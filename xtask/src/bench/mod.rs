@@ -7,6 +7,7 @@ mod doctests;
 mod experiments;
 mod exports;
 mod http;
+mod install;
 mod runner;
 mod suite;
 mod timing;
@@ -25,6 +26,9 @@ pub(crate) struct Bench {
     /// How often each command is timed
     #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// Use this `ztrial`, and not a release build of the checkout
+    #[arg(long, value_name = "PATH")]
+    ztrial: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -65,11 +69,23 @@ enum Subject {
     Contract,
     /// Which planted faults a sweep finds
     Faults,
+    /// `cargo install` from cold, beside that of the release
+    Install,
+}
+
+impl Subject {
+    fn runs_the_command(self) -> bool {
+        use Subject::{Browser, Experiments, Http, Install, Page, Suite};
+        !matches!(self, Suite | Http | Page | Browser | Experiments | Install)
+    }
 }
 
 /// What the benchmarks share.
 struct Setting {
     ztrial: PathBuf,
+    /// Where the programs that time the libraries are. They are built with the `dist` profile,
+    /// which optimises every crate, as a user's own release build does.
+    examples: PathBuf,
     /// Where generated projects go.
     directory: PathBuf,
     jobs: usize,
@@ -80,23 +96,20 @@ impl Bench {
     pub(crate) fn run(self) -> Result<()> {
         let target = PathBuf::from(metadata()?.target_directory);
         let setting = Setting {
-            ztrial: target.join("release/ztrial"),
+            ztrial: match &self.ztrial {
+                Some(path) => path.canonicalize()?,
+                None => target.join("release/ztrial"),
+            },
+            examples: target.join("dist/examples"),
             directory: target.join("bench"),
             jobs: std::thread::available_parallelism()?.get(),
             rounds: self.rounds,
         };
         let subjects = if self.only.is_empty() { Subject::value_variants() } else { &self.only };
-        if subjects.iter().any(|it| {
-            !matches!(
-                it,
-                Subject::Suite
-                    | Subject::Http
-                    | Subject::Page
-                    | Subject::Browser
-                    | Subject::Experiments
-            )
-        }) {
-            run(&mut command("cargo build --locked --release -p ztrial-cli"))?;
+        if subjects.iter().any(|subject| subject.runs_the_command()) {
+            if self.ztrial.is_none() {
+                run(&mut command("cargo build --locked --release -p ztrial-cli"))?;
+            }
             runner::generate_workloads(&setting)?;
         }
         for &subject in subjects {
@@ -119,6 +132,7 @@ impl Bench {
                 Subject::Itertools => doctests::itertools(&setting)?,
                 Subject::Cache => cache::cache(&setting)?,
                 Subject::Http => http::fakes(&setting)?,
+                Subject::Install => install::from_cold()?,
             }
         }
         Ok(())

@@ -4,6 +4,8 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use procfs_core::FromRead;
+use procfs_core::process::Status;
 
 use super::Setting;
 use super::timing::{at_least, at_most, medians, take_turns, time};
@@ -124,15 +126,13 @@ fn peak_mebibytes(mut command: Command) -> Result<f64> {
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     let mut peak = None;
     while child.try_wait()?.is_none() {
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
-        let mark = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-        peak = peak.max(mark.and_then(|kibibytes| kibibytes.trim().parse::<u32>().ok()));
+        let status = Status::from_file(format!("/proc/{}/status", child.id()));
+        peak = peak.max(status.ok().and_then(|status| status.vmhwm));
         std::thread::sleep(Duration::from_millis(1));
     }
     ensure!(
         matches!(child.wait()?.code(), Some(1 | 100)),
         "{command:?} did not report its failures"
     );
-    Ok(f64::from(peak.context("memory is measured on Linux only")?) / 1024.0)
+    Ok(peak.context("memory is measured on Linux only")? as f64 / 1024.0)
 }

@@ -1,8 +1,10 @@
 //! `ztrial` as a Cargo subcommand.
 
+mod alias;
+
 fn main() -> std::process::ExitCode {
     let mut args = std::env::args_os().skip(1).peekable();
     // Cargo passes the subcommand's name first.
     args.next_if(|first| first == "ztrial");
-    ztrial_cli::main(args)
+    alias::become_ztrial(args)
 }

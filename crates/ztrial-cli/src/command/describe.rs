@@ -1,4 +1,7 @@
-//! `ztrial completions` and `ztrial schema`, which describe the command and its files to other tools.
+//! `ztrial completions`, `ztrial man` and `ztrial schema`, which describe the command and its files
+//! to other tools.
+
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use clap_complete::Shell;
@@ -6,11 +9,19 @@ use clap_complete::Shell;
 use super::exit::{Exit, Refusal};
 use super::stdout::print;
 use crate::config::Config;
+use crate::error::Doing;
 
 #[derive(Args)]
 pub(super) struct CompletionsCommand {
     /// The shell that will read the script
     shell: Shell,
+}
+
+#[derive(Args)]
+pub(super) struct ManCommand {
+    /// Where to put ztrial.1, and a page for each command
+    #[arg(long, value_name = "DIR")]
+    dir: PathBuf,
 }
 
 #[derive(Args)]
@@ -32,6 +43,17 @@ impl CompletionsCommand {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut cli, "ztrial", &mut script);
         print(&script)?;
+        Ok(Exit::Green)
+    }
+}
+
+impl ManCommand {
+    pub(super) fn execute(self, cli: clap::Command) -> Result<Exit, Refusal> {
+        let write = || {
+            std::fs::create_dir_all(&self.dir)?;
+            clap_mangen::generate_to(cli, &self.dir)
+        };
+        write().doing(format!("write the man pages into {}", self.dir.display()))?;
         Ok(Exit::Green)
     }
 }

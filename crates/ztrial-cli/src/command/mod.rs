@@ -81,6 +81,8 @@ enum Command {
     Experiment(experiment::ExperimentCommand),
     /// Print a shell's completion script
     Completions(describe::CompletionsCommand),
+    /// Write the man pages into a directory
+    Man(describe::ManCommand),
     /// Print the JSON Schema of the configuration, or of the results document
     Schema(describe::SchemaCommand),
 }
@@ -106,6 +108,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Report(command) => command.execute(),
         Command::Coverage(command) => command.execute(),
         Command::Completions(command) => command.execute(Cli::command()),
+        Command::Man(command) => command.execute(Cli::command()),
         Command::Schema(command) => command.execute(),
         #[cfg(feature = "fake")]
         Command::Fake(command) => command.execute(),
@@ -124,6 +127,7 @@ fn starts_with_a_filter(args: &[OsString]) -> bool {
         [_, "-h" | "--help", ..] => false,
         ["cache", "explain" | "clean" | "help", ..] | ["import", "nextest" | "help", ..] => false,
         ["archive", flags @ ..] => !flags.iter().any(|flag| flag.starts_with("--archive-file")),
+        ["man", flags @ ..] => !flags.iter().any(|flag| flag.starts_with("--dir")),
         ["cache" | "import", ..] => true,
         _ => false,
     }

@@ -33,15 +33,18 @@ mod harness_args;
 mod hazards;
 mod hostile_mix;
 mod import;
+mod installing;
 mod logging;
 mod machine;
 #[cfg(all(feature = "contract", feature = "experiment", feature = "fake"))]
 mod manual;
+mod pages;
 mod policy;
 mod profiles;
 mod project;
 #[cfg(all(feature = "contract", feature = "fake"))]
 mod recording;
+mod release;
 mod reports;
 mod runners;
 mod scheduling;
@@ -57,5 +60,7 @@ mod suites;
 mod targets;
 mod terminal;
 mod toolchains;
+#[cfg(target_os = "linux")]
+mod tutorial;
 mod unisolated;
 mod watch;

@@ -7,11 +7,14 @@ use std::process::Command;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::causes::TROUBLE;
+use crate::pages::blocks;
 use crate::project::{Project, Run, ZTRIAL, eventually, fixture};
 use crate::service::Service;
 
-/// `cargo xtask verify` is the test command, and under `--full` it installs ztrial.
-const RUN_BY_VERIFY: [&str; 2] = ["cargo xtask verify", "cargo install"];
+/// `cargo xtask verify` is the test command, and under `--full` it makes an archive and installs
+/// ztrial in each way. The other lines have tests of their own.
+const RUN_ELSEWHERE: [&str; 5] =
+    ["cargo xtask", "cargo install", "cargo add", "RELEASE=", "curl -fsSL $RELEASE"];
 /// Commands that go on until they are interrupted, and what each says once it is ready.
 const ENDLESS: [(&str, &str); 2] = [("--watch", "Watching"), ("ztrial fake", "http://127.0.0.1:")];
 
@@ -20,12 +23,6 @@ fn pages() -> Vec<PathBuf> {
         |directory: PathBuf| fs::read_dir(directory).unwrap().map(|it| it.unwrap().path());
     let directories = entries(fixture("../crates")).chain([fixture("../docs"), fixture("..")]);
     directories.flat_map(entries).filter(|it| it.extension().is_some_and(|it| it == "md")).collect()
-}
-
-fn blocks(page: &Path, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(page).unwrap();
-    let fenced = text.split("```").skip(1).step_by(2);
-    fenced.filter_map(|it| Some(it.strip_prefix(language)?.strip_prefix('\n')?.into())).collect()
 }
 
 fn first_block(page: &str, language: &str) -> String {
@@ -82,7 +79,8 @@ fn every_command_line_succeeds() {
     }
     let demo = Project::copy_of(&fixture("projects/demo"));
     let mut count = 0;
-    for block in pages().iter().flat_map(|page| blocks(page, "sh")) {
+    let references = pages().into_iter().filter(|page| !page.ends_with("tutorial.md"));
+    for block in references.flat_map(|page| blocks(&page, "sh")) {
         // Only places change: a fixed port may be taken, and Cargo is busy with this workspace.
         let block = block
             .replace("\\\n", "")
@@ -91,7 +89,7 @@ fn every_command_line_succeeds() {
             .replace("cargo run -p ztrial-cli --", "ztrial")
             .replace("fixtures/projects/demo/", demo.path("").to_str().unwrap())
             .replace("cd your-project", "cd .");
-        for line in block.lines().filter(|it| !RUN_BY_VERIFY.iter().any(|own| it.starts_with(own)))
+        for line in block.lines().filter(|it| !RUN_ELSEWHERE.iter().any(|own| it.starts_with(own)))
         {
             run(&project, line);
             count += 1;
@@ -144,4 +142,18 @@ fn every_configuration_loads() {
     let target = ztrial_contract::Target::url("http://127.0.0.1:1").unwrap();
     let example = first_block("crates/ztrial-contract/README.md", "yaml");
     drop(ztrial_contract::Sweep::new(inventory, target).configure(&example).unwrap());
+}
+
+#[test]
+fn each_crates_readme_has_a_cargo_add_line_that_works() {
+    let project = Project::new("");
+    for directory in fs::read_dir(fixture("../crates")).unwrap().map(|it| it.unwrap().path()) {
+        let commands = blocks(&directory.join("README.md"), "sh").concat();
+        let line = commands.lines().find(|line| line.starts_with("cargo add"));
+        let line = line.unwrap_or_else(|| panic!("{} has none", directory.display()));
+        let name = line.split(' ').find(|word| word.starts_with("ztrial-")).unwrap();
+        assert!(directory.to_str().unwrap().contains(name), "{line}");
+        let path = fixture("../crates").join(name);
+        run(&project, &format!("{line} --offline --dry-run --path '{}'", path.display()));
+    }
 }

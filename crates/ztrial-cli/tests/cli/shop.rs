@@ -7,7 +7,6 @@ use ztrial_schema::{Environment, Status};
 use crate::project::{Project, Run, fixture};
 
 #[test]
-#[ignore = "builds every crate again"]
 fn one_run_gives_one_report_and_a_missing_browser_is_not_green() {
     let project = Project::empty();
     let command = || {

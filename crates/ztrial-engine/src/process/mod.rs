@@ -11,6 +11,7 @@ mod descriptors;
 mod gate;
 mod guardian;
 mod helper;
+mod inspect;
 mod log;
 mod memory;
 mod output;

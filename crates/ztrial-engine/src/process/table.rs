@@ -1,14 +1,13 @@
-//! Finds the descendants of tests in Linux's `/proc`. Other systems show an empty table, so only
-//! process groups are ended there.
+//! Finds the descendants of tests in the table of processes. Only Linux shows that table, so only
+//! process groups are ended elsewhere.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use super::inspect::{self, Entry, entry_of, pids};
 use crate::model::Leak;
 
 /// These two variables mark every descendant of a test with its run and its suite.
@@ -17,13 +16,6 @@ pub(super) const SUITE_VARIABLE: &str = "ZTRIAL_SUITE";
 
 /// A leak may start another process while it is being killed, but not for ever.
 const MOST_SWEEPS: usize = 10;
-
-struct Entry {
-    pid: Pid,
-    name: String,
-    parent: i32,
-    group: i32,
-}
 
 /// The names of the living processes in a group that is known to exist.
 pub(super) fn group_members(group: Pid) -> Vec<String> {
@@ -67,14 +59,8 @@ impl Census {
     /// How many threads of newer processes are running, or waiting for a core. `None` where the
     /// system does not tell.
     pub(super) fn busy_threads(&self) -> Option<usize> {
-        let threads_of =
-            |pid| fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-        let is_busy = |thread: &fs::DirEntry| {
-            let stat = fs::read(thread.path().join("stat")).unwrap_or_default();
-            let after_name = stat.rsplit(|&byte| byte == b')').next().unwrap_or_default();
-            after_name.starts_with(b" R")
-        };
-        (!self.0.is_empty()).then(|| self.newcomers().flat_map(threads_of).filter(is_busy).count())
+        let is_shown = !self.0.is_empty();
+        is_shown.then(|| self.newcomers().map(inspect::busy_threads).sum())
     }
 
     /// Kills each newer process whose mark is `run`, or a path below it. That finds those which
@@ -110,37 +96,15 @@ impl Census {
 
 /// The suite of a process that has the mark, and its entry.
 fn marked(pid: Pid, run: &Path) -> Option<(String, Entry)> {
-    let environment = fs::read(format!("/proc/{pid}/environ")).ok()?;
-    let value_of = |name: &str| {
-        let mut variables = environment.split(|&byte| byte == 0);
-        variables.find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="))
-    };
-    if !Path::new(OsStr::from_bytes(value_of(RUN_VARIABLE)?)).starts_with(run) {
+    let environment = inspect::environment_of(pid)?;
+    let value_of = |name: &str| environment.get(OsStr::new(name));
+    if !Path::new(value_of(RUN_VARIABLE)?).starts_with(run) {
         return None;
     }
-    let suite = String::from_utf8_lossy(value_of(SUITE_VARIABLE).unwrap_or_default());
-    Some((suite.into_owned(), entry_of(pid)?))
-}
-
-fn pids() -> Vec<Pid> {
-    let directories = fs::read_dir("/proc").into_iter().flatten().flatten();
-    directories.filter_map(|dir| Pid::from_raw(dir.file_name().to_str()?.parse().ok()?)).collect()
+    let suite = value_of(SUITE_VARIABLE).map(|suite| suite.to_string_lossy().into_owned());
+    Some((suite.unwrap_or_default(), entry_of(pid)?))
 }
 
 fn living() -> impl Iterator<Item = Entry> {
     pids().into_iter().filter_map(entry_of)
-}
-
-/// `None` for a process that has ended, even if nobody has collected its status yet.
-fn entry_of(pid: Pid) -> Option<Entry> {
-    let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    let (name, rest) = stat.split_once('(')?.1.rsplit_once(')')?;
-    let mut fields = rest.split_whitespace();
-    if matches!(fields.next()?, "Z" | "X") {
-        return None;
-    }
-    let parent = fields.next()?.parse().ok()?;
-    let group = fields.next()?.parse().ok()?;
-    Some(Entry { pid, name: name.to_owned(), parent, group })
 }

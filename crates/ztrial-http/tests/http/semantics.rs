@@ -6,7 +6,7 @@ use crate::outside_clients::curl;
 use crate::*;
 
 #[test]
-fn each_method_and_status_has_its_own_rules_for_bodies_and_lengths() {
+fn curl_sees_the_rules_for_bodies_and_lengths_of_each_method_and_status() {
     let hello = || Reply::ok().body("hello");
     // The length in the head, under HTTP/1.1 and HTTP/2, and the body.
     let cases = [

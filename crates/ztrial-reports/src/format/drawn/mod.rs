@@ -1,6 +1,8 @@
 //! The formats that are drawn: their font, and their colours.
 
 mod font;
+#[cfg(feature = "png")]
+mod image;
 #[cfg(feature = "pdf")]
 mod pdf;
 #[cfg(feature = "png")]

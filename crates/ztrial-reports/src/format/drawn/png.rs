@@ -4,10 +4,9 @@ use std::collections::HashSet;
 use std::io::Write;
 
 use ab_glyph::Font as _;
-use image::codecs::png::PngEncoder;
-use image::{Rgb, RgbImage};
 use ztrial_schema::{BoxError, CoverageRecord, Document, Environment};
 
+use super::image::Image;
 use super::{Colour, FAINT, Font, INK, PANEL, colour, hash_line};
 use crate::format::{origin, outline};
 use crate::options::in_range;
@@ -128,7 +127,7 @@ impl Exporter for Png {
         let needed = SIZE.1.max(320.0 + SOURCE_HEIGHT * provenance.len() as f32);
         let (width, height) = self.size.unwrap_or((SIZE.0 as u32, needed as u32));
         let mut canvas = Canvas {
-            image: RgbImage::from_pixel(width, height, Rgb([255; 3])),
+            image: Image::white(width, height),
             font: Font::or_embedded(self.font.as_ref())?,
             scale: (width as f32 / SIZE.0).min(height as f32 / needed),
         };
@@ -148,12 +147,12 @@ impl Exporter for Png {
             canvas.text(source, (MARGIN, y), 12.0, INK);
             canvas.text(hash, (MARGIN, y + 13.0), 11.0, FAINT);
         }
-        Ok(canvas.image.write_with_encoder(PngEncoder::new(out))?)
+        Ok(canvas.image.write_png(out)?)
     }
 }
 
 struct Canvas {
-    image: RgbImage,
+    image: Image,
     font: Font,
     scale: f32,
 }
@@ -200,7 +199,7 @@ impl Canvas {
         };
         let (columns, rows) = (pixels(x, width), pixels(y, height));
         for y in rows {
-            columns.clone().for_each(|x| self.blend(x, y, colour, 1.0));
+            columns.clone().for_each(|x| self.image.blend(x, y, colour, 1.0));
         }
     }
 
@@ -216,24 +215,13 @@ impl Canvas {
             let Some(outline) = font.0.outline_glyph(glyph) else { continue };
             let corner = outline.px_bounds().min;
             outline.draw(|x, y, share| {
-                self.blend(
+                self.image.blend(
                     corner.x as i64 + i64::from(x),
                     corner.y as i64 + i64::from(y),
                     colour,
                     share,
                 );
             });
-        }
-    }
-
-    fn blend(&mut self, x: i64, y: i64, colour: Colour, share: f32) {
-        if let (Ok(x), Ok(y)) = (x.try_into(), y.try_into())
-            && let Some(Rgb(pixel)) = self.image.get_pixel_mut_checked(x, y)
-        {
-            for (old, new) in pixel.iter_mut().zip(colour) {
-                *old =
-                    (f32::from(*old) + (f32::from(new) - f32::from(*old)) * share.min(1.0)) as u8;
-            }
         }
     }
 }

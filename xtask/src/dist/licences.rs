@@ -1,0 +1,61 @@
+//! The notices that the licences of the command's dependencies ask a binary to carry.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use anyhow::Result;
+use cargo_metadata::{MetadataCommand, Package};
+
+use crate::shell::{command, output, root};
+
+const FONT_LICENCE: &str = "crates/ztrial-reports/fonts/LICENSE-DejaVu";
+/// How the names of the files with such notices begin.
+const NOTICE_FILES: [&str; 5] = ["LICENSE", "LICENCE", "COPYING", "COPYRIGHT", "NOTICE"];
+
+/// Each text stands once, under the names of all the crates that have it.
+pub(super) fn of_dependencies(target: &str) -> Result<String> {
+    let mut users_by_text: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    users_by_text
+        .insert(fs::read_to_string(root().join(FONT_LICENCE))?, vec!["DejaVu Sans".into()]);
+    for package in linked_packages(target)? {
+        for text in notices_of(&package)? {
+            users_by_text.entry(text).or_default().push(title_of(&package));
+        }
+    }
+    let rule = "=".repeat(80);
+    let sections = users_by_text
+        .iter()
+        .map(|(text, users)| format!("{rule}\n{}\n{rule}\n{text}\n", users.join("\n")));
+    Ok(sections.collect())
+}
+
+fn linked_packages(target: &str) -> Result<Vec<Package>> {
+    let tree = output(&mut command(&format!(
+        "cargo tree --locked -p ztrial-cli --edges normal,no-proc-macro --prefix none --target {target}"
+    )))?;
+    let linked: BTreeSet<&str> = tree.lines().filter_map(|line| line.split(" (").next()).collect();
+    let mut packages = MetadataCommand::new().current_dir(root()).exec()?.packages;
+    packages.retain(|package| linked.contains(title_of(package).as_str()));
+    Ok(packages)
+}
+
+/// A crate that ships no such file gets the name of its licence.
+fn notices_of(package: &Package) -> Result<Vec<String>> {
+    let mut texts = Vec::new();
+    for entry in fs::read_dir(package.manifest_path.with_file_name(""))? {
+        let path = entry?.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_uppercase();
+        if path.is_file() && NOTICE_FILES.iter().any(|start| name.starts_with(start)) {
+            texts.push(String::from_utf8_lossy(&fs::read(path)?).into_owned());
+        }
+    }
+    if texts.is_empty() {
+        texts.extend(package.license.clone());
+    }
+    Ok(texts)
+}
+
+/// As `cargo tree` prints it.
+fn title_of(package: &Package) -> String {
+    format!("{} v{}", package.name, package.version)
+}
