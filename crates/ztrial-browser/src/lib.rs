@@ -47,6 +47,12 @@ mod single;
 
 pub use error::{Error, ErrorKind};
 pub use text::{Text, containing, matching};
+/// The types that all ztrial crates share. Those that this API names are also at its root.
+pub use ztrial_schema;
+pub use ztrial_schema::{
+    Artifact, ArtifactKind, BoxError, BoxFuture, Cleanup, CoverageRecord, Deadline, RunSummary,
+    Scope, ScopeClosed, Skip, Status, TestResult, Unavailable,
+};
 
 /// Marks each item as part of the feature that drives browsers.
 macro_rules! with_browsers {

@@ -24,3 +24,6 @@ mod watch;
 pub use command::main;
 pub use embed::Engine;
 pub use error::Error;
+/// The types that all ztrial crates share. Those that this API names are also at its root.
+pub use ztrial_schema;
+pub use ztrial_schema::{RunSummary, Status, TestResult};

@@ -19,3 +19,6 @@ pub use web::{
     Call, Endpoint, Envelope, Inventory, Layer, Probe, Reply, Reset, Role, Rule, Sweep, Target,
     Webhook,
 };
+/// The types that all ztrial crates share. Those that this API names are also at its root.
+pub use ztrial_schema;
+pub use ztrial_schema::{RunSummary, Status, TestResult};

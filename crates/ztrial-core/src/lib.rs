@@ -36,7 +36,12 @@ pub use suite::Suite;
 pub use wait::{Probe, Wait, WaitError, wait_for, wait_for_async};
 #[cfg(feature = "macros")]
 pub use ztrial_core_macros::test;
-pub use ztrial_schema::{RunSummary, Scope, Skip, Status, TestResult, Unavailable};
+/// The types that all ztrial crates share. Those that this API names are also at its root.
+pub use ztrial_schema;
+pub use ztrial_schema::{
+    BoxError, BoxFuture, Cleanup, Deadline, Location, RunSummary, Scope, ScopeClosed, Skip, Status,
+    TestResult, Unavailable,
+};
 
 /// What the macros expand to. It is not part of the API.
 #[doc(hidden)]

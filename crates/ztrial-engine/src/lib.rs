@@ -27,4 +27,6 @@ pub use model::{
     TargetChoice, TargetKind, Threads, Timing, UnpackOptions, Warning, Workspace,
 };
 pub use process::{Cancellation, serve_as_helper};
+/// The types that all ztrial crates share. Those that this API names are also at its root.
+pub use ztrial_schema;
 pub use ztrial_schema::{Counts, RunInfo, RunSummary, Shard, Status, TestResult};

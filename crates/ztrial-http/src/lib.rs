@@ -38,6 +38,9 @@ pub use server::Server;
 #[cfg(feature = "tls")]
 pub use server::TlsServer;
 pub use with::{WithError, with_fake, with_fake_blocking};
+/// The types that all ztrial crates share. Those that this API names are also at its root.
+pub use ztrial_schema;
+pub use ztrial_schema::{BoxError, BoxFuture, Scope, Skip};
 
 /// No lock here guards state that a panic can leave half changed.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

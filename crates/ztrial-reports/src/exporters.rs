@@ -15,8 +15,7 @@ const MAX_CUSTOM_EXPORTERS: usize = 32;
 ///
 /// ```
 /// use std::io::Write;
-/// use ztrial_reports::{Exporter, Exporters};
-/// use ztrial_schema::{BoxError, Document};
+/// use ztrial_reports::{BoxError, Document, Exporter, Exporters};
 ///
 /// struct Totals;
 ///

@@ -29,3 +29,8 @@ pub use merge::Merger;
 pub use options::{Limit, ReportOptions};
 pub use publish::Destination;
 pub use text::Field;
+/// The types that all ztrial crates share. Those that this API names are also at its root.
+pub use ztrial_schema;
+pub use ztrial_schema::{
+    BoxError, Document, InvalidValue, ReadError, RunSummary, Status, TestResult,
+};
