@@ -3,7 +3,7 @@ description: Downloads a release of ztrial, checks its checksum, and puts it on 
 inputs:
   version:
     description: >-
-      The release's tag, such as v0.1.0, or `latest`. By default it is the tag that the action is
+      The release's tag, such as v1.2.3, or `latest`. By default it is the tag that the action is
       used at. At a branch or a commit, it must be given.
   url:
     description: Where the release's files are, if not among the releases of the action's repository

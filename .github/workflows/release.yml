@@ -46,6 +46,7 @@ jobs:
         with:
           path: archives
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes archives/* install.sh
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes --prerelease="$IS_PRERELEASE" archives/* install.sh
         env:
+          IS_PRERELEASE: ${{ contains(github.ref_name, '-') }}
           GH_TOKEN: ${{ github.token }}

@@ -34,12 +34,16 @@ pub(crate) const NEXTEST: Program =
 pub(crate) const CARGO_LLVM_COV: Program =
     Program::CratesIo { package: "cargo-llvm-cov", probe: "cargo llvm-cov --version" };
 
-pub(crate) const MACOS_TARGET: &str = "aarch64-apple-darwin";
-pub(crate) const MUSL_TARGET: &str = if cfg!(target_arch = "aarch64") {
-    "aarch64-unknown-linux-musl"
-} else {
-    "x86_64-unknown-linux-musl"
+/// The target of this machine's release archive. A program for musl is linked statically, so it
+/// does not depend on the C library of the machine that runs it.
+pub(crate) const DIST_TARGET: &str = cfg_select! {
+    all(target_os = "macos", target_arch = "aarch64") => "aarch64-apple-darwin",
+    target_os = "macos" => "x86_64-apple-darwin",
+    target_arch = "aarch64" => "aarch64-unknown-linux-musl",
+    _ => "x86_64-unknown-linux-musl",
 };
+/// Targets of a release whose code differs from that for x86-64 Linux.
+pub(crate) const OTHER_TARGETS: [&str; 2] = ["aarch64-apple-darwin", "aarch64-unknown-linux-musl"];
 
 pub(crate) const FOR_LINTS: &[Program] = &[
     Program::Rustup { package: "rustfmt", probe: "cargo fmt --version" },
@@ -73,12 +77,14 @@ pub(crate) const FOR_TESTS: &[Program] = &[
 ];
 
 pub(crate) const FOR_FULL: &[Program] = &[
-    Program::Target(MACOS_TARGET),
+    Program::Target(OTHER_TARGETS[0]),
+    Program::Target(OTHER_TARGETS[1]),
     Program::CratesIo { package: "cargo-semver-checks", probe: "cargo semver-checks --version" },
 ];
 
-pub(crate) const FOR_MUSL: &[Program] = &[
-    Program::Target(MUSL_TARGET),
+pub(crate) const FOR_DIST: &[Program] = &[
+    Program::Target(DIST_TARGET),
+    #[cfg(target_os = "linux")]
     Program::Debian { package: "musl-tools", probe: "musl-gcc --version" },
 ];
 

@@ -9,6 +9,9 @@ use cargo_metadata::{MetadataCommand, Package};
 use crate::shell::{command, output, root};
 
 const FONT_LICENCE: &str = "crates/ztrial-reports/fonts/LICENSE-DejaVu";
+const RUNTIME: &str = "Rust's standard library is copyright The Rust Project Developers. The \
+    programs for Linux also contain musl, copyright Rich Felker and others. Both are used under the \
+    MIT licence, whose terms are in the file LICENSE.\n";
 /// How the names of the files with such notices begin.
 const NOTICE_FILES: [&str; 5] = ["LICENSE", "LICENCE", "COPYING", "COPYRIGHT", "NOTICE"];
 
@@ -26,7 +29,7 @@ pub(super) fn of_dependencies(target: &str) -> Result<String> {
     let sections = users_by_text
         .iter()
         .map(|(text, users)| format!("{rule}\n{}\n{rule}\n{text}\n", users.join("\n")));
-    Ok(sections.collect())
+    Ok(RUNTIME.to_owned() + &sections.collect::<String>())
 }
 
 fn linked_packages(target: &str) -> Result<Vec<Package>> {

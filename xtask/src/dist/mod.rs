@@ -3,7 +3,6 @@
 mod licences;
 mod pack;
 
-use std::env::consts::ARCH;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -32,42 +31,36 @@ pub(crate) struct Dist {
 
 impl Dist {
     pub(crate) fn run(self) -> Result<()> {
-        let archive = make(&metadata()?, self.target, "dist")?;
+        if self.target.is_none() {
+            programs::install_missing(programs::FOR_DIST)?;
+        }
+        let target = self.target.as_deref().unwrap_or(programs::DIST_TARGET);
+        let workspace = metadata()?;
+        let directory = workspace.target_directory.join("archives").into_std_path_buf();
+        fs::create_dir_all(&directory)?;
+        let archive = make(&workspace, target, "dist", &directory)?;
         installation::from_archive(&archive, tempfile::tempdir()?.path())?;
         println!("{}", archive.display());
         Ok(())
     }
 }
 
-/// Writes the archive and its checksum into `target/archives`, and returns the archive's path.
-pub(crate) fn make(workspace: &Metadata, target: Option<String>, profile: &str) -> Result<PathBuf> {
-    let target = match target {
-        Some(target) => target,
-        None => portable_target()?,
-    };
+/// Writes the archive and its checksum into `directory`, and returns the archive's path.
+pub(crate) fn make(
+    workspace: &Metadata,
+    target: &str,
+    profile: &str,
+    directory: &Path,
+) -> Result<PathBuf> {
     run(&mut command(&format!(
         "cargo build --locked -p ztrial-cli --profile {profile} --target {target}"
     )))?;
-    let built = workspace.target_directory.join(&target).join(profile);
+    let built = workspace.target_directory.join(target).join(profile);
     let contents = tempfile::tempdir()?;
     lay_out(built.as_std_path(), contents.path())?;
-    fs::write(
-        contents.path().join("share/doc/ztrial/NOTICES"),
-        licences::of_dependencies(&target)?,
-    )?;
-
-    let directory = workspace.target_directory.join("archives");
-    fs::create_dir_all(&directory)?;
-    pack::with_checksum(contents.path(), &format!("ztrial-{target}"), directory.as_std_path())
-}
-
-/// A program for musl is linked statically, so it does not depend on a machine's C library.
-fn portable_target() -> Result<String> {
-    if cfg!(target_os = "macos") {
-        return Ok(format!("{ARCH}-apple-darwin"));
-    }
-    programs::install_missing(programs::FOR_MUSL)?;
-    Ok(programs::MUSL_TARGET.to_owned())
+    let notices = licences::of_dependencies(target)?;
+    fs::write(contents.path().join("share/doc/ztrial/NOTICES"), notices)?;
+    pack::with_checksum(contents.path(), &format!("ztrial-{target}"), directory)
 }
 
 /// Puts the files into `prefix` as they would lie in `/usr/local`.

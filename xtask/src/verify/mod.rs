@@ -71,6 +71,7 @@ impl Verify {
         }
         if self.full {
             provide(programs::FOR_FULL)?;
+            provide(programs::FOR_DIST)?;
         }
         if self.setup && self.full {
             crate::targets::install_toolchains(&crate::targets::install()?)?;

@@ -18,6 +18,8 @@ const TARGETS_LEFT_OUT: [(&str, &str); 4] = [
 /// In the other targets, a test is left out if its name has one of these texts.
 const NAMES_LEFT_OUT: [(&str, &str); 3] =
     [("curl", "curl"), ("outside_clients::", "curl and Node.js"), ("processes::", "ps")];
+/// A doctest's name starts with its file's path.
+const BROWSER_DOCTESTS: &str = "ztrial-browser";
 
 /// The command's tests build a project each, and take too long in all.
 const COMMAND_TARGET: &str = "cli";
@@ -34,7 +36,7 @@ pub(super) fn test(workspace: &Metadata) -> Result<()> {
         libraries.args(["--skip", text]);
     }
     run(&mut libraries)?;
-    run(&mut command(&format!("{TEST} --doc")))?;
+    run(&mut command(&format!("{TEST} --doc -- --skip {BROWSER_DOCTESTS}")))?;
     run(command(&format!("{TEST} --test {COMMAND_TARGET} --")).args(COMMAND_SAMPLE))
 }
 
@@ -57,6 +59,7 @@ pub(super) fn omissions() -> String {
     for (text, needs) in NAMES_LEFT_OUT {
         lines.push(format!("  the tests with `{text}` in their names, which need {needs}"));
     }
+    lines.push(format!("  the doctests of `{BROWSER_DOCTESTS}`, which need Chromium"));
     let sample = COMMAND_SAMPLE.join(" ");
     lines.push(format!("  the test target `{COMMAND_TARGET}`, which is slow, apart from {sample}"));
     lines.push("  the lints of the fixture projects, and of the build without features".into());

@@ -1,6 +1,8 @@
 //! A bail starts no more tests, and cuts none short.
 
-use crate::policy::{FLAKY, repeated};
+use crate::policy::FLAKY;
+#[cfg(target_os = "linux")]
+use crate::policy::repeated;
 use crate::project::{MARKS, Project, Run};
 
 /// Holds a file for as long as it lives.

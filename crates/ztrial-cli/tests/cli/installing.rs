@@ -83,5 +83,6 @@ fn gitlabs_recipe_installs_the_archive() {
     let line = recipe.lines().find_map(|line| line.trim().strip_prefix("- curl")).unwrap();
     let (machine, release) = (Project::empty(), Release::new());
     let line = line.strip_suffix("/usr/local").unwrap();
-    machine.shell(&format!("RELEASE={}; curl{line} here; here/bin/ztrial -V", release.url()));
+    machine
+        .shell(&format!("ZTRIAL_RELEASE={}; curl{line} here; here/bin/ztrial -V", release.url()));
 }

@@ -5,7 +5,9 @@ use std::process::{Child, Stdio};
 
 use crate::forgeries::TRICKS;
 use crate::policy::repeated;
-use crate::project::{Project, Run, ZTRIAL, assert_ends, eventually};
+use crate::project::{Project, Run, ZTRIAL};
+#[cfg(target_os = "linux")]
+use crate::project::{assert_ends, eventually};
 use crate::runners::Runner;
 
 /// Runs ztrial with the results document on stdout, after a shell has run `setup`.

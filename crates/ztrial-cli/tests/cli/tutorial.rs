@@ -8,6 +8,7 @@ use crate::project::{Project, Run, fixture};
 use crate::release::Release;
 
 const RELEASE_URL: &str = "https://github.com/OWNER/ztrial/releases/latest/download";
+const JUNIT: &str = "till/reports/ztrial.junit-suites.xml";
 
 #[test]
 fn each_step_prints_what_the_tutorial_shows() {
@@ -18,6 +19,13 @@ fn each_step_prints_what_the_tutorial_shows() {
         if block.language == "text" {
             assert_shows(unchecked.take().unwrap(), &block.text);
             outputs_checked += 1;
+            if block.text.contains("Wrote") {
+                let junit = reader.home.read(JUNIT);
+                assert!(
+                    junit.contains("exited with code 0 before the test had finished"),
+                    "{junit}"
+                );
+            }
             continue;
         }
         if let Some(run) = unchecked.take() {
@@ -31,7 +39,8 @@ fn each_step_prints_what_the_tutorial_shows() {
     }
     assert!(unchecked.is_none() && outputs_checked >= 6, "{outputs_checked} were checked");
 
-    let junit = reader.home.read("till/reports/ztrial.junit-suites.xml");
+    let junit = reader.home.read(JUNIT);
+    assert!(!junit.contains("<failure"), "the profile did not replace it: {junit}");
     assert_eq!(junit.matches("<testcase ").count(), 5);
     let workflow = reader.home.read("till/.github/workflows/tests.yml");
     assert!(workflow.contains(&format!("- run: {}", reader.last_commands)), "{workflow}");
@@ -95,7 +104,7 @@ impl Reader {
 
 /// The lines that are shown must all have been printed, and in that order.
 fn assert_shows(run: Run, shown: &str) {
-    let run = run.exits(if shown.contains("FAIL") { 1 } else { 0 });
+    let run = run.exits(if shown.contains("failed\n") { 1 } else { 0 });
     let mut printed = run.stderr.lines().map(without_what_varies);
     for line in shown.lines().map(without_what_varies) {
         assert!(printed.any(|found| found == line), "{line:?} is not in:\n{}", run.stderr);
