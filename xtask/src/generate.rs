@@ -9,7 +9,7 @@ use cargo_metadata::Metadata;
 
 use crate::shell::{command, output, published_packages, root, run};
 
-const COMMANDS: [&str; 16] = [
+const COMMANDS: [&str; 17] = [
     "run",
     "list",
     "archive",
@@ -23,6 +23,7 @@ const COMMANDS: [&str; 16] = [
     "contract mcp",
     "experiment check",
     "experiment assign",
+    "experiment ratio",
     "completions",
     "man",
     "schema",

@@ -17,14 +17,16 @@ mod system {
     use std::collections::HashMap;
     use std::ffi::OsString;
 
-    use procfs::process::{Process, all_processes};
+    use procfs::process::Process;
     use rustix::process::Pid;
 
     use crate::process::inspect::Entry;
 
+    /// procfs would open every process on the machine to list them, and most are of no interest.
     pub(crate) fn pids() -> Vec<Pid> {
-        let processes = all_processes().into_iter().flatten().flatten();
-        processes.filter_map(|process| Pid::from_raw(process.pid)).collect()
+        let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+        let numbers = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        numbers.filter_map(Pid::from_raw).collect()
     }
 
     /// `None` for a process that has ended, even if nobody has collected its status yet.
