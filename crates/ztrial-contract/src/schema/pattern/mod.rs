@@ -3,10 +3,18 @@
 mod dialect;
 mod matches;
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use serde_json::json;
 
 pub(super) use self::matches::matches;
 use crate::document::excerpt;
+
+const MAX_COMPILED: usize = 256;
+
+/// A sweep makes many values for each pattern, and compiling one costs far more than matching.
+static COMPILED: Mutex<BTreeMap<String, Option<Matcher>>> = Mutex::new(BTreeMap::new());
 
 /// `pattern` as the validator reads it, or why it cannot be read.
 pub(super) fn translate(pattern: &str) -> Result<String, String> {
@@ -22,11 +30,21 @@ pub(super) fn is_match(pattern: &str, text: &str) -> bool {
 }
 
 /// A translated pattern, with the validator's own engine behind it.
-pub(super) struct Matcher(jsonschema::Validator);
+#[derive(Clone)]
+pub(super) struct Matcher(Arc<jsonschema::Validator>);
 
 impl Matcher {
     pub(super) fn new(pattern: &str) -> Option<Self> {
-        jsonschema::options().offline().build(&json!({"pattern": pattern})).ok().map(Self)
+        let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+        if compiled.len() > MAX_COMPILED {
+            compiled.clear();
+        }
+        compiled.entry(pattern.to_owned()).or_insert_with(|| Self::compile(pattern)).clone()
+    }
+
+    fn compile(pattern: &str) -> Option<Self> {
+        let validator = jsonschema::options().offline().build(&json!({"pattern": pattern})).ok()?;
+        Some(Self(Arc::new(validator)))
     }
 
     pub(super) fn accepts(&self, text: &str) -> bool {
