@@ -4,7 +4,7 @@
 use anyhow::{Result, ensure};
 use cargo_metadata::{DependencyKind, Metadata};
 
-use crate::shell::{command, output};
+use crate::shell::crates_in_tree;
 
 const SHARED: &str = "ztrial-schema";
 const COMBINERS: [&str; 3] = ["ztrial-cli", "xtask", "report-page"];
@@ -36,10 +36,7 @@ pub(crate) fn check(workspace: &Metadata) -> Result<()> {
 }
 
 fn refuse_dependencies(package: &str, forbidden: &[&str]) -> Result<()> {
-    let tree = output(&mut command(&format!(
-        "cargo tree --locked -p {package} --all-features --edges normal,build --prefix none"
-    )))?;
-    let crates: Vec<&str> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
+    let crates = crates_in_tree(package, "--all-features --edges normal,build")?;
     let found = forbidden.iter().find(|part| crates.iter().any(|name| name.contains(**part)));
     ensure!(found.is_none(), "{package} depends on {found:?}");
     Ok(())

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use cargo_metadata::Metadata;
 
-use crate::shell::{command, output, published_packages, root, run};
+use crate::shell::{command, crates_in_tree, output, published_packages, root, run};
 
 const COMMANDS: [&str; 17] = [
     "run",
@@ -82,11 +82,9 @@ fn dependency_page(workspace: &Metadata) -> Result<String> {
     for name in names {
         page += &format!("| `{name}` |");
         for features in ["--no-default-features", "", "--all-features"] {
-            let tree = output(&mut command(&format!(
-                "cargo tree --locked -p {name} {features} --edges normal,build --prefix none --target x86_64-unknown-linux-gnu"
-            )))?;
-            let crates: BTreeSet<_> = tree.lines().map(|line| line.split(" (").next()).collect();
-            page += &format!(" {} |", crates.len() - 1);
+            let flags =
+                format!("{features} --edges normal,build --target x86_64-unknown-linux-gnu");
+            page += &format!(" {} |", crates_in_tree(name, &flags)?.len() - 1);
         }
         page += "\n";
     }

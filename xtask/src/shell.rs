@@ -1,5 +1,6 @@
 //! Runs commands in the workspace.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -52,6 +53,13 @@ pub(crate) fn output(command: &mut Command) -> Result<String> {
         String::from_utf8_lossy(&output.stderr)
     );
     Ok(String::from_utf8(output.stdout)?)
+}
+
+/// The package and all that it depends on, each as `NAME vVERSION`. `flags` go to `cargo tree`.
+pub(crate) fn crates_in_tree(package: &str, flags: &str) -> Result<BTreeSet<String>> {
+    let line = format!("cargo tree --locked --prefix none -p {package} {flags}");
+    let tree = output(&mut command(&line))?;
+    Ok(tree.lines().filter_map(|line| line.split(" (").next()).map(str::to_owned).collect())
 }
 
 /// The workspace's packages, apart from those that say `publish = false`.

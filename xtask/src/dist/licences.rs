@@ -1,12 +1,12 @@
 //! The notices that the licences of the command's dependencies ask a binary to carry.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
 
 use anyhow::Result;
 use cargo_metadata::{MetadataCommand, Package};
 
-use crate::shell::{command, output, root};
+use crate::shell::{crates_in_tree, root};
 
 const FONT_LICENCE: &str = "crates/ztrial-reports/fonts/LICENSE-DejaVu";
 const RUNTIME: &str = "Rust's standard library is copyright The Rust Project Developers. The \
@@ -33,12 +33,10 @@ pub(super) fn of_dependencies(target: &str) -> Result<String> {
 }
 
 fn linked_packages(target: &str) -> Result<Vec<Package>> {
-    let tree = output(&mut command(&format!(
-        "cargo tree --locked -p ztrial-cli --edges normal,no-proc-macro --prefix none --target {target}"
-    )))?;
-    let linked: BTreeSet<&str> = tree.lines().filter_map(|line| line.split(" (").next()).collect();
+    let flags = format!("--edges normal,no-proc-macro --target {target}");
+    let linked = crates_in_tree("ztrial-cli", &flags)?;
     let mut packages = MetadataCommand::new().current_dir(root()).exec()?.packages;
-    packages.retain(|package| linked.contains(title_of(package).as_str()));
+    packages.retain(|package| linked.contains(&title_of(package)));
     Ok(packages)
 }
 
