@@ -54,6 +54,8 @@ fn lint_for(target: &str) -> Result<()> {
 /// Fails if a program that was written against the release would no longer compile.
 fn compare_with_the_release(workspace: &Metadata) -> Result<()> {
     let mut compare = command("cargo semver-checks --all-features --release-type minor");
+    // It resolves dependencies anew, and their latest versions may need a later Rust.
+    compare.env("CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS", "fallback");
     let release = released::sources(workspace)?;
     compare.arg("--baseline-root").arg(&release);
     for package in published_packages(workspace) {

@@ -1,6 +1,7 @@
 //! What a fake says and expects on a WebSocket.
 
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -53,6 +54,10 @@ pub(crate) struct Expected {
     /// One that looks only at a body.
     pub(crate) content: Matcher,
 }
+
+// A matcher can hold a user's closure, but this one never does. So a `Reply` can cross
+// `catch_unwind`.
+impl RefUnwindSafe for Expected {}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MessageKind {

@@ -21,6 +21,14 @@ fn panic_text(run: impl FnOnce()) -> String {
 }
 
 #[test]
+fn a_reply_crosses_catch_unwind_by_reference_and_by_value() {
+    let reply = Reply::status(204);
+    let copy = catch_unwind(|| reply.clone()).unwrap();
+    let unanswered = catch_unwind(move || drop(start(root(copy)))).unwrap_err();
+    assert!(unanswered.downcast_ref::<String>().unwrap().contains("wanted 1, got 0"));
+}
+
+#[test]
 fn a_drop_checks_once_and_never_panics_twice() {
     assert!(panic_text(|| drop(start(root(Reply::ok())))).contains("wanted 1, got 0"));
     assert!(panic_text(|| start(root(Reply::ok())).assert_done()).contains("wanted 1, got 0"));
